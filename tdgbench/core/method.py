@@ -1,0 +1,80 @@
+"""The base class of every method."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+import numpy as np
+
+from tdgbench.core import settings
+from tdgbench.core.data import KINDS, Domain, Kind, Task
+from tdgbench.core.stages import Arrays, Stages
+
+
+@dataclass(frozen=True, eq=False)
+class State:
+    """A fitted method as data: named arrays of numbers, and values that JSON can hold."""
+
+    arrays: Arrays = field(default_factory=dict)
+    values: dict[str, Any] = field(default_factory=dict)
+
+
+class Method(ABC):
+    """Learns from source domains and predicts at a later time.
+
+    >>> class LastMean(Method):
+    ...     name = "last-mean"
+    ...
+    ...     def fit(self, sources, task):
+    ...         self.mean = sources[-1].y.mean()
+    ...
+    ...     def predict(self, x, time):
+    ...         return np.full(len(x), self.mean)
+    """
+
+    # These describe one class; a subclass does not inherit them.
+    name: ClassVar[str]  # on the command line
+    label: ClassVar[str]  # in tables, if not the name
+    group: ClassVar[str]  # a word that selects several methods at once, such as "baselines"
+    order: ClassVar[int]  # the row's place in tables; last if not given
+    settings_from: ClassVar[str]  # a method whose tuned settings this one takes, as an ablation does
+
+    tasks: ClassVar[tuple[Kind, ...]] = KINDS
+    unsupported_reason: ClassVar[str] = ""  # why the other kind of task is left out
+    min_sources: ClassVar[int] = 1
+    citation: ClassVar[str] = ""
+    Config: ClassVar[type[Any]] = settings.Config
+
+    def __init__(self, config: Any = None, seed: int = 0, device: str = "cpu") -> None:
+        self.config = self.Config() if config is None else config
+        self.seed = seed
+        self.device = device
+        self.stages = Stages()
+
+    @abstractmethod
+    def fit(self, sources: Sequence[Domain], task: Task) -> None:
+        """Learn from `sources`, oldest first. Inputs are scaled; y holds class indices or standardised values."""
+
+    @abstractmethod
+    def predict(self, x: np.ndarray, time: float) -> np.ndarray:
+        """(rows,) values or (rows, classes) probabilities at `time`. It must leave the model unchanged."""
+
+    def cached(self, stage: str, inputs: object, compute: Callable[[], Arrays]) -> Arrays:
+        """The result of `compute`, shared between runs that have the same code, seed and `inputs`.
+
+        `inputs` must hold everything else that the result depends on: settings, domains, arrays.
+        """
+        return self.stages.result(stage, inputs, compute, self.seed, self.device)
+
+    def export_state(self) -> State:
+        """Optional, with `import_state`: all that `predict` needs, so that the model can be saved."""
+        raise NotImplementedError
+
+    def import_state(self, state: State, task: Task) -> None:
+        """Take the place of `fit`, given what `export_state` returned."""
+        raise NotImplementedError
+
+    def figure_arrays(self, sources: Sequence[Domain], time: float) -> Arrays:
+        """Optional: named arrays to store beside the record, for pictures of the model up to `time`."""
+        return {}

@@ -1,0 +1,35 @@
+"""What makes a run repeatable: seeded global generators and a single thread."""
+
+import contextlib
+import random
+import sys
+from collections.abc import Iterator
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from tdgbench.storage import digest
+
+
+def derived_seed(seed: int, purpose: str) -> int:
+    """A seed for one purpose, unrelated to those for other purposes."""
+    return int(digest(seed, purpose), 16) % 2**31
+
+
+def seed_everything(seed: int) -> None:
+    """Seed Python's, NumPy's and, if a method has imported it, torch's global generator."""
+    random.seed(seed)
+    np.random.seed(seed)
+    if torch := sys.modules.get("torch"):
+        torch.manual_seed(seed)
+
+
+@contextlib.contextmanager
+def one_thread() -> Iterator[None]:
+    """The number of threads changes the order of floating-point sums, and with it the scores."""
+    with contextlib.ExitStack() as stack:
+        if torch := sys.modules.get("torch"):
+            stack.callback(torch.set_num_threads, torch.get_num_threads())
+            torch.set_num_threads(1)
+        stack.enter_context(threadpool_limits(1))
+        yield

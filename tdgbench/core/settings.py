@@ -1,0 +1,132 @@
+"""Settings: each field of a method's `Config` carries its default, its meaning and its search space."""
+
+import contextlib
+import dataclasses
+import json
+import math
+import typing
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from tdgbench.core.data import Kind, Task
+from tdgbench.errors import TdgError, unknown
+
+
+@dataclass(frozen=True)
+class Space:
+    """The values that a search may try. Make one with `choice`, `log_range`, `linear_range` or `around`."""
+
+    kind: Literal["choice", "log", "linear", "around"]
+    values: tuple[Any, ...]
+
+
+def choice(*values: float | str) -> Space:
+    return Space("choice", values)
+
+
+def log_range(low: float, high: float) -> Space:
+    return Space("log", (low, high))
+
+
+def linear_range(low: float, high: float) -> Space:
+    return Space("linear", (low, high))
+
+
+def around(low: float, high: float) -> Space:
+    """From `low` to `high` times the default, on a log scale."""
+    return Space("around", (low, high))
+
+
+def setting(
+    default: Any,
+    meaning: str,
+    space: Space | None = None,
+    *,
+    images: Any = None,
+    only: Kind | None = None,
+    refit: bool = True,
+    limits: tuple[float, float] | None = None,
+) -> Any:
+    """A field of a `Config`.
+
+    Args:
+        space: What `tune` may try; without one the setting keeps its default.
+        images: The default on a convolutional backbone, whose steps cost far more.
+        only: The one kind of task on which the setting has an effect.
+        refit: False if `predict` alone reads the setting. `tune` then tries each `choice` on one fitted model.
+        limits: The smallest and largest valid number. Without them, a whole number with a positive default must be
+            at least 1, and any other number with a default of 0 or more at least 0.
+    """
+    if not refit and space is not None and space.kind != "choice":
+        raise TdgError(f"a setting with refit=False needs a choice(...) as its space: {meaning!r}")
+    details = {"meaning": meaning, "space": space, "images": images, "only": only, "refit": refit, "limits": limits}
+    return dataclasses.field(default=default, metadata={"tdgbench": details})
+
+
+@dataclass(frozen=True)
+class Config:
+    """The settings of a method that has none, and the base of all others."""
+
+
+@dataclass(frozen=True)
+class Setting:
+    """One field of a `Config` as plain data, so that runs can be planned without importing the method."""
+
+    name: str
+    type: str  # "bool", "int", "float", "str", or "json" for any other
+    default: Any
+    allowed: tuple[Any, ...] = ()  # the values of a Literal
+    meaning: str = ""
+    space: Space | None = None
+    images: Any = None
+    only: Kind | None = None
+    refit: bool = True
+    limits: tuple[float, float] | None = None
+
+    def default_for(self, task: Task) -> Any:
+        return self.images if task.backbone.channels and self.images is not None else self.default
+
+    def checked(self, value: Any) -> Any:
+        """`value`, or the text typed for it, as this setting's type."""
+        if isinstance(value, str) and self.type != "str":
+            with contextlib.suppress(ValueError):
+                value = json.loads(value.lower() if self.type == "bool" else value)
+        if self.type in ("int", "float"):
+            value = self._number(value)
+        elif self.type != "json" and type(value).__name__ != self.type:
+            wanted = "true or false" if self.type == "bool" else "text"
+            raise TdgError(f"setting {self.name!r} must be {wanted}, not {value!r}")
+        if self.allowed and value not in self.allowed:
+            raise unknown(f"value of {self.name}", str(value), map(str, self.allowed))
+        return tuple(value) if isinstance(value, list) else value
+
+    def _number(self, value: Any) -> float:
+        whole = self.type == "int"
+        try:
+            number = math.nan if isinstance(value, bool) else float(value)
+        except (TypeError, ValueError):
+            number = math.nan
+        if not math.isfinite(number) or (whole and not number.is_integer()):
+            raise TdgError(f"setting {self.name!r} must be a {'whole ' if whole else ''}number, not {value!r}")
+        least = -math.inf if self.default < 0 else int(whole and self.default > 0)
+        low, high = self.limits or (least, math.inf)
+        if not low <= number <= high:
+            wanted = f"at least {low:g}" if high == math.inf else f"between {low:g} and {high:g}"
+            raise TdgError(f"setting {self.name!r} must be {wanted}, not {value!r}")
+        return int(number) if whole else number
+
+
+def describe_settings(config: type) -> tuple[Setting, ...]:
+    if not dataclasses.is_dataclass(config):
+        raise TdgError(f"{config.__qualname__} must be a dataclass: put @dataclass(frozen=True) above it")
+    hints = typing.get_type_hints(config)
+    described = []
+    for field in dataclasses.fields(config):
+        if field.default is dataclasses.MISSING:
+            raise TdgError(f"setting {field.name!r} of {config.__qualname__} needs a default")
+        hint = hints[field.name]
+        allowed = typing.get_args(hint) if typing.get_origin(hint) is Literal else ()
+        base = type(field.default) if allowed else hint
+        name = base.__name__ if base in (bool, int, float, str) else "json"
+        described.append(Setting(field.name, name, field.default, allowed, **field.metadata.get("tdgbench", {})))
+    return tuple(described)
