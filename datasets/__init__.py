@@ -1,0 +1,1 @@
+"""The built-in data sets. Every `Recipe` in this folder is found on its own."""

@@ -1,0 +1,42 @@
+"""Elec2: is the electricity price above its mean of the past day? 41 fortnights (Harries, 1999; OpenML 151)."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from tdgbench import DataFile, Domain, Recipe, Task, domains_by_period
+
+# Rows with a gap in the original file. OpenML has filled the gaps with column means, so they go by position.
+FIRST_COMPLETE_ROW = 17_760
+LATER_INCOMPLETE_ROWS = (17_927, 17_976, 20_716)
+ROWS_A_FORTNIGHT = 672
+
+
+def build(path: Path) -> list[Domain]:
+    table = pd.read_csv(path, comment="@", header=None).iloc[FIRST_COMPLETE_ROW:].drop(list(LATER_INCOMPLETE_ROWS))
+    # date, day, period, nswprice, nswdemand, vicprice, vicdemand and a running count; `transfer` is left out.
+    x = np.column_stack([table.iloc[:, :7].to_numpy(np.float64), np.arange(len(table))])
+    y = (table.iloc[:, 8] == "UP").to_numpy(np.int64)
+    return domains_by_period(x, y, (table.index.to_numpy() - FIRST_COMPLETE_ROW) // ROWS_A_FORTNIGHT)
+
+
+ELEC2 = Recipe(
+    name="elec2",
+    label="Elec2",
+    task=Task("classification", (8,), ("DOWN", "UP")),
+    domain_count=41,
+    build=build,
+    files=(
+        DataFile(
+            "elec2/electricity.arff",
+            "2d86fbc74c69a5c04bcde0119bce280dd6d8efa0115987edc75b77ccf024d7f2",
+            (
+                "https://openml.org/data/v1/download/2419/electricity.arff",
+                "https://www.openml.org/data/download/2419/electricity-normalized.arff",
+            ),
+        ),
+    ),
+    order=5,
+    standard=True,
+)

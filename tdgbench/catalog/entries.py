@@ -1,0 +1,105 @@
+"""A method as plain data: enough to plan its runs, and to load its class in any process."""
+
+import importlib
+import inspect
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import cloudpickle
+
+from tdgbench.catalog.fingerprint import fingerprint, harness_fingerprint
+from tdgbench.catalog.plugins import Plugin
+from tdgbench.catalog.recipes import LAST
+from tdgbench.core.data import KINDS, Task, require_plain_name
+from tdgbench.core.method import Method
+from tdgbench.core.settings import Setting, Space, describe_settings
+from tdgbench.errors import TdgError, unknown
+from tdgbench.storage import digest
+
+
+@dataclass(frozen=True)
+class MethodEntry:
+    name: str
+    label: str
+    group: str
+    order: int
+    settings_from: str
+    tasks: tuple[str, ...]
+    unsupported_reason: str
+    min_sources: int
+    citation: str
+    settings: tuple[Setting, ...]
+    code: str  # the fingerprint of the method and of the harness's core
+    # Where the class is: an attribute of a module or of a plug-in, or else pickled.
+    attribute: str = ""
+    module: str = ""
+    plugin: Plugin | None = None
+    pickled: bytes | None = None
+
+    def load(self) -> type[Method]:
+        if self.pickled:
+            return cloudpickle.loads(self.pickled)
+        return getattr(self.plugin.load() if self.plugin else importlib.import_module(self.module), self.attribute)
+
+    def create(self, settings: Mapping[str, Any], seed: int = 0, device: str = "cpu") -> Method:
+        method = self.load()
+        return method(method.Config(**settings), seed, device)
+
+    def defaults(self, task: Task) -> dict[str, Any]:
+        return {setting.name: setting.default_for(task) for setting in self.settings}
+
+    def checked(self, values: Mapping[str, Any]) -> dict[str, Any]:
+        """`values` in the types of this method's settings."""
+        by_name = {setting.name: setting for setting in self.settings}
+        for name in values:
+            if name not in by_name:
+                raise unknown(f"{self.name} setting", name, by_name)
+        return {name: by_name[name].checked(value) for name, value in values.items()}
+
+    def obstacle(self, task: Task, sources: int) -> str | None:
+        """Why the method cannot run on such a split, if it cannot."""
+        if task.kind not in self.tasks:
+            return f"{' and '.join(self.tasks)} only" + (self.unsupported_reason and f": {self.unsupported_reason}")
+        if sources < self.min_sources:
+            return f"needs at least {self.min_sources} source domains"
+        return None
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "MethodEntry":
+        def restored(fields: dict[str, Any]) -> dict[str, Any]:
+            return {name: tuple(value) if isinstance(value, list) else value for name, value in fields.items()}
+
+        def setting(fields: dict[str, Any]) -> Setting:
+            return Setting(**restored(fields | {"space": fields["space"] and Space(**restored(fields["space"]))}))
+
+        return cls(**restored(stored | {"settings": [setting(fields) for fields in stored["settings"]]}))
+
+
+def describe_method(method: type[Method], **where: Any) -> MethodEntry:
+    """The entry of a class. `where` says how to load it; by default it travels pickled."""
+    own = vars(method)
+    if "name" not in own:
+        raise TdgError(f'{method.__qualname__} needs a name of its own, such as name = "my-method"')
+    name = own["name"]
+    require_plain_name("method", name)
+    if inspect.isabstract(method):
+        raise TdgError(f"method {name!r} must define {' and '.join(sorted(method.__abstractmethods__))}")
+    tasks = (method.tasks,) if isinstance(method.tasks, str) else tuple(method.tasks)
+    for kind in tasks:
+        if kind not in KINDS:
+            raise unknown(f"task of {name}", kind, KINDS)
+    return MethodEntry(
+        name=name,
+        label=own.get("label", name),
+        group=own.get("group", "own"),
+        order=own.get("order", LAST),
+        settings_from=own.get("settings_from", name),
+        tasks=tasks,
+        unsupported_reason=method.unsupported_reason,
+        min_sources=method.min_sources,
+        citation=method.citation,
+        settings=describe_settings(method.Config),
+        code=digest(fingerprint(method), harness_fingerprint()),
+        **(where or {"pickled": cloudpickle.dumps(method)}),
+    )

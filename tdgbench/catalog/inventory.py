@@ -1,0 +1,74 @@
+"""What there is to run, and getting its data."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from tabulate import tabulate
+
+from tdgbench.catalog.entries import MethodEntry
+from tdgbench.catalog.recipes import Recipe
+from tdgbench.catalog.registry import Datasets, Plugins, Registry
+from tdgbench.errors import DataUnavailable
+
+
+@dataclass(frozen=True)
+class Inventory:
+    methods: list[MethodEntry]
+    datasets: list[Recipe]
+
+    def __str__(self) -> str:
+        methods = [(entry.name, entry.group, ", ".join(entry.tasks), entry.citation) for entry in self.methods]
+        datasets = [(data.name, data.task.kind, data.domain_count, _availability(data)) for data in self.datasets]
+        return "\n\n".join(
+            [
+                tabulate(methods, ["method", "group", "tasks", "citation"]),
+                tabulate(datasets, ["data set", "task", "domains", "data"]),
+            ]
+        )
+
+
+def inventory(*, plugins: Plugins = ()) -> Inventory:
+    """The methods and data sets that can be named. Print it for a table."""
+    registry = Registry(plugins)
+    return Inventory(list(registry.methods.values()), list(registry.datasets.values()))
+
+
+def settings_table(method: MethodEntry) -> str:
+    rows = []
+    for setting in method.settings:
+        default = f"{setting.default}" + (f" (images: {setting.images})" if setting.images is not None else "")
+        space = f"{setting.space.kind}: {', '.join(map(str, setting.space.values))}" if setting.space else ""
+        meaning = setting.meaning + (f" ({', '.join(map(str, setting.allowed))})" if setting.allowed else "")
+        rows.append((setting.name, default, meaning, space))
+    return tabulate(rows, ["setting", "default", "meaning", "search space"], disable_numparse=True)
+
+
+def fetch(datasets: Datasets | None = None, *, plugins: Plugins = ()) -> list[Path]:
+    """Download and verify the files of the named data sets, or of all. Returns their paths."""
+    registry = Registry(plugins)
+    recipes = registry.select_datasets(datasets or list(registry.datasets))
+    if missing := unavailable(recipes):
+        raise DataUnavailable("\n".join(missing.values()))
+    return [path for recipe in recipes for path in recipe.paths()]
+
+
+def unavailable(recipes: Sequence[Recipe]) -> dict[str, str]:
+    """Fetch what is absent, all at once so that a dead network costs one timeout. Returns why, for what stays so."""
+
+    def obstacle(recipe: Recipe) -> str | None:
+        try:
+            recipe.paths()
+        except DataUnavailable as error:
+            return str(error)
+        return None
+
+    with ThreadPoolExecutor(max_workers=16) as threads:
+        return {recipe.name: why for recipe, why in zip(recipes, threads.map(obstacle, recipes), strict=True) if why}
+
+
+def _availability(recipe: Recipe) -> str:
+    if not recipe.files:
+        return "needs no file"
+    return "on this machine" if recipe.is_present else f"missing: tdgbench fetch {recipe.name}"

@@ -1,0 +1,74 @@
+"""Recipes: data sets that are described up front and built only when a run needs their rows."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from tdgbench.catalog.downloads import DataFile, download_folder, is_present, locate, user_folder
+from tdgbench.catalog.fingerprint import fingerprint
+from tdgbench.core.data import Dataset, Domain, Scaling, Task, require_plain_name
+from tdgbench.errors import DataUnavailable, TdgError
+from tdgbench.storage import digest
+
+LAST = 1000  # the place in tables of what names none
+
+
+@dataclass(frozen=True, eq=False)
+class Recipe:
+    """How to make a data set. Its rows must follow from `files` and the code of `build` alone."""
+
+    name: str
+    task: Task
+    domain_count: int
+    build: Callable[..., Sequence[Domain]]  # takes the path of each of `files`
+    files: tuple[DataFile, ...] = ()
+    scaling: Scaling = "standard"
+    label: str = ""  # the spelling in tables, if not the name
+    unit: str = ""  # of a regression target
+    order: int = LAST  # the column's place in tables
+    standard: bool = False  # one of the field's usual benchmarks, run when no data set is named
+
+    def __post_init__(self) -> None:
+        require_plain_name("data set", self.name)
+
+    @property
+    def is_present(self) -> bool:
+        return all(map(is_present, self.files))
+
+    @cached_property
+    def checksum(self) -> str:
+        """Identifies the rows without loading them."""
+        return digest([file.sha256 for file in self.files], fingerprint(self.build), self.task, self.scaling)
+
+    def paths(self) -> list[Path]:
+        """The verified files, downloaded if need be."""
+        try:
+            return [locate(file) for file in self.files]
+        except DataUnavailable as error:
+            folder = user_folder() or download_folder()
+            wanted = [f"\n  {folder / file.path}  <-  {file.origin}" for file in self.files if not is_present(file)]
+            raise DataUnavailable(f"no data for {self.name!r}: {error}. Put in place:{''.join(wanted)}") from None
+
+    def load(self) -> Dataset:
+        domains = tuple(self.build(*self.paths()))
+        if len(domains) != self.domain_count:
+            raise TdgError(f"data set {self.name!r} declares {self.domain_count} domains but has {len(domains)}")
+        return Dataset(self.name, domains, self.task, self.scaling, label=self.label, unit=self.unit)
+
+
+class LoadedRecipe(Recipe):
+    """A `Dataset` already in memory, in the shape that runs are planned with."""
+
+    dataset: Dataset
+
+    def __init__(self, data: Dataset) -> None:
+        super().__init__(data.name, data.task, len(data.domains), lambda: data.domains, (), data.scaling, data.label)
+        vars(self).update(dataset=data, unit=data.unit)
+
+    @cached_property
+    def checksum(self) -> str:
+        return digest(list(self.dataset.domains), self.task, self.scaling, self.dataset.categorical)
+
+    def load(self) -> Dataset:
+        return self.dataset

@@ -1,0 +1,164 @@
+"""The registry: methods and data sets from the built-in folders, from entry points and from plug-in files."""
+
+import contextlib
+import dataclasses
+import importlib
+import importlib.metadata
+import inspect
+import json
+import pkgutil
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from types import ModuleType
+from typing import Any, TypeVar
+
+from tdgbench.catalog.entries import MethodEntry, describe_method
+from tdgbench.catalog.fingerprint import HARNESS
+from tdgbench.catalog.plugins import Plugin, blaming
+from tdgbench.catalog.recipes import LoadedRecipe, Recipe
+from tdgbench.core.data import Dataset
+from tdgbench.core.method import Method
+from tdgbench.errors import TdgError, unknown
+from tdgbench.storage import cache_folder, digest, write_json
+
+ENTRY_POINT_GROUPS = ("tdgbench.methods", "tdgbench.datasets")
+DEFAULT_METHODS = "baselines,ctot"
+
+MethodLike = str | type[Method]
+DatasetLike = str | Dataset | Recipe
+Methods = MethodLike | Iterable[MethodLike]
+Datasets = DatasetLike | Iterable[DatasetLike]
+Plugins = str | Path | Iterable[str | Path]
+Named = TypeVar("Named", MethodEntry, Recipe)
+
+
+def package_folder(name: str) -> Path:
+    """The folder of `tdgbench.methods`, `tdgbench.datasets` or `tdgbench.reference`."""
+    return Path(importlib.import_module(f"tdgbench.{name}").__path__[0])
+
+
+class Registry:
+    """All that can be named, in table order. The built-in methods are imported only when their code has changed."""
+
+    def __init__(self, plugins: Plugins = ()) -> None:
+        self._methods: list[MethodEntry] = []
+        self._datasets = [recipe for module in _modules("datasets") for recipe in _recipes_in(module)]
+        for group in ENTRY_POINT_GROUPS:
+            for point in importlib.metadata.entry_points(group=group):
+                with blaming(f"the entry point {point.name} = {point.value}"):
+                    point.load()
+                self._add(importlib.import_module(point.module), point.attr, module=point.module)
+        for path in [plugins] if isinstance(plugins, str | Path) else plugins:
+            plugin = Plugin.read(path)
+            if not self._add(plugin.load(), plugin=plugin):
+                raise TdgError(f"the plug-in {path} defines no tdgbench.Method subclass with a name, and no data set")
+
+    @property
+    def methods(self) -> dict[str, MethodEntry]:
+        return _by_name("method", [*_built_in_methods(), *dict.fromkeys(self._methods)])
+
+    @property
+    def datasets(self) -> dict[str, Recipe]:
+        return _by_name("data set", self._datasets)
+
+    def select_methods(self, wanted: Methods | None) -> list[MethodEntry]:
+        """Methods by name, group, `all` or class. By default: the baselines, CTOT and the user's own."""
+        known = self.methods
+        groups = {entry.group for entry in known.values()} | {"all"}
+        chosen = []
+        for item in _items("method", f"{DEFAULT_METHODS}{',own' * ('own' in groups)}" if wanted is None else wanted):
+            if inspect.isclass(item) and issubclass(item, Method):
+                chosen.append(describe_method(item))
+            elif not isinstance(item, str):
+                raise TdgError(f"a method is a name or a subclass of tdgbench.Method, not {item!r}")
+            elif item in known:
+                chosen.append(known[item])
+            elif item in groups:
+                chosen += [entry for entry in known.values() if item in ("all", entry.group)]
+            else:
+                raise unknown("method", item, [*known, *sorted(groups)])
+        return list(_by_name("method", dict.fromkeys(chosen)).values())
+
+    def select_datasets(self, wanted: Datasets | None) -> list[Recipe]:
+        """Data sets by name or object. By default: the standard benchmarks."""
+        known = self.datasets
+        if wanted is None:
+            return [recipe for recipe in known.values() if recipe.standard]
+        chosen = []
+        for item in dict.fromkeys(_items("data set", wanted)):
+            if isinstance(item, Dataset | Recipe):
+                chosen.append(_as_recipe(item))
+            elif item in known:
+                chosen.append(known[item])
+            else:
+                raise unknown("data set", str(item), known)
+        return list(_by_name("data set", chosen).values())
+
+    def _add(self, source: ModuleType, attribute: str | None = None, **where: Any) -> bool:
+        methods = list(_methods_in(source, attribute, **where))
+        datasets = [recipe for recipe in _recipes_in(source, attribute) if recipe not in self._datasets]
+        self._methods += methods
+        self._datasets += datasets
+        return bool(methods or datasets)
+
+
+def load_dataset(name: str, *, plugins: Plugins = ()) -> Dataset:
+    """A data set's domains before scaling, oldest first. Its files are downloaded if need be."""
+    return Registry(plugins).select_datasets([name])[0].load()
+
+
+def _items(kind: str, wanted: Any) -> list[Any]:
+    listed = list(wanted) if isinstance(wanted, Iterable) and not isinstance(wanted, str) else [wanted]
+    items = []
+    for item in listed:
+        items += [word.strip() for word in item.split(",") if word.strip()] if isinstance(item, str) else [item]
+    if not items:
+        raise TdgError(f"name at least one {kind}")
+    return items
+
+
+def _by_name(kind: str, entries: Iterable[Named]) -> dict[str, Named]:
+    named: dict[str, Named] = {}
+    for entry in sorted(entries, key=lambda entry: (entry.order, entry.name)):
+        if named.setdefault(entry.name, entry) is not entry:
+            raise TdgError(f"two {kind}s are named {entry.name!r}; give yours another name")
+    return named
+
+
+def _modules(package: str) -> Iterator[ModuleType]:
+    importlib.invalidate_caches()
+    for found in pkgutil.iter_modules([str(package_folder(package))]):
+        with blaming(f"{package}/{found.name}"):
+            module = importlib.import_module(f"tdgbench.{package}.{found.name}")
+        yield module
+
+
+def _methods_in(source: ModuleType, only: str | None = None, **where: Any) -> Iterator[MethodEntry]:
+    """The named methods that a module defines, leaving out those that it merely imports."""
+    for attribute, value in vars(source).items():
+        if inspect.isclass(value) and issubclass(value, Method) and only in (None, attribute):
+            defined_here = f"{value.__module__}.".startswith(f"{source.__name__}.")
+            if only or (defined_here and "name" in vars(value)):
+                yield describe_method(value, attribute=attribute, **where)
+
+
+def _recipes_in(source: ModuleType, only: str | None = None) -> list[Recipe]:
+    values = [value for attribute, value in vars(source).items() if only in (None, attribute)]
+    return [_as_recipe(value) for value in values if isinstance(value, Dataset | Recipe)]
+
+
+def _as_recipe(data: Dataset | Recipe) -> Recipe:
+    return LoadedRecipe(data) if isinstance(data, Dataset) else data
+
+
+def _built_in_methods() -> list[MethodEntry]:
+    """Importing the methods loads torch, so their entries are kept in the cache for as long as no source changes."""
+    folders = [package_folder("methods"), HARNESS / "core", HARNESS / "nn", HARNESS / "catalog"]
+    sources = [(path.name, path.read_bytes().hex()) for folder in folders for path in sorted(folder.rglob("*.py"))]
+    path = cache_folder() / "methods" / f"{digest(sources)}.json"
+    with contextlib.suppress(OSError, ValueError, KeyError, TypeError):
+        return [MethodEntry.from_json(stored) for stored in json.loads(path.read_bytes())]
+    entries = [entry for module in _modules("methods") for entry in _methods_in(module, module=module.__name__)]
+    with contextlib.suppress(OSError):
+        write_json(path, [dataclasses.asdict(entry) for entry in entries])
+    return entries
