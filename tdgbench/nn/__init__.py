@@ -1,0 +1,35 @@
+"""The backbones and the training loop that neural methods share. Importing this loads torch."""
+
+from tdgbench.nn.backbones import Convolutions, Extractor, Predictor, StackedLinear, StackedMLP, head, mlp
+from tdgbench.nn.network_method import NetworkMethod, load_weights, weights_of
+from tdgbench.nn.training import (
+    Rows,
+    TrainingConfig,
+    batch_from_each,
+    batches,
+    minimise,
+    pooled,
+    task_loss,
+    train_supervised,
+)
+
+__all__ = [
+    "Convolutions",
+    "Extractor",
+    "NetworkMethod",
+    "Predictor",
+    "Rows",
+    "StackedLinear",
+    "StackedMLP",
+    "TrainingConfig",
+    "batch_from_each",
+    "batches",
+    "head",
+    "load_weights",
+    "minimise",
+    "mlp",
+    "pooled",
+    "task_loss",
+    "train_supervised",
+    "weights_of",
+]

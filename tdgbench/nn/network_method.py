@@ -1,0 +1,81 @@
+"""A base for methods whose fitted state is one torch module. It handles seeding, devices, chunks and saving."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from tdgbench.core.data import Domain, Task
+from tdgbench.core.method import Method, State
+from tdgbench.core.stages import Arrays
+from tdgbench.nn.backbones import Predictor
+from tdgbench.nn.training import Rows, TrainingConfig
+
+CHUNK_ROWS = 1024
+
+
+def weights_of(module: nn.Module) -> Arrays:
+    return {name: tensor.cpu().numpy().copy() for name, tensor in module.state_dict().items()}
+
+
+def load_weights(module: nn.Module, weights: Arrays) -> None:
+    module.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
+
+
+class NetworkMethod(Method):
+    """Write `train`; for anything but the plain backbone, also `build` and `outputs`.
+
+    All that `outputs` needs must be a parameter or buffer of `self.network`, or follow from `self.config`, `self.seed`,
+    `self.task` and `self.times`. The method can then be saved with no further code.
+    """
+
+    Config: ClassVar[type[Any]] = TrainingConfig
+    network: nn.Module
+
+    def build(self) -> nn.Module:
+        """The untrained network for `self.task` and the sources' `self.times`."""
+        return Predictor(self.task)
+
+    @abstractmethod
+    def train(self, sources: Sequence[Rows]) -> None:
+        """Train `self.network` on the sources, oldest first."""
+
+    def outputs(self, x: Tensor, time: float) -> Tensor:
+        """(rows, outputs): logits or a value. The network is in evaluation mode, with gradients off."""
+        return self.network(x)
+
+    def position(self, time: float) -> float:
+        """`time` in mean gaps since the first source, so that evenly spaced sources stand at 0, 1, ..., T - 1."""
+        span = self.times[-1] - self.times[0]
+        return (time - self.times[0]) * ((len(self.times) - 1) / span if span else 1.0)
+
+    def fit(self, sources: Sequence[Domain], task: Task) -> None:
+        torch.manual_seed(self.seed)
+        self._prepare(task, [domain.time for domain in sources])
+        labels = torch.int64 if task.is_classification else torch.float32
+        self.train([Rows(self.tensor(domain.x), self.tensor(domain.y, labels)) for domain in sources])
+        self.network.eval()
+
+    @torch.no_grad()
+    def predict(self, x: np.ndarray, time: float) -> np.ndarray:
+        outputs = torch.cat([self.outputs(chunk, time) for chunk in self.tensor(x).split(CHUNK_ROWS)])
+        return (outputs.softmax(dim=1) if self.task.is_classification else outputs[:, 0]).cpu().numpy()
+
+    def export_state(self) -> State:
+        return State(weights_of(self.network), {"times": self.times})
+
+    def import_state(self, state: State, task: Task) -> None:
+        self._prepare(task, state.values["times"])
+        load_weights(self.network, state.arrays)
+        self.network.eval()
+
+    def tensor(self, array: np.ndarray, dtype: torch.dtype = torch.float32) -> Tensor:
+        return torch.as_tensor(np.require(array, requirements=["C", "W"]), dtype=dtype, device=self.device)
+
+    def _prepare(self, task: Task, times: Sequence[float]) -> None:
+        self.task = task
+        self.times = [float(time) for time in times]
+        self.network = self.build().to(self.device)

@@ -1,0 +1,101 @@
+"""The shared training loop: Adam with cosine decay, for a fixed number of steps, keeping the last weights."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from tdgbench.core.settings import Config, around, choice, log_range, setting
+from tdgbench.errors import TdgError
+
+
+@dataclass(frozen=True)
+class TrainingConfig(Config):
+    """The settings of plain training. Length is counted in updates, so a small domain is not under-trained."""
+
+    steps: int = setting(1500, "updates of the network", around(0.1, 3), images=600)
+    batch_size: int = setting(128, "rows in one update", around(0.25, 2), images=64)
+    learning_rate: float = setting(3e-3, "Adam's rate at the first update", log_range(2e-4, 2e-2))
+    weight_decay: float = setting(5e-4, "L2 penalty on the weights", choice(0.0, 1e-4, 5e-4, 2e-3, 1e-2))
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """A domain, or a part of one, as tensors on the method's device."""
+
+    x: Tensor
+    y: Tensor
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def __getitem__(self, index: Tensor | slice) -> "Rows":
+        return Rows(self.x[index], self.y[index])
+
+
+def pooled(domains: Sequence[Rows]) -> Rows:
+    return Rows(torch.cat([rows.x for rows in domains]), torch.cat([rows.y for rows in domains]))
+
+
+def batches(rows: int, size: int) -> Iterator[Tensor]:
+    """Endless batches of row indices: shuffled passes over the rows, or all rows if a batch would hold them."""
+    size = min(size, rows)
+    while True:
+        yield from torch.randperm(rows)[: rows - rows % size].view(-1, size)
+
+
+def batch_from_each(domains: Sequence[Rows], size: int) -> Iterator[Rows]:
+    """Endless batches of `size` rows from every domain, drawn with replacement; y has shape (domains, size)."""
+    everything = pooled(domains)
+    counts = torch.tensor([len(rows) for rows in domains])[:, None]
+    starts = counts.cumsum(0) - counts
+    while True:
+        yield everything[starts + torch.randint(2**62, (len(domains), size)) % counts]
+
+
+def task_loss(outputs: Tensor, y: Tensor) -> Tensor:
+    """Mean cross-entropy for class indices, or squared error for values. `outputs` is (*y.shape, outputs)."""
+    if y.is_floating_point():
+        return functional.mse_loss(outputs.squeeze(-1), y)
+    return functional.cross_entropy(outputs.flatten(0, -2), y.flatten())
+
+
+def minimise(
+    loss: Callable[[], Tensor],
+    parameters: Iterable[Tensor] | Iterable[dict[str, Any]],
+    steps: int,
+    learning_rate: float,
+    weight_decay: float = 0.0,
+    max_norm: float | None = None,
+) -> None:
+    """Take `steps` steps down `loss`, which draws its own batch. `parameters` may be torch's parameter groups."""
+    optimiser = torch.optim.Adam(parameters, lr=learning_rate, weight_decay=weight_decay, fused=True)
+    rates = [group["lr"] for group in optimiser.param_groups]
+    weights = [weight for group in optimiser.param_groups for weight in group["params"]]
+    for step in range(steps):
+        for group, rate in zip(optimiser.param_groups, rates, strict=True):
+            group["lr"] = rate * (1 + math.cos(math.pi * step / steps)) / 2
+        value = loss()
+        if not math.isfinite(value.item()):
+            raise TdgError(f"the training loss became {value.item()} at step {step + 1}; try a lower learning rate")
+        for weight in weights:
+            weight.grad = None
+        value.backward()
+        if max_norm is not None:
+            nn.utils.clip_grad_norm_(weights, max_norm, foreach=True)
+        optimiser.step()
+
+
+def train_supervised(network: nn.Module, rows: Rows, config: TrainingConfig) -> None:
+    """Empirical risk minimisation on shuffled minibatches of `rows`."""
+    indices = batches(len(rows), config.batch_size)
+
+    def loss() -> Tensor:
+        batch = rows[next(indices)]
+        return task_loss(network(batch.x), batch.y)
+
+    minimise(loss, network.parameters(), config.steps, config.learning_rate, config.weight_decay)
