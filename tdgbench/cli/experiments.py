@@ -1,0 +1,107 @@
+"""Commands for the benchmarks."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import tdgbench
+from tdgbench.catalog.inventory import settings_table
+from tdgbench.catalog.registry import Registry
+from tdgbench.cli.options import (
+    Assignments,
+    DatasetNames,
+    Device,
+    Jobs,
+    MethodNames,
+    Out,
+    PluginFiles,
+    Scheduler,
+    Seeds,
+    Strict,
+    app,
+    parse_assignments,
+)
+from tdgbench.console import say
+from tdgbench.experiments.benchmark import DEFAULT_OUT, Results
+
+WithReference = Annotated[bool, typer.Option("--with-reference", help="Show the shipped results beside these.")]
+
+
+@app.command("list")
+def list_(
+    method: Annotated[str | None, typer.Argument(help="Show this method's settings instead.")] = None,
+    plugins: PluginFiles = None,
+) -> None:
+    """Show the methods and data sets, and which data is on this machine."""
+    if method is None:
+        print(tdgbench.list(plugins=plugins or ()))
+        return
+    for entry in Registry(plugins or ()).select_methods(method):
+        print(f"{entry.name}\n\n{settings_table(entry)}\n")
+
+
+@app.command()
+def fetch(
+    names: Annotated[list[str] | None, typer.Argument(help="Data sets; by default all.")] = None,
+    plugins: PluginFiles = None,
+) -> None:
+    """Download and verify data."""
+    for path in tdgbench.fetch(names, plugins=plugins or ()):
+        print(path)
+
+
+@app.command()
+def run(
+    methods: MethodNames = None,
+    datasets: DatasetNames = None,
+    seeds: Seeds = 5,
+    out: Out = DEFAULT_OUT,
+    protocol: Annotated[str, typer.Option(metavar="NAME", help="paper, validation or rolling.")] = "paper",
+    assignments: Assignments = None,
+    tuned: Annotated[Path | None, typer.Option(metavar="DIR", help="Take tuned settings from here.")] = None,
+    plugins: PluginFiles = None,
+    jobs: Jobs = None,
+    device: Device = "cpu",
+    scheduler: Scheduler = None,
+    strict: Strict = False,
+    pictures: Annotated[bool, typer.Option("--pictures", help="Store arrays for figures.")] = False,
+    with_reference: WithReference = False,
+) -> None:
+    """Run methods on data sets, then write the report. Finished runs are not repeated."""
+    results = tdgbench.run(
+        methods,
+        datasets,
+        seeds=seeds,
+        out=out,
+        protocol=protocol,
+        settings=parse_assignments(assignments),
+        tuned=tuned,
+        plugins=plugins or (),
+        jobs=jobs,
+        device=device,
+        scheduler=scheduler,
+        strict=strict,
+        pictures=pictures,
+        with_reference=with_reference,
+    )
+    finish(results)
+
+
+@app.command()
+def report(
+    folder: Annotated[Path, typer.Argument(help="A folder of records.")] = DEFAULT_OUT,
+    with_reference: WithReference = False,
+) -> None:
+    """Redraw the tables, plots and page from a folder's records."""
+    written = tdgbench.report(folder, with_reference=with_reference)
+    print(written)
+    raise typer.Exit(1 if written.damaged else 0)
+
+
+def finish(results: Results) -> None:
+    print(results)
+    say(f"results are in {results.report.folder}")
+    if results.failed:
+        say(f"{len(results.failed)} of {len(results.records)} runs failed; each record holds the traceback")
+        raise typer.Exit(1)

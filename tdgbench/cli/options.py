@@ -1,0 +1,47 @@
+"""The command line's application, and the options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tdgbench.errors import TdgError
+
+app = typer.Typer(
+    help="Benchmarks for temporal domain generalization: train on past periods, predict a future one.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+MethodNames = Annotated[
+    str | None, typer.Option("--methods", metavar="A,B", help="Methods or groups, as in `tdgbench list`; or all.")
+]
+DatasetNames = Annotated[
+    str | None, typer.Option("--datasets", metavar="X,Y", help="Data sets, as in `tdgbench list`.")
+]
+Seeds = Annotated[int, typer.Option("--seeds", metavar="N", help="Run seeds 0..N-1.")]
+Out = Annotated[Path, typer.Option("--out", metavar="DIR", help="The folder for records and the report.")]
+Jobs = Annotated[int | None, typer.Option("--jobs", metavar="N", help="Worker processes; by default one a core.")]
+Device = Annotated[str, typer.Option("--device", metavar="DEVICE", help="cpu, cuda or cuda:N.")]
+Scheduler = Annotated[str | None, typer.Option("--scheduler", metavar="tcp://HOST:PORT", help="Run on a Dask cluster.")]
+PluginFiles = Annotated[
+    list[Path] | None, typer.Option("--plugin", metavar="FILE.py", help="Your own methods or data sets. Repeatable.")
+]
+Assignments = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Change a setting; METHOD.KEY=VALUE for one method. Repeatable."),
+]
+Strict = Annotated[bool, typer.Option("--strict", help="Make missing data an error.")]
+
+
+def parse_assignments(assignments: list[str] | None) -> dict[str, str]:
+    settings = {}
+    for assignment in assignments or ():
+        key, equals, value = assignment.partition("=")
+        if not equals:
+            raise TdgError(f"--set takes KEY=VALUE, not {assignment!r}")
+        settings[key.strip()] = value.strip()
+    return settings

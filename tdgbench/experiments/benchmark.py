@@ -1,0 +1,84 @@
+"""`run`: methods on data sets with several seeds, then the report."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from tdgbench.catalog.registry import Datasets, Methods, Plugins, Registry
+from tdgbench.console import say
+from tdgbench.experiments.plan import plan
+from tdgbench.experiments.records import Record, protocol_folder
+from tdgbench.experiments.runner import Runner
+from tdgbench.experiments.tuned import tuned_folders
+from tdgbench.reports import Report, report
+
+DEFAULT_OUT = Path("results/latest")
+
+
+@dataclass(frozen=True)
+class Results:
+    """The records of the runs asked for, and the report of their folder. Print it for the table."""
+
+    records: list[Record]
+    report: Report
+
+    @property
+    def failed(self) -> list[Record]:
+        return [record for record in self.records if record.status == "failed"]
+
+    def __str__(self) -> str:
+        return str(self.report)
+
+
+def run(
+    methods: Methods | None = None,
+    datasets: Datasets | None = None,
+    *,
+    seeds: int | Iterable[int] = 5,
+    out: str | Path = DEFAULT_OUT,
+    protocol: str = "paper",
+    settings: Mapping[str, Any] | None = None,
+    tuned: str | Path | None = None,
+    plugins: Plugins = (),
+    jobs: int | None = None,
+    device: str = "cpu",
+    scheduler: str | None = None,
+    strict: bool = False,
+    pictures: bool = False,
+    with_reference: bool = False,
+) -> Results:
+    """Run every method on every data set, reusing finished runs, and write the report.
+
+    A run that fails is recorded and listed in `Results.failed`; it raises nothing.
+
+    Args:
+        methods: Names, groups or `Method` classes. By default the baselines, CTOT and any plug-in's methods.
+        datasets: Names, `Dataset`s or `Recipe`s. By default the standard ones, skipping those without data.
+        seeds: N for seeds 0..N-1, or the seeds themselves.
+        protocol: "paper", "validation" or "rolling".
+        settings: Values by `key`, or by `method.key` for one method.
+        tuned: A folder of tuned settings, in place of `out`/tuned. The shipped ones fill the gaps.
+        jobs: Worker processes; by default one a core.
+        scheduler: A Dask scheduler's address, in place of local workers.
+        strict: Make missing data an error for the default data sets too.
+        pictures: Store arrays for figures beside each record.
+        with_reference: Show the shipped results of the other methods in the report.
+    """
+    registry, out = Registry(plugins), Path(out)
+    folder = protocol_folder(out, protocol)
+    runs = plan(
+        registry.select_methods(methods),
+        registry.select_datasets(datasets),
+        seeds,
+        folder,
+        protocol=protocol,
+        settings=settings,
+        tuned=tuned_folders(out, tuned),
+        pictures=pictures,
+    )
+    if folder != out:
+        say(f"{out} holds another protocol's records; these go to {folder}")
+    with Runner(out, jobs, device, scheduler) as runner:
+        records = runner.complete(runs, require_data=strict or datasets is not None)
+    return Results(records, report(folder, with_reference=with_reference))

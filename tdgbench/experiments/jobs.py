@@ -1,0 +1,124 @@
+"""What a worker does: fit one method and predict. The driver keeps the target's labels, and scores the answer."""
+
+import dataclasses
+import functools
+import importlib.metadata
+import platform
+import sys
+import threading
+import traceback
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tdgbench.catalog.entries import MethodEntry
+from tdgbench.catalog.plugins import cause_of
+from tdgbench.core.fitting import checked_prediction, fit_method
+from tdgbench.core.method import Method
+from tdgbench.core.splits import Problem
+from tdgbench.core.stages import Arrays, Stages, clocks
+from tdgbench.errors import TdgError
+
+LIBRARIES = ("tdgbench", "numpy", "scipy", "torch", "torchsde", "pot", "scikit-learn", "lightgbm")
+GRID_SIDE = 120
+
+# Random generators are global to a process, so a worker with several threads must take its jobs in turn.
+_ONE_JOB_A_PROCESS = threading.Lock()
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    method: MethodEntry
+    settings: dict[str, Any]
+    seed: int
+    device: str
+    problem: Problem
+    readouts: tuple[dict[str, Any], ...]
+    pictures: bool
+    stage_folder: Path | None
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    predictions: list[np.ndarray] = field(default_factory=list)  # one for each read-out; none after a failure
+    arrays: Arrays = field(default_factory=dict)
+    details: dict[str, Any] = field(default_factory=dict)  # fields of the record
+
+
+def perform(job: Job) -> Outcome:
+    with _ONE_JOB_A_PROCESS:
+        try:
+            return _perform(job)
+        except (Exception, SystemExit) as error:
+            return failure(cause_of(error), error)
+
+
+def failure(reason: str, error: BaseException) -> Outcome:
+    return Outcome(details={"reason": reason, "traceback": "".join(traceback.format_exception(error))})
+
+
+def device_fault(device: str) -> str | None:
+    """Why this process cannot compute on `device`, if it cannot."""
+    if device == "cpu":
+        return None
+    import torch
+
+    if int(device.partition(":")[2] or 0) < torch.cuda.device_count():
+        return None
+    found = f"finds {torch.cuda.device_count()} CUDA GPUs" if torch.version.cuda else "is built without CUDA"
+    return f"device {device!r} is not available: torch {torch.__version__} {found}; use --device cpu"
+
+
+def _perform(job: Job) -> Outcome:
+    if fault := device_fault(job.device):
+        raise TdgError(fault)
+    problem = job.problem
+    method = job.method.create(job.settings, job.seed, job.device)
+    method.stages = stages = Stages(job.stage_folder, job.method.code)
+    _finish_importing_torch()
+
+    start = clocks()
+    fit_method(method, problem.sources, problem.task)
+    predictions = []
+    for readout in job.readouts or [{}]:
+        method.config = dataclasses.replace(method.config, **readout)
+        predictions.append(checked_prediction(method, problem.target_x, problem.target_time, problem.task))
+    seconds, cpu_seconds = (clocks() - start + stages.saved).round(4).tolist()
+
+    details = {
+        "seconds": seconds,
+        "cpu_seconds": cpu_seconds,
+        "stage_seconds": {stage: round(cost, 4) for stage, cost in stages.cpu_seconds.items()},
+        "libraries": _library_versions(),
+    }
+    return Outcome(predictions, _pictures(method, problem) if job.pictures else {}, details)
+
+
+def _finish_importing_torch() -> None:
+    """The first optimiser of a process imports torch's compiler, which takes seconds that are not the run's."""
+    if "torch" in sys.modules:
+        importlib.import_module("torch._dynamo")
+
+
+def _pictures(method: Method, problem: Problem) -> Arrays:
+    """The method's own arrays and, for classes in a plane, its probabilities on a grid at three domains' times."""
+    arrays = dict(method.figure_arrays(problem.sources, problem.target_time))
+    if problem.task.is_classification and problem.task.input_shape == (2,):
+        times = [*(domain.time for domain in problem.sources), problem.target_time]
+        points = np.concatenate([domain.x for domain in problem.sources])
+        low, high = points.min(axis=0), points.max(axis=0)
+        axes = np.linspace(low - 0.1 * (high - low), high + 0.1 * (high - low), GRID_SIDE).T  # (2, side)
+        grid = np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, 2).astype(np.float32)
+        shown = np.unique([1, len(times) // 2, len(times) - 1])
+        fields = np.stack([checked_prediction(method, grid, times[index], problem.task) for index in shown])
+        probabilities = fields.reshape(len(shown), GRID_SIDE, GRID_SIDE, -1).astype(np.float16)
+        arrays |= {"grid_axes": axes, "grid_domains": shown, "grid_probabilities": probabilities}
+    return arrays
+
+
+@functools.cache
+def _library_versions() -> dict[str, str]:
+    installed = {found.name.lower(): found.version for found in importlib.metadata.distributions()}
+    return {"python": platform.python_version()} | {name: installed[name] for name in LIBRARIES if name in installed}

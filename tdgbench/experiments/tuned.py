@@ -1,0 +1,62 @@
+"""Tuned settings on disk: one JSON file a method, with an entry for each data set."""
+
+import dataclasses
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from tdgbench.catalog.registry import package_folder
+from tdgbench.errors import TdgError
+from tdgbench.storage import require_known_format, write_json
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Tuned:
+    settings: dict[str, Any]
+    validated_on: int  # the index of the domain whose score chose them
+    trials: int
+    score: float  # on that domain, of the chosen trial
+    default_score: float | None  # on that domain, of the defaults
+
+
+def tuned_folders(out: Path, tuned: str | Path | None = None) -> list[Path]:
+    """Where tuned settings are looked for, in order: a search into `out`, or the folder given; then the shipped."""
+    if tuned is not None and not Path(tuned).is_dir():
+        raise TdgError(f"there is no folder of tuned settings at {tuned}")
+    own = [out / "tuned"] if tuned is None else [Path(tuned), Path(tuned) / "tuned"]
+    return [*own, package_folder("methods") / "tuned"]
+
+
+def find_tuned(folders: Sequence[Path], method: str, dataset: str, target: int) -> Tuned | None:
+    """The first tuned settings whose search saw nothing of the domain `target`."""
+    for folder in folders:
+        found = read_tuned(folder / f"{method}.json").get(dataset)
+        if found and found.validated_on < target:
+            return found
+    return None
+
+
+def read_tuned(path: Path) -> dict[str, Tuned]:
+    if not path.is_file():
+        return {}
+    try:
+        stored = json.loads(path.read_bytes())
+        require_known_format(path, stored["format"], FORMAT)
+        entries = {dataset: Tuned(**entry) for dataset, entry in stored["datasets"].items()}
+        return {
+            dataset: dataclasses.replace(t, settings=dict(t.settings), validated_on=int(t.validated_on))
+            for dataset, t in entries.items()
+        }
+    except (ValueError, TypeError, KeyError, AttributeError) as error:
+        raise TdgError(f"{path} is damaged ({type(error).__name__}: {error}); mend it or delete it") from None
+
+
+def write_tuned(folder: Path, method: str, dataset: str, tuned: Tuned) -> None:
+    path = folder / f"{method}.json"
+    entries = read_tuned(path) | {dataset: tuned}
+    datasets = {name: dataclasses.asdict(entries[name]) for name in sorted(entries)}
+    write_json(path, {"format": FORMAT, "datasets": datasets})

@@ -1,0 +1,5 @@
+"""Reports: a pure function of the records in a folder. Nothing here trains, or imports torch."""
+
+from tdgbench.reports.folder import Report, report
+
+__all__ = ["Report", "report"]

@@ -1,0 +1,58 @@
+"""Small generated problems with known answers, and short ways to use a method on them."""
+
+import subprocess
+import sys
+
+import numpy as np
+
+from tdgbench import Backbone, Dataset, Domain, Task
+
+SMALL = Backbone(hidden=(16, 16))
+TWO_CLASSES = Task("classification", (2,), (0, 1), SMALL)
+ONE_VALUE = Task("regression", (2,), backbone=SMALL)
+
+
+def rotating_blobs(times=range(6), degrees=30, rows=80, noise=0.15, seed=0):
+    """Two classes at opposite ends of a line that turns `degrees` in each unit of time."""
+    rng = np.random.default_rng(seed)
+    domains = []
+    for time in times:
+        y = np.arange(rows) % 2
+        angle = np.radians(degrees * time)
+        x = np.outer(2 * y - 1, [np.cos(angle), np.sin(angle)]) + noise * rng.normal(size=(rows, 2))
+        domains.append(Domain(x.astype(np.float32), y, float(time)))
+    return domains
+
+
+def rising_line(times=range(6), rate=0.5, rows=80, seed=0):
+    """y = x[0] + rate * time."""
+    rng = np.random.default_rng(seed)
+    inputs = [rng.normal(size=(rows, 2)).astype(np.float32) for _ in times]
+    return [Domain(x, x[:, 0] + np.float32(rate * time), float(time)) for x, time in zip(inputs, times, strict=True)]
+
+
+def blobs_dataset(name="blobs", **options):
+    return Dataset(name, rotating_blobs(**options), TWO_CLASSES)
+
+
+def line_dataset(name="line", **options):
+    return Dataset(name, rising_line(**options), ONE_VALUE)
+
+
+def fitted(method, sources, task, seed=0, **settings):
+    model = method(method.Config(**settings), seed)
+    model.fit(sources, task)
+    return model
+
+
+def error(model, domain):
+    """The share of wrong classes, or the mean absolute error."""
+    prediction = model.predict(domain.x, domain.time)
+    wrong = prediction.argmax(axis=1) != domain.y if prediction.ndim == 2 else np.abs(prediction - domain.y)
+    return float(wrong.mean())
+
+
+def command(*arguments, **options):
+    """Run `tdgbench ARGUMENTS` as a user would."""
+    words = [sys.executable, "-m", "tdgbench", *map(str, arguments)]
+    return subprocess.run(words, capture_output=True, text=True, timeout=600, **options)
