@@ -4,12 +4,12 @@ import os
 import signal
 import sys
 
-from tdgbench.cli import experiments
+from tdgbench.cli import experiments, tables
 from tdgbench.cli.options import app
 from tdgbench.console import say
 from tdgbench.errors import TdgError
 
-__all__ = ["app", "experiments", "main"]
+__all__ = ["app", "experiments", "main", "tables"]
 
 
 def main() -> None:
