@@ -1,0 +1,107 @@
+"""Is one method's error really below another's? An interval that covers both the seeds and the test rows.
+
+Two methods are scored on the same rows, so rows are paired. Neighbouring rows err together, so the unit is a block of
+consecutive rows (batch means). The variance over blocks and each method's variance over seeds add up, and the interval
+is Student's with the Welch-Satterthwaite degrees of freedom. docs/reports.md has the formulas.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from tdgbench.experiments.records import Record, read_arrays
+
+CONFIDENCE = 0.95
+MOST_BLOCKS = 20
+FEWEST_BLOCKS = 4  # with fewer, that is under 16 rows, the interval is unbounded
+
+
+@dataclass(frozen=True, eq=False)
+class Losses:
+    """What a comparison needs of one method's losses on one data set."""
+
+    by_seed: np.ndarray  # (seeds,) scores
+    by_block: np.ndarray  # (blocks,) mean losses, over the seeds too
+    weights: np.ndarray  # (blocks,) each block's share of the score
+    rows: tuple  # equal for methods that were scored on the same rows
+
+    @property
+    def mean(self) -> float:
+        return float(self.by_seed.mean())
+
+
+@dataclass(frozen=True)
+class Difference:
+    """The first method's score minus the second's, so below zero the first is better."""
+
+    mean: float
+    low: float
+    high: float
+    covers_seeds: bool  # False if either method has one seed: the interval then leaves out its luck in training
+
+    @property
+    def clear(self) -> bool:
+        return self.low > 0 or self.high < 0
+
+
+def complete_seeds(records: Sequence[Record]) -> list[list[Record]]:
+    """Of one method's records on one data set: for each seed that finished on every target, its records by target."""
+    targets = {record.target for record in records}
+    by_seed: dict[int, list[Record]] = {}
+    for record in sorted(records, key=lambda record: (record.seed, record.target)):
+        if record.ok:
+            by_seed.setdefault(record.seed, []).append(record)
+    return [runs for runs in by_seed.values() if len(runs) == len(targets)]
+
+
+def read_losses(folder: Path, records: Sequence[Record]) -> Losses | None:
+    """From one method's records on one data set. None unless a seed is complete and all hold the same rows' losses."""
+    seeds = complete_seeds(records)
+    losses = [[read_arrays(folder, record).get("losses", np.empty(0)) for record in runs] for runs in seeds]
+    rows = {
+        tuple((record.data_checksum, record.target, len(loss)) for record, loss in zip(runs, arrays, strict=True))
+        for runs, arrays in zip(seeds, losses, strict=True)
+    }
+    if len(rows) != 1 or not all(map(len, losses[0])):
+        return None
+    return summarise([np.stack(target) for target in zip(*losses, strict=True)], rows=rows.pop())
+
+
+def summarise(targets: Sequence[np.ndarray], *, rows: tuple = ()) -> Losses:
+    """From a (seeds, rows) array for each target, oldest first. Targets weigh the same, whatever their sizes."""
+    losses = np.concatenate(targets, axis=1, dtype=np.float64)  # (seeds, all rows)
+    weight = np.concatenate([np.full(target.shape[1], 1 / (len(targets) * target.shape[1])) for target in targets])
+    count = min(MOST_BLOCKS, math.isqrt(len(weight)))
+    _, block = np.unique(((weight.cumsum() - weight / 2) * count).astype(int), return_inverse=True)
+    weights = np.bincount(block, weight)
+    by_block = np.bincount(block, weight * losses.mean(axis=0)) / weights
+    return Losses((losses * weight).sum(axis=1), by_block, weights, rows or tuple(t.shape[1] for t in targets))
+
+
+def pair_count(methods: int) -> int:
+    """The comparisons to correct for when the scores themselves decide which pair is looked at, as with "the best"."""
+    return max(1, math.comb(methods, 2))
+
+
+def compare(first: Losses | None, second: Losses | None, *, comparisons: int = 1) -> Difference | None:
+    """An interval such that `comparisons` of them hold together (Bonferroni). None unless the rows can be paired."""
+    from scipy.special import stdtrit
+
+    if first is None or second is None or first.rows != second.rows:
+        return None
+    mean, blocks = first.mean - second.mean, len(first.weights)
+    covers_seeds = min(len(first.by_seed), len(second.by_seed)) > 1
+    if blocks < FEWEST_BLOCKS:
+        return Difference(mean, -math.inf, math.inf, covers_seeds)
+
+    residuals = first.weights * (first.by_block - second.by_block - mean)
+    parts = [(float(residuals @ residuals) * blocks / (blocks - 1), blocks - 1)]  # (variance, degrees of freedom)
+    parts += [(float(s.var(ddof=1)) / len(s), len(s) - 1) for s in (first.by_seed, second.by_seed) if len(s) > 1]
+    margin = 1e-6 * max(abs(first.mean), abs(second.mean))  # losses are stored in single precision
+    if variance := sum(part for part, _ in parts):
+        freedom = 1 / sum((part / variance) ** 2 / degrees for part, degrees in parts)
+        margin = max(margin, float(stdtrit(freedom, 1 - (1 - CONFIDENCE) / (2 * comparisons))) * math.sqrt(variance))
+    return Difference(mean, mean - margin, mean + margin, covers_seeds)

@@ -1,0 +1,53 @@
+"""What a report is made of. Every string is plain text: each format escapes it in its own way."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import matplotlib.figure
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    text: str
+    bold: bool = False
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    bold: bool = False
+    mark: str = ""  # signs or letters that the table's notes explain
+
+
+@dataclass(frozen=True)
+class Table:
+    header: Sequence[str]  # a line break sets off a column's unit
+    rows: Sequence[Sequence[Cell | str]]
+    notes: Sequence[str] = ()
+    text_columns: Sequence[int] = (0,)  # aligned left; the others hold numbers
+
+    @property
+    def cells(self) -> list[list[Cell]]:
+        return [[Cell(cell) if isinstance(cell, str) else cell for cell in row] for row in self.rows]
+
+
+@dataclass(frozen=True)
+class Figure:
+    """Written to figures/NAME.png and .pdf, and shown on the page. `draw` fills an empty matplotlib figure."""
+
+    name: str
+    caption: str
+    draw: Callable[["matplotlib.figure.Figure"], None]
+    size: tuple[float, float] = (8.0, 3.5)  # inches
+
+
+Block = Paragraph | Table | Figure
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    blocks: Sequence[Block]
+    folded: bool = False  # detail that the page shows on a click, and the terminal not at all
