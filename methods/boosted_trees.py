@@ -1,0 +1,92 @@
+"""BoostedTrees: gradient-boosted decision trees on the pooled rows of all sources. Time is ignored.
+
+A yardstick: the usual first choice for a table. Ke et al., "LightGBM", NeurIPS 2017.
+"""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import lightgbm
+import numpy as np
+
+from tdgbench import Config, Domain, Method, State, Task, TdgError, around, choice, linear_range, log_range, setting
+
+MAX_COLUMNS = 100  # that one tree considers, which bounds its cost on images and wide tables
+
+
+@dataclass(frozen=True)
+class BoostedTreesConfig(Config):
+    trees: int = setting(
+        200, "boosting rounds; beyond two classes, each adds a tree a class", around(0.2, 3), images=80
+    )
+    learning_rate: float = setting(
+        0.05, "the weight of each new tree", log_range(0.02, 0.3), images=0.2, limits=(1e-6, 1)
+    )
+    leaves: int = setting(31, "the most leaves in a tree", around(0.2, 3), images=15, limits=(2, 4096))
+    leaf_rows: int = setting(20, "the fewest rows in a leaf; at most a tenth of all rows", around(0.1, 5))
+    column_share: float = setting(
+        0.8, f"the share of columns drawn for a tree; at most {MAX_COLUMNS}", linear_range(0.4, 1), limits=(0.01, 1)
+    )
+    l2_weight: float = setting(0.1, "L2 penalty on the leaves' values", log_range(1e-3, 30))
+    objective: Literal["l1", "l2", "huber"] = setting(
+        "l1", "absolute error, squared error, or Huber's blend", choice("l1", "l2", "huber"), only="regression"
+    )
+
+
+class BoostedTrees(Method):
+    name = "boosted-trees"
+    label = "BoostedTrees"
+    group = "yardsticks"
+    order = 2
+    citation = "Ke et al., NeurIPS 2017"
+    Config = BoostedTreesConfig
+    config: BoostedTreesConfig
+
+    def fit(self, sources: Sequence[Domain], task: Task) -> None:
+        self.task = task
+        x = self._flattened(np.concatenate([domain.x for domain in sources]))
+        y = np.concatenate([domain.y for domain in sources])
+        self.booster = lightgbm.train(self._parameters(*x.shape), lightgbm.Dataset(x, y), self.config.trees)
+
+    def predict(self, x: np.ndarray, time: float) -> np.ndarray:
+        answers = np.asarray(self.booster.predict(self._flattened(x), num_threads=1))
+        if self.task.is_classification and self.task.outputs <= 2:  # the answer is the second class's probability
+            return np.column_stack([1 - answers, answers])[:, : self.task.outputs]
+        return answers
+
+    def export_state(self) -> State:
+        text = self.booster.model_to_string().encode()
+        return State({"model": np.frombuffer(text, np.uint8).copy()}, {"sha256": hashlib.sha256(text).hexdigest()})
+
+    def import_state(self, state: State, task: Task) -> None:
+        text = state.arrays["model"].tobytes()
+        # LightGBM crashes the process on a truncated model.
+        if hashlib.sha256(text).hexdigest() != state.values["sha256"]:
+            raise TdgError("the saved trees do not match their checksum; restore the model from a copy or fit it again")
+        self.task = task
+        self.booster = lightgbm.Booster(model_str=text.decode())
+
+    def _flattened(self, x: np.ndarray) -> np.ndarray:
+        return x.reshape(len(x), np.prod(self.task.input_shape))
+
+    def _parameters(self, rows: int, columns: int) -> dict[str, Any]:
+        config, classes = self.config, self.task.outputs
+        objective = config.objective if not self.task.is_classification else "multiclass" if classes > 2 else "binary"
+        return {
+            "objective": objective,
+            "num_class": classes if objective == "multiclass" else 1,
+            "learning_rate": config.learning_rate,
+            "num_leaves": config.leaves,
+            "min_data_in_leaf": max(1, min(config.leaf_rows, rows // 10)),
+            "min_data_in_bin": 1,
+            "max_bin": 255 if columns <= MAX_COLUMNS else 31,
+            "feature_fraction": min(config.column_share, MAX_COLUMNS / columns),
+            "lambda_l2": config.l2_weight,
+            "seed": self.seed,
+            "deterministic": True,
+            "force_col_wise": True,  # left open, the layout is chosen by a timing
+            "num_threads": 1,
+            "verbosity": -1,
+        }

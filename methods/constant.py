@@ -1,0 +1,35 @@
+"""Constant: the sources' class shares, and so their majority class, or their median. Inputs and time are ignored.
+
+A yardstick: a method that does not beat it has learned nothing that lasts until the target.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from tdgbench import Domain, Method, State, Task
+
+
+class Constant(Method):
+    name = "constant"
+    label = "Constant"
+    group = "yardsticks"
+    order = 1
+
+    def fit(self, sources: Sequence[Domain], task: Task) -> None:
+        y = np.concatenate([domain.y for domain in sources])
+        # The median, not the mean, is the constant with the least absolute error.
+        answer = np.bincount(y, minlength=task.outputs) / len(y) if task.is_classification else np.median(y)
+        self.answer = np.atleast_1d(answer)  # (outputs,)
+        self.task = task
+
+    def predict(self, x: np.ndarray, time: float) -> np.ndarray:
+        answers = np.tile(self.answer, (len(x), 1))
+        return answers if self.task.is_classification else answers[:, 0]
+
+    def export_state(self) -> State:
+        return State({"answer": self.answer.copy()})
+
+    def import_state(self, state: State, task: Task) -> None:
+        self.answer = state.arrays["answer"]
+        self.task = task
