@@ -1,7 +1,8 @@
 """Fingerprints of code, so that an edited method or recipe is never served a stale result.
 
-A fingerprint covers the file that defines an object and the files beside it that this imports, at any depth. It ignores
-comments, docstrings and layout. Other installed libraries are not covered; records list their versions.
+A fingerprint covers the file that defines an object, its package and the user's files that these import, at any
+depth. It ignores comments, docstrings and layout. Other installed libraries are not covered;
+records list their versions.
 """
 
 import ast
@@ -63,7 +64,7 @@ def _collect(module: types.ModuleType, path: Path, files: set[Path]) -> None:
         return
     files.add(path)
     package = module.__name__.partition(".")[0]
-    for name in _imported_names(path, module.__package__ or ""):
+    for name in [module.__package__ or "", *_imported_names(path, module.__package__ or "")]:
         imported = sys.modules.get(name)
         if imported and (source := _source_file(imported)):
             if _is_followed(source, name.partition(".")[0] == package):

@@ -1,7 +1,7 @@
 """The backbones and the training loop that neural methods share. Importing this loads torch."""
 
 from tdgbench.nn.backbones import Convolutions, Extractor, Predictor, StackedLinear, StackedMLP, head, mlp
-from tdgbench.nn.network_method import NetworkMethod, load_weights, weights_of
+from tdgbench.nn.network_method import NetworkMethod, in_chunks, load_weights, weights_of
 from tdgbench.nn.training import (
     Rows,
     TrainingConfig,
@@ -25,6 +25,7 @@ __all__ = [
     "batch_from_each",
     "batches",
     "head",
+    "in_chunks",
     "load_weights",
     "minimise",
     "mlp",

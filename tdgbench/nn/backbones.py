@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -84,7 +85,7 @@ class StackedMLP(nn.Module):
 
     def __init__(self, copies: int, widths: Sequence[int]) -> None:
         super().__init__()
-        self.layers = nn.ModuleList(StackedLinear(copies, inputs, outputs) for inputs, outputs in pairwise(widths))
+        self.layers: Any = nn.ModuleList(StackedLinear(copies, inputs, outputs) for inputs, outputs in pairwise(widths))
 
     def forward(self, x: Tensor) -> Tensor:
         for depth, layer in enumerate(self.layers):

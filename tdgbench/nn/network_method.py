@@ -1,7 +1,7 @@
 """A base for methods whose fitted state is one torch module. It handles seeding, devices, chunks and saving."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
@@ -23,6 +23,12 @@ def weights_of(module: nn.Module) -> Arrays:
 
 def load_weights(module: nn.Module, weights: Arrays) -> None:
     module.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
+
+
+@torch.no_grad()
+def in_chunks(function: Callable[[Tensor], Tensor], x: Tensor) -> Tensor:
+    """`function` of all rows of `x`, in bounded memory and without gradients."""
+    return torch.cat([function(chunk) for chunk in x.split(CHUNK_ROWS)])
 
 
 class NetworkMethod(Method):
@@ -47,6 +53,10 @@ class NetworkMethod(Method):
         """(rows, outputs): logits or a value. The network is in evaluation mode, with gradients off."""
         return self.network(x)
 
+    def predictor_at(self, time: float) -> Callable[[Tensor], Tensor]:
+        """Override this in place of `outputs` if costly work depends on the time alone, not on the rows."""
+        return lambda x: self.outputs(x, time)
+
     def position(self, time: float) -> float:
         """`time` in mean gaps since the first source, so that evenly spaced sources stand at 0, 1, ..., T - 1."""
         span = self.times[-1] - self.times[0]
@@ -61,7 +71,7 @@ class NetworkMethod(Method):
 
     @torch.no_grad()
     def predict(self, x: np.ndarray, time: float) -> np.ndarray:
-        outputs = torch.cat([self.outputs(chunk, time) for chunk in self.tensor(x).split(CHUNK_ROWS)])
+        outputs = in_chunks(self.predictor_at(time), self.tensor(x))
         return (outputs.softmax(dim=1) if self.task.is_classification else outputs[:, 0]).cpu().numpy()
 
     def export_state(self) -> State:

@@ -1,0 +1,87 @@
+"""CTOT's settings, grouped by the stage that reads them. A stage's cache entry depends on its own group alone."""
+
+import dataclasses
+import math
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from tdgbench import around, choice, log_range, setting
+
+BANDWIDTHS = (0.02, 0.04, 0.08, 0.15, 0.3, 0.6)
+RIDGES = (1e-4, 1e-3, 1e-2, 0.1, 1.0, 10.0, 100.0, 1000.0)
+
+
+@dataclass(frozen=True)
+class PretrainingConfig:
+    pretrain_steps: int = setting(1000, "updates of the extractor and heads", around(0.15, 2), images=600)
+    pretrain_batch: int = setting(256, "rows in one update, shared equally among the sources", images=64)
+    pretrain_rate: float = setting(5e-3, "Adam's first rate in pretraining", log_range(5e-4, 2e-2))
+    pretrain_decay: float = setting(5e-4, "L2 penalty in pretraining", choice(0.0, 1e-4, 5e-4, 2e-3, 1e-2))
+
+
+@dataclass(frozen=True)
+class TrajectoryConfig:
+    window: int = setting(
+        12, "newest sources that trajectories span; 0 for all", choice(3, 6, 12), limits=(0, math.inf)
+    )
+    start: Literal["largest", "last"] = setting("largest", "where trajectories start", choice("largest", "last"))
+    sample_rows: int = setting(1000, "most rows of a domain that enter transport", limits=(1, 8000))
+    sample_share: float = setting(1.0, "share of those rows that is kept", limits=(0.001, 1))
+    label_cost: float = setting(
+        1.0, "α: the label's weight in transport", choice(1e-4, 1e-2, 1.0, 100.0), only="regression"
+    )
+    entropy: float = setting(0.0, "Sinkhorn's regularisation, in mean costs; 0 for exact transport")
+
+
+@dataclass(frozen=True)
+class DynamicsConfig:
+    steps: int = setting(600, "updates of the dynamics", around(0.4, 1.6))
+    batch_size: int = setting(64, "trajectories in one update, shared among the classes", choice(32, 64, 128))
+    learning_rate: float = setting(5e-3, "Adam's first rate for the dynamics", log_range(2e-5, 2e-2))
+    weight_decay: float = setting(0.0, "L2 penalty on the dynamics")
+    latent: int = setting(32, "size of the latent state h", choice(32, 64, 128))
+    posterior_width: int = setting(16, "size of the GRU that reads a trajectory")
+    kl_weight: float = setting(5e-3, "λ_kl", log_range(1e-4, 5e-2))
+    label_scale: float = setting(3.0, "the label's size beside one feature", choice(1.0, 3.0, 10.0), only="regression")
+    substeps: int = setting(1, "solver steps in a mean gap between domains")
+    solver: Literal["fast", "euler", "milstein", "srk"] = setting("fast", "our batched Euler, or one of torchsde's")
+    adjoint: bool = setting(False, "with a torchsde solver: gradients by the adjoint method")
+
+
+@dataclass(frozen=True)
+class InterpolationConfig:
+    interp_weight: float = setting(0.1, "λ_itp", choice(0.1, 0.5, 1.0, 2.0))
+    interp_position: float = setting(0.5, "ε: where between two domains L_itp is taken", limits=(0, 1))
+
+
+@dataclass(frozen=True)
+class ReadoutConfig:
+    bandwidth: float = setting(
+        0.0,
+        "the kernel's width, in root mean square norms of z; 0 to choose it on the last source",
+        choice(0.0, *BANDWIDTHS),
+        only="classification",
+        refit=False,
+    )
+    ridge: float = setting(
+        0.0, "ridge strength; 0 to choose it on the last source", choice(0.0, *RIDGES), only="regression", refit=False
+    )
+    virtual_points: int = setting(1000, "points drawn for a prediction, shared among the classes", limits=(1, 100_000))
+    read_out: Literal["extrapolation", "reconstruction", "real-rows", "last-head"] = setting(
+        "extrapolation", "for diagnosis, stop at an earlier stage"
+    )
+
+
+@dataclass(frozen=True)
+class NoInterpolationConfig(ReadoutConfig, DynamicsConfig, TrajectoryConfig, PretrainingConfig):
+    pass
+
+
+@dataclass(frozen=True)
+class CtotConfig(InterpolationConfig, NoInterpolationConfig):
+    pass
+
+
+def part(config: object, group: type) -> Any:
+    """The settings of one group."""
+    return group(**{field.name: getattr(config, field.name) for field in dataclasses.fields(group)})

@@ -1,0 +1,140 @@
+"""Stage 3: a latent ODE or SDE for each group, fitted to the trajectories as a variational autoencoder."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from .config import DynamicsConfig
+from .fields import Field, StackedGRU, xavier_linear
+from .solvers import FastSolver, TorchsdeSolver, grid_through, normal
+from .trajectories import ABSENT
+
+MAX_WIDTH = 128
+MIN_BATCH = 4  # trajectories of one group in an update
+# Exponential growth would overflow at a distant time, so the state is held from here on; the sources end before 1.
+MAX_TIME = 4.0
+
+
+@dataclass(frozen=True, eq=False)
+class Trajectories:
+    """All groups' trajectories through the sources, one group after another."""
+
+    points: Tensor  # (trajectories, domains, size): z, followed for regression by y
+    counts: Tensor  # (groups,)
+    present: Tensor  # (groups, domains): False where a group has no rows
+
+    @classmethod
+    def along(cls, paths: Sequence[np.ndarray], points: Sequence[Tensor]) -> "Trajectories":
+        """From each group's (trajectories, domains) row indices into each domain's `points`."""
+        device = points[0].device
+        rows = torch.as_tensor(np.concatenate(paths), device=device)
+        visited = torch.stack([domain[rows[:, s]] for s, domain in enumerate(points)], dim=1)
+        counts = torch.tensor([len(group) for group in paths], device=device)
+        present = torch.as_tensor(np.stack([(group != ABSENT).any(axis=0) for group in paths]), device=device)
+        return cls(visited, counts, present)
+
+    def batches(self, size: int) -> Iterator[Tensor]:
+        """Endless batches of about `size` trajectories, equally many of each group: (groups, domains, batch, size)."""
+        counts = self.counts.cpu()[:, None]
+        starts = (counts.cumsum(0) - counts).clamp(max=len(self.points) - 1)
+        domains = self.points.shape[1]
+        flat, offsets = self.points.flatten(0, 1), torch.arange(domains)[:, None]
+        while True:
+            picks = starts + torch.randint(2**62, (len(counts), max(MIN_BATCH, size // len(counts)))) % counts.clamp(
+                min=1
+            )
+            rows = (picks[:, None] * domains + offsets).to(flat.device)
+            yield flat.index_select(0, rows.flatten()).unflatten(0, rows.shape)
+
+    def mean_square(self, errors: Tensor, first: int = 0) -> Tensor:
+        """The sum over groups of the mean square of (groups, domains from `first`, ...) errors, where present."""
+        present = self.present[:, first:]
+        squares = torch.linalg.vector_norm(errors.flatten(2), dim=2).square() / math.prod(errors.shape[2:])
+        return (squares * present / present.sum(dim=1, keepdim=True).clamp(min=1)).sum()
+
+
+@dataclass(frozen=True)
+class Interpolation:
+    """L_itp: `loss` of the points decoded at `position` between each two sources, (groups, gaps, batch, size)."""
+
+    weight: float
+    position: float
+    loss: Callable[[Tensor], Tensor]
+
+
+class LatentDynamics(nn.Module):
+    """h_0 ~ N(m, diag v) at time 0, then dh = φ(h, t) dt [+ σ(h, t) ⊙ dW], decoded by a linear ψ."""
+
+    def __init__(self, groups: int, size: int, times: Sequence[float], config: DynamicsConfig, noisy: bool) -> None:
+        super().__init__()
+        self.times, self.config = times, config
+        latent, width = config.latent, min(size, MAX_WIDTH)
+        self.prior = nn.Parameter(torch.zeros(groups, 1, 2 * latent))  # mean and log variance
+        self.reader = StackedGRU(groups, size, config.posterior_width)
+        self.posterior = xavier_linear(groups, config.posterior_width, 2 * latent)
+        self.decoder = xavier_linear(groups, latent, size)
+        self.drift = Field(groups, [latent, width, width, latent])
+        self.diffusion = Field(groups, [latent, width, latent]) if noisy else None
+
+    def objective(self, trajectories: Trajectories, interpolation: Interpolation | None) -> Callable[[], Tensor]:
+        """L_rec + λ_kl KL + λ_itp L_itp on a fresh batch, summed over the groups."""
+        domains = len(self.times)
+        between = [a + interpolation.position * (b - a) for a, b in pairwise(self.times)] if interpolation else []
+        solve = self.solver([*self.times, *between])
+        batches = trajectories.batches(self.config.batch_size)
+
+        def loss() -> Tensor:
+            points = next(batches)
+            mean, log_variance = self.infer(points, trajectories.present)
+            h = solve(self.fields, mean + normal(mean.shape, mean) * (log_variance / 2).exp())
+            at_sources, in_between = h.split([domains, len(between)])
+            total = trajectories.mean_square(self.decode(at_sources) - points)
+            total = total + self.config.kl_weight * self.kl(mean, log_variance)
+            if interpolation:
+                total = total + interpolation.weight * interpolation.loss(self.decode(in_between))
+            return total
+
+        return loss
+
+    def sample(self, times: Sequence[float], count: int, generator: torch.Generator) -> Tensor:
+        """Virtual points, drawn from the prior: (groups, times, count, size)."""
+        mean, log_variance = self.prior.chunk(2, dim=-1)
+        h0 = mean + normal((len(mean), count, mean.shape[-1]), mean, generator) * (log_variance / 2).exp()
+        return self.follow(h0, times, generator)
+
+    def follow(self, h0: Tensor, times: Sequence[float], generator: torch.Generator) -> Tensor:
+        solve = self.solver([min(max(time, self.times[0]), MAX_TIME) for time in times])
+        return self.decode(solve(self.fields, h0, generator))
+
+    def infer(self, points: Tensor, present: Tensor) -> tuple[Tensor, ...]:
+        """The mean and log variance of q(h_0), from a reading of each trajectory backwards in time."""
+        state = self.reader(points, points.new_tensor(self.times), present, backwards=True)[-1]
+        return self.posterior(state).chunk(2, dim=-1)
+
+    def kl(self, mean: Tensor, log_variance: Tensor) -> Tensor:
+        prior_mean, prior_log_variance = self.prior.chunk(2, dim=-1)
+        log_ratio = log_variance - prior_log_variance
+        terms = log_ratio.exp() + (mean - prior_mean).square() * (-prior_log_variance).exp() - 1 - log_ratio
+        return terms.sum() / (2 * mean.shape[1])
+
+    def decode(self, h: Tensor) -> Tensor:
+        """(times, groups, batch, latent) -> (groups, times, batch, size)."""
+        return self.decoder(h.transpose(0, 1).flatten(1, 2)).unflatten(1, (len(h), -1))
+
+    @property
+    def fields(self) -> list[Field]:
+        return [self.drift] if self.diffusion is None else [self.drift, self.diffusion]
+
+    def solver(self, times: Sequence[float]) -> FastSolver | TorchsdeSolver:
+        gap = self.times[0]  # h_0 stands one mean gap before the first source
+        step = gap / self.config.substeps
+        if self.config.solver != "fast":
+            return TorchsdeSolver(times, step / 2, self.config.solver, self.config.adjoint)
+        ahead = math.ceil((max(times) - self.times[-1]) / gap - 1e-12)
+        future = [self.times[-1] + gap * (index + 1) for index in range(ahead)]
+        return FastSolver(grid_through([0.0, *self.times, *future], step), times, self.prior)

@@ -1,0 +1,216 @@
+"""CTOT from top to bottom: pretrain, mine trajectories, fit their dynamics, read out at the time asked for."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from tdgbench import Arrays, Domain, derived_seed
+from tdgbench.nn import NetworkMethod, Rows, in_chunks, load_weights, minimise, task_loss, weights_of
+
+from .config import BANDWIDTHS, RIDGES, CtotConfig, DynamicsConfig, PretrainingConfig, TrajectoryConfig, part
+from .dynamics import Interpolation, LatentDynamics, Trajectories
+from .interpolation import interpolation_loss
+from .pictures import plane_pictures
+from .pretraining import MultiHead, pretrain
+from .readout import Readout, forecast_shares, kernel_density, ridge_regression
+from .trajectories import link_by_transport, mine, stratified_sample
+
+MIN_VIRTUAL_POINTS = 50  # of one group
+
+
+class CtotNetwork(nn.Module):
+    """All that a fitted CTOT consists of."""
+
+    log_shares: Tensor
+    smoothing: Tensor
+    real_points: Tensor
+
+    def __init__(self, backbone: MultiHead, dynamics: Any, groups: int, real_shape: Sequence[int]) -> None:
+        super().__init__()
+        self.backbone, self.dynamics = backbone, dynamics
+        self.register_buffer("log_shares", torch.zeros(groups))  # the forecast class prior
+        self.register_buffer("smoothing", torch.ones(()))  # the bandwidth or ridge strength chosen on the last source
+        self.register_buffer("real_points", torch.zeros(groups, *real_shape))  # for read_out="real-rows" alone
+
+
+class Ctot(NetworkMethod):
+    """A group is a class, or all rows of a regression. A point is z, followed for regression by the scaled y."""
+
+    citation = "Jin, Yang, Chu and Ma, IJCAI 2024"
+    Config: ClassVar[type[Any]] = CtotConfig
+    noisy: ClassVar[bool]
+    network: CtotNetwork
+
+    def train(self, sources: Sequence[Rows]) -> None:
+        self.pretrain(sources)
+        samples = self.encode_samples(sources)
+        trajectories = self.mine_trajectories(samples, [len(rows) for rows in sources[-self.window :]])
+        self.fit_dynamics(trajectories)
+        self.prepare_readout(sources, samples, trajectories)
+
+    def predictor_at(self, time: float) -> Callable[[Tensor], Tensor]:
+        backbone, config = self.network.backbone, self.config
+        if config.read_out == "last-head":
+            return lambda x: backbone.apply_heads(backbone.features(x)[None], slice(-1, None))[0]
+        if config.read_out == "real-rows":
+            points = self.network.real_points
+        else:
+            points = self.virtual_points(time if config.read_out == "extrapolation" else self.times[-1])
+        smoothing = config.bandwidth if self.task.is_classification else config.ridge
+        readout = self.readout(points, smoothing or float(self.network.smoothing))
+        return lambda x: readout(backbone.features(x))
+
+    # The stages
+
+    def pretrain(self, sources: Sequence[Rows]) -> None:
+        backbone, config = self.network.backbone, part(self.config, PretrainingConfig)
+
+        def compute() -> Arrays:
+            pretrain(backbone, sources, config)
+            return weights_of(backbone)
+
+        load_weights(backbone, self.cached("pretraining", (config, self.task, _arrays(sources)), compute))
+        backbone.requires_grad_(False)
+
+    def encode_samples(self, sources: Sequence[Rows]) -> list[Rows]:
+        """The features and labels of a bounded sample of each source in the window."""
+        generator = np.random.default_rng(derived_seed(self.seed, "sample"))
+        samples = []
+        for rows in sources[-self.window :]:
+            size = math.ceil(self.config.sample_share * min(self.config.sample_rows, len(rows)))
+            kept = rows[torch.from_numpy(stratified_sample(self.groups_of(rows), size, generator))]
+            samples.append(Rows(in_chunks(self.network.backbone.features, kept.x), kept.y))
+        return samples
+
+    def mine_trajectories(self, samples: Sequence[Rows], sizes: Sequence[int]) -> Trajectories:
+        config = part(self.config, TrajectoryConfig)
+        # Of several largest domains, the newest.
+        start = len(sizes) - 1 - (int(np.argmax(sizes[::-1])) if config.start == "largest" else 0)
+
+        def compute() -> Arrays:
+            points = [self.points(rows, self.label_weight_in_links()).cpu().numpy() for rows in samples]
+            groups = [self.groups_of(rows) for rows in samples]
+            return {str(group): mine(points, groups, group, start, self.link) for group in range(self.task.outputs)}
+
+        paths = self.cached("trajectories", (config, self.link.__qualname__, start, _arrays(samples)), compute)
+        points = [self.points(rows, self.config.label_scale) for rows in samples]
+        return Trajectories.along([paths[str(group)] for group in range(self.task.outputs)], points)
+
+    def fit_dynamics(self, trajectories: Trajectories) -> None:
+        dynamics, config = self.network.dynamics, part(self.config, DynamicsConfig)
+        interpolation = self.interpolation(trajectories)
+
+        def compute() -> Arrays:
+            loss = dynamics.objective(trajectories, interpolation)
+            minimise(loss, dynamics.parameters(), config.steps, config.learning_rate, config.weight_decay, max_norm=1.0)
+            return weights_of(dynamics)
+
+        given = [tensor.cpu().numpy() for tensor in vars(trajectories).values()]
+        terms = interpolation and (interpolation.weight, interpolation.position, weights_of(self.network.backbone))
+        inputs = (config, weights_of(dynamics), self.times, given, terms)
+        load_weights(dynamics, self.cached("dynamics", inputs, compute))
+
+    @torch.no_grad()
+    def prepare_readout(self, sources: Sequence[Rows], samples: Sequence[Rows], trajectories: Trajectories) -> None:
+        """Forecast the class shares, and choose the smoothing that serves the last source best."""
+        network, last = self.network, samples[-1]
+        counts = np.stack([np.bincount(self.groups_of(rows), minlength=self.task.outputs) for rows in sources])
+        network.log_shares.copy_(self.tensor(forecast_shares(counts)).log())
+        network.log_shares[trajectories.counts == 0] = -math.inf  # a class last seen before the window
+
+        if self.config.read_out == "real-rows":
+            for rows in samples:  # each group ends up with its rows of the newest source that has any
+                groups, points = self.groups_of(rows), self.points(rows, self.config.label_scale)
+                for group in np.unique(groups):
+                    network.real_points[group] = points[np.resize(np.flatnonzero(groups == group), self.virtual_count)]
+        points = self.virtual_points(self.times[-1])
+        candidates = BANDWIDTHS if self.task.is_classification else RIDGES
+        losses = [float(task_loss(in_chunks(self.readout(points, value), last.x), last.y)) for value in candidates]
+        network.smoothing.fill_(candidates[int(np.argmin(losses))])
+
+    def virtual_points(self, time: float) -> Tensor:
+        """(groups, count, size), the same at every call."""
+        return self.network.dynamics.sample([self.clock(time)], self.virtual_count, self.generator())[:, 0]
+
+    def readout(self, points: Tensor, smoothing: float) -> Readout:
+        if self.task.is_classification:
+            return kernel_density(points, self.network.log_shares, smoothing * math.sqrt(points.shape[-1]))
+        return ridge_regression(points[0, :, :-1], points[0, :, -1] / self.config.label_scale, smoothing)
+
+    # The parts that an ablation swaps
+
+    def link(self, points: np.ndarray, others: np.ndarray) -> np.ndarray:
+        return link_by_transport(points, others, self.config.entropy)
+
+    def label_weight_in_links(self) -> float:
+        return math.sqrt(self.config.label_cost)
+
+    def build_dynamics(self, size: int, times: Sequence[float]) -> nn.Module:
+        return LatentDynamics(self.task.outputs, size, times, part(self.config, DynamicsConfig), self.noisy)
+
+    def interpolation(self, trajectories: Trajectories) -> Interpolation | None:
+        weight, position = self.config.interp_weight, self.config.interp_position
+        if not weight or self.window < 2:
+            return None
+        label_scale = None if self.task.is_classification else self.config.label_scale
+        loss = interpolation_loss(self.network.backbone, trajectories.present, position, label_scale)
+        return Interpolation(weight, position, loss)
+
+    # Bookkeeping
+
+    def build(self) -> CtotNetwork:
+        backbone = MultiHead(self.task, len(self.times))
+        size = backbone.extractor.width + (not self.task.is_classification)
+        dynamics = self.build_dynamics(size, [self.clock(time) for time in self.times[-self.window :]])
+        real_shape = (self.virtual_count if self.config.read_out == "real-rows" else 0, size)
+        return CtotNetwork(backbone, dynamics, self.task.outputs, real_shape)
+
+    def figure_arrays(self, sources: Sequence[Domain], time: float) -> Arrays:
+        return plane_pictures(self, sources, time) if self.task.input_shape == (2,) and self.task.classes else {}
+
+    def clock(self, time: float) -> float:
+        """`time` on the dynamics' scale: 0 one mean gap before the window, and 1 one mean gap after it."""
+        first, last = self.times[-self.window], self.times[-1]
+        gap = (last - first) / (self.window - 1) if self.window > 1 else 1.0
+        return (1 + (time - first) / gap) / (self.window + 1)
+
+    def points(self, rows: Rows, label_weight: float) -> Tensor:
+        return rows.x if self.task.is_classification else torch.column_stack([rows.x, label_weight * rows.y])
+
+    def groups_of(self, rows: Rows) -> np.ndarray:
+        return rows.y.cpu().numpy() if self.task.is_classification else np.zeros(len(rows), np.int64)
+
+    def generator(self) -> torch.Generator:
+        return torch.Generator().manual_seed(derived_seed(self.seed, "virtual points"))
+
+    @property
+    def window(self) -> int:
+        return min(self.config.window or len(self.times), len(self.times))
+
+    @property
+    def virtual_count(self) -> int:
+        return max(MIN_VIRTUAL_POINTS, self.config.virtual_points // self.task.outputs)
+
+
+class CtotOde(Ctot):
+    name = "ctot-ode"
+    label = "CTOT (ODE)"
+    group = "ctot"
+    order = 50
+    noisy = False
+
+
+class CtotSde(Ctot):
+    name = "ctot-sde"
+    label = "CTOT (SDE)"
+    group = "ctot"
+    order = 51
+    noisy = True
+
+
+def _arrays(domains: Sequence[Rows]) -> list[np.ndarray]:
+    return [tensor.cpu().numpy() for rows in domains for tensor in (rows.x, rows.y)]

@@ -1,0 +1,55 @@
+"""The dynamics of the RNN+OT ablation: a recurrent network that predicts each trajectory's next point."""
+
+from collections.abc import Callable, Sequence
+
+import torch
+from torch import Tensor, nn
+
+from .config import DynamicsConfig
+from .dynamics import MAX_TIME, MAX_WIDTH, Trajectories
+from .fields import StackedGRU, xavier_linear
+
+
+class RecurrentDynamics(nn.Module):
+    """It moves in whole mean gaps, so a time is rounded to the nearest."""
+
+    state: Tensor
+    latest: Tensor
+
+    def __init__(self, groups: int, size: int, count: int, times: Sequence[float], config: DynamicsConfig) -> None:
+        super().__init__()
+        self.times, self.config = times, config
+        width = min(size, MAX_WIDTH)
+        self.reader = StackedGRU(groups, size, width)
+        self.decoder = xavier_linear(groups, width, size)
+        # Where `count` of each group's trajectories end, and the reader's state there.
+        self.register_buffer("latest", torch.zeros(groups, count, size))
+        self.register_buffer("state", torch.zeros(groups, count, width))
+
+    def objective(self, trajectories: Trajectories, interpolation: None) -> Callable[[], Tensor]:
+        batches = trajectories.batches(self.config.batch_size)
+
+        def loss() -> Tensor:
+            points = next(batches)
+            states = self.reader(points[:, :-1], points.new_tensor(self.times[:-1]), trajectories.present[:, :-1])
+            predicted = self.decoder(torch.cat(states, dim=1)).unflatten(1, (len(states), -1))
+            return trajectories.mean_square(predicted - points[:, 1:], first=1)
+
+        return loss
+
+    @torch.no_grad()
+    def remember(self, trajectories: Trajectories) -> None:
+        points = next(trajectories.batches(self.state.shape[0] * self.state.shape[1]))
+        self.latest.copy_(points[:, -1])
+        self.state.copy_(self.reader(points, points.new_tensor(self.times), trajectories.present)[-1])
+
+    def sample(self, times: Sequence[float], count: int, generator: torch.Generator) -> Tensor:
+        return torch.stack([self._points_at(min(time, MAX_TIME)) for time in times], dim=1)
+
+    def _points_at(self, time: float) -> Tensor:
+        gap, state, points = self.times[0], self.state, self.latest
+        present = state.new_ones(len(state), 1, dtype=torch.bool)
+        for step in range(1, round((time - self.times[-1]) / gap) + 1):
+            points = self.decoder(state)
+            [state] = self.reader(points[:, None], points.new_tensor([self.times[-1] + step * gap]), present, state)
+        return points
