@@ -1,5 +1,6 @@
 """What a report is made of. Every string is plain text: each format escapes it in its own way."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -51,3 +52,8 @@ class Section:
     title: str
     blocks: Sequence[Block]
     folded: bool = False  # detail that the page shows on a click, and the terminal not at all
+
+
+def one_line(text: str) -> str:
+    """Line breaks and control characters, which could end a row or steer a terminal, become spaces."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]", " ", text)

@@ -1,0 +1,80 @@
+"""A section's tables as LaTeX that needs booktabs alone and is plain ASCII, so that any engine takes it."""
+
+import re
+import unicodedata
+
+from tdgbench.reports.sections import Cell, Section, Table, one_line
+
+# LaTeX sets \@nodocument to \relax at \begin{document}, which tells whether a document is already open.
+OPENING = r"""% Compile this file alone, or \input it into a document that has \usepackage{booktabs}.
+\expandafter\ifx\csname @nodocument\endcsname\relax\def\tdgbenchend{}\else\def\tdgbenchend{\end{document}}%
+\documentclass{article}\usepackage{booktabs}\begin{document}\fi
+"""
+CLOSING = "\\tdgbenchend\n"
+SIGNS = {
+    **{sign: f"\\{sign}" for sign in "&%$#_{}"},
+    **{sign: f"{{{sign}}}" for sign in "[]*`"},  # after \\ these would start an argument, or join in a ligature
+    **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", '"': "''", "’": "'"},
+    **{"<": "$<$", ">": "$>$", "|": "$|$", "±": r"$\pm$", "−": "$-$", "×": r"$\times$", "†": r"$\dagger$"},
+    **{"∞": r"$\infty$", "°": r"$^\circ$", "–": "--", "—": "---", "…": r"\dots{}", "€": r"\texteuro{}"},
+    **{"£": r"\pounds{}", "ß": r"\ss{}", "ø": r"\o{}", "Ø": r"\O{}", "æ": r"\ae{}", "ł": r"\l{}", "Ł": r"\L{}"},
+    **{"α": r"$\alpha$", "β": r"$\beta$", "γ": r"$\gamma$", "δ": r"$\delta$", "ε": r"$\varepsilon$", "μ": r"$\mu$"},
+    **{"λ": r"$\lambda$", "σ": r"$\sigma$", "τ": r"$\tau$"},
+}
+ACCENTS = dict(
+    zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327", "`'^~=u.\"rHvc", strict=True)
+)
+
+
+def latex(section: Section) -> str:
+    """The first table has the section's title for its caption."""
+    tables = [block for block in section.blocks if isinstance(block, Table)]
+    titles = [section.title, *[f"{section.title}, continued"] * (len(tables) - 1)]
+    return OPENING + "\n".join(map(_table, tables, titles)) + CLOSING
+
+
+def _table(table: Table, title: str) -> str:
+    count = len(table.header)
+    names, _, units = zip(*(name.partition("\n") for name in table.header), strict=True)
+    header = [[Cell(text) for text in line] for line in (names, units) if any(line)]
+    align = "".join("l" if index in table.text_columns else "r" for index in range(count))
+    lines = [
+        r"\begin{table*}[!t]",
+        rf"\caption{{{_escaped(title)}}}",
+        r"\medskip" + (r"\scriptsize\setlength{\tabcolsep}{3pt}" if count > 5 else r"\small"),
+        rf"\centerline{{\begin{{tabular}}{{{align}}}",
+        r"\toprule",
+        *map(_row, header),
+        r"\midrule",
+        *map(_row, table.cells),
+        r"\bottomrule",
+        r"\end{tabular}}",
+        r"\medskip\scriptsize\raggedright",
+        *(rf"{_escaped(note)}\par" for note in table.notes),
+        r"\end{table*}",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _row(cells: list[Cell]) -> str:
+    return " & ".join(map(_cell, cells)) + r" \\"
+
+
+def _cell(cell: Cell) -> str:
+    text = _escaped(cell.text)
+    text = rf"\textbf{{{text}}}" if cell.bold else text
+    return text + (rf"\textsuperscript{{{_escaped(cell.mark)}}}" if cell.mark else "")
+
+
+def _escaped(text: str) -> str:
+    separate_hyphens = re.split(r"(?<=-)(?=-)", unicodedata.normalize("NFC", one_line(text)))  # or they form a dash
+    return "{}".join("".join(map(_character, part)) for part in separate_hyphens)
+
+
+def _character(character: str) -> str:
+    if character in SIGNS or character.isascii():
+        return SIGNS.get(character, character)
+    letter, *accents = unicodedata.normalize("NFD", character)
+    if letter.isascii() and letter.isalpha() and len(accents) == 1 and accents[0] in ACCENTS:
+        return f"\\{ACCENTS[accents[0]]}{{{letter}}}"
+    return f"{{[U+{ord(character):04X}]}}"

@@ -1,0 +1,99 @@
+"""Where the figures come from: the protocol and the search budget under every table, and each cell's settings."""
+
+import json
+from collections.abc import Callable, Iterable, Sequence
+
+from tdgbench.experiments.records import Record
+from tdgbench.reports.digits import counted
+from tdgbench.reports.grid import Entry, Grid, dataset_label, grouped
+from tdgbench.reports.sections import Section, Table
+
+PROTOCOLS = {
+    "paper": "tested on the last domain, trained on all before it",
+    "validation": "tested on the last domain but one, trained on all before it",
+    "rolling": "tested on each of the last few domains, trained on all before each; a seed's score is their mean",
+}
+MUST_AGREE: dict[str, Callable[[Record], object]] = {
+    "settings": lambda record: record.settings,
+    "code": lambda record: record.code,
+    "data checksums": lambda record: record.data_checksum,
+    "protocols": lambda record: record.protocol,
+}
+
+
+def conditions(grid: Grid) -> list[str]:
+    """The notes that go under every table of our figures."""
+    protocols = sorted({record.protocol for record in grid.records})
+    notes = [f"Protocol: {name} ({PROTOCOLS.get(name, 'not one of tdgbench’s')})." for name in protocols]
+    ran = [entry for entry in grid.entries if _trained(entry)]
+    if ran:
+        notes.append(_budget_note(ran))
+    by_hand = grouped(ran, lambda entry: _overrides(entry, grid.varied))
+    if changes := [f"{what} for {_who(entries, ran)}" for what, entries in by_hand.items() if what]:
+        notes.append(f"Set by hand, outside any search: {'; '.join(changes)}.")
+    if any(entry.shipped for entry in grid.entries):
+        notes.append("Shipped rows are tdgbench’s reference results; they were not run here.")
+    return notes
+
+
+def mixed(entry: Entry) -> list[str]:
+    """What the runs behind a score should share, and do not."""
+    runs = entry.scored
+    return [name for name, read in MUST_AGREE.items() if any(read(record) != read(runs[0]) for record in runs)]
+
+
+def budget(entry: Entry) -> str:
+    trials = sorted({record.trials for record in _trained(entry)})
+    return " or ".join(counted(count, "trial") if count else "no search (default settings)" for count in trials)
+
+
+def settings_section(title: str, grid: Grid) -> Section:
+    rows = []
+    for entry in grid.entries:
+        variants = grouped(_trained(entry), lambda record: _assignments(record, record.settings))
+        for settings, records in variants.items():
+            seeds = ", ".join(map(str, sorted({record.seed for record in records})))
+            by_hand = f"; by hand: {', '.join(map(str, records[0].overrides))}" if records[0].overrides else ""
+            rows.append([entry.label, dataset_label(entry.first), seeds, budget(entry) + by_hand, settings or "none"])
+    table = Table(["Method", "Data set", "Seeds", "Chosen by", "Settings"], rows, text_columns=range(5))
+    return Section(title, [table] if rows else [], folded=True)
+
+
+def _trained(entry: Entry) -> list[Record]:
+    return [record for record in entry.records if record.status != "skipped"]
+
+
+def _budget_note(entries: Sequence[Entry]) -> str:
+    budgets = grouped(entries, budget)
+    if len(budgets) == 1:
+        return f"Search budget: {budget(entries[0])} for every cell."
+    columns = grouped(entries, lambda entry: entry.first.dataset).values()
+    if all(len(grouped(column, budget)) == 1 for column in columns):
+        shares = [f"{size} on {_datasets(group)}" for size, group in budgets.items()]
+        return f"Search budget, the same for every method: {'; '.join(shares)}."
+    shares = [f"{size} for {_who(group, entries)}" for size, group in budgets.items()]
+    return f"Search budgets differ between methods, so the comparison is not even: {'; '.join(shares)}."
+
+
+def _who(some: Sequence[Entry], among: Sequence[Entry]) -> str:
+    """The rows of `some`, with the data sets where they are not the whole row."""
+    if len(some) == len(among):
+        return "every cell"
+    whole = grouped(among, lambda entry: entry.row)
+    return ", ".join(
+        part[0].label + ("" if len(part) == len(whole[row]) else f" (on {_datasets(part)})")
+        for row, part in grouped(some, lambda entry: entry.row).items()
+    )
+
+
+def _datasets(entries: Iterable[Entry]) -> str:
+    return ", ".join(dict.fromkeys(dataset_label(entry.first) for entry in entries))
+
+
+def _overrides(entry: Entry, varied: str) -> str:
+    each = (_assignments(record, [name for name in record.overrides if name != varied]) for record in _trained(entry))
+    return " or ".join(filter(None, dict.fromkeys(each)))
+
+
+def _assignments(record: Record, names: Iterable[str]) -> str:
+    return ", ".join(f"{name}={json.dumps(record.settings.get(name), ensure_ascii=False)}" for name in names)

@@ -1,0 +1,167 @@
+"""Tables of scores and of differences, and the same figures at full precision for a CSV file."""
+
+import string
+from collections import Counter
+from collections.abc import Mapping
+from statistics import fmean
+
+from tdgbench.reports.comparison import CONFIDENCE, Difference
+from tdgbench.reports.digits import counted, decimals_for, number
+from tdgbench.reports.grid import Column, Entry, Grid
+from tdgbench.reports.provenance import conditions, mixed
+from tdgbench.reports.sections import Cell, Table
+from tdgbench.reports.standings import Standings, comparable, ranks_by_row
+
+TIE = "†"
+NOT_RUN = "–"
+LONGEST_REASON = 200
+ROWS_ONLY = "Where a method has one seed, its intervals cover the test rows alone, and may be too narrow."
+CSV_HEADER = (
+    *("method", "dataset", "protocol", "metric", "unit", "status", "seeds", "mean", "sd", "best", "tied"),
+    *("rank", "mean_rank", "difference", "low", "high", "trials", "shipped", "notes"),
+)
+
+
+def score_table(grid: Grid, standings: Standings, *, corner: str = "Method") -> Table:
+    seeds = _usual_seeds(grid)
+    letters: dict[str, str] = {}
+    rows = []
+    for row, label in grid.rows.items():
+        cells = [Cell(label)]
+        for column in grid.columns:
+            if not (entry := column.entries.get(row)):
+                cells.append(Cell(NOT_RUN))
+                continue
+            standing = standings.get(entry)
+            marks = [TIE] if standing and standing.tied else []
+            marks += [letters.setdefault(note, _letter(len(letters))) for note in _remarks(entry, column, seeds)]
+            cells.append(Cell(score_text(entry, column), bool(standing and standing.best), ",".join(marks)))
+        rows.append(cells)
+
+    header = [corner, *(column.heading for column in grid.columns)]
+    notes = _legend(grid, standings, seeds)
+    if (ranked := len({entry.first.dataset for entry in standings})) > 1:
+        ranks = ranks_by_row(standings)
+        header.append("Mean rank")
+        for row, cells in zip(grid.rows, rows, strict=True):
+            cells.append(Cell(_rank_text(ranks.get(row, []), ranked)))
+        notes.append(
+            "Mean rank: each data set ranks the rows that have a score on it; cells without one (n/a, missing, failed) "
+            "are left out of the row’s mean."
+        )
+    notes += [f"{letter}: {note}" for note, letter in letters.items()]
+    return Table(header, rows, [*notes, *conditions(grid)])
+
+
+def score_text(entry: Entry, column: Column) -> str:
+    if not entry.seeds:
+        return entry.status
+    decimals = _decimals(column)
+    return " ± ".join(number(value, decimals) for value in (entry.mean, entry.sd) if value is not None)
+
+
+def to_best(standings: Standings) -> dict[Entry, Difference]:
+    return {entry: standing.to_best for entry, standing in standings.items() if standing.to_best}
+
+
+def difference_table(
+    grid: Grid, differences: Mapping[Entry, Difference], bases: Mapping[Entry, str], explanation: str
+) -> Table:
+    """`bases` has the word that stands in the cells from which the differences are taken."""
+
+    def cell(entry: Entry | None, column: Column) -> Cell:
+        if entry is None or entry not in differences:
+            return Cell(bases[entry], bold=True) if entry is not None and entry in bases else Cell(NOT_RUN)
+        gap = differences[entry]
+        mean, low, high = (number(value, _decimals(column), signed=True) for value in (gap.mean, gap.low, gap.high))
+        return Cell(f"{mean} ({low} to {high})", mark="" if gap.clear else TIE)
+
+    columns = grid.scored_columns
+    rows = [[Cell(label), *(cell(c.entries.get(row), c) for c in columns)] for row, label in grid.rows.items()]
+    notes = [
+        f"{explanation} The intervals are paired, cover both seeds and blocks of test rows, and hold together with "
+        f"{CONFIDENCE:.0%} confidence within a column. {TIE}: the interval includes zero.",
+        *([ROWS_ONLY] if any(not gap.covers_seeds for gap in differences.values()) else []),
+    ]
+    return Table(["Method", *(column.heading for column in columns)], rows, [*notes, *conditions(grid)])
+
+
+def score_rows(grid: Grid, standings: Standings, differences: Mapping[Entry, Difference]) -> list[tuple[object, ...]]:
+    seeds, ranks = _usual_seeds(grid), ranks_by_row(standings)
+    columns = {column.name: column for column in grid.columns}
+    rows: list[tuple[object, ...]] = [CSV_HEADER]
+    for entry in grid.entries:
+        record, standing, gap = entry.first, standings.get(entry), differences.get(entry)
+        rows.append(
+            (
+                *(entry.row, record.dataset, record.protocol, record.metric, record.unit, entry.status),
+                *(len(entry.seeds), entry.mean if entry.seeds else None, entry.sd),
+                *((standing.best, standing.tied, standing.rank) if standing else (None, None, None)),
+                fmean(ranks[entry.row]) if entry.row in ranks else None,
+                *((gap.mean, gap.low, gap.high) if gap else (None, None, None)),
+                *(record.trials, entry.shipped, " ".join(_remarks(entry, columns[record.dataset], seeds))),
+            )
+        )
+    return rows
+
+
+def _legend(grid: Grid, standings: Standings, seeds: int) -> list[str]:
+    notes = []
+    if seeds:
+        spread = f"Mean ± sample standard deviation over {seeds} seeds" if seeds > 1 else "1 seed, so no spread"
+        notes.append(f"{spread}. Lower is better.{' Bold: the lowest mean.' if standings else ''}")
+    if differences := to_best(standings):
+        notes.append(
+            f"{TIE}: not clearly worse than the best ({CONFIDENCE:.0%} paired interval over seeds and test rows, "
+            "corrected for all pairs in the column)."
+        )
+    if any(not gap.covers_seeds for gap in differences.values()):
+        notes.append(ROWS_ONLY)
+    if untested := [entry for entry, standing in standings.items() if not (standing.best or standing.to_best)]:
+        notes.append(f"{counted(len(untested), 'cell')} could not be tested against the best: no losses to pair.")
+    if len(grid.entries) < len(grid.rows) * len(grid.columns):
+        notes.append(f"{NOT_RUN}: not run.")
+    return notes
+
+
+def _remarks(entry: Entry, column: Column, usual_seeds: int) -> list[str]:
+    """What a reader must know about one cell."""
+    remarks = []
+    if failed := [record for record in entry.records if record.status == "failed"]:
+        remarks.append(f"{len(failed)} of {counted(len(entry.records), 'run')} failed: {_brief(failed[0].reason)}.")
+    if skipped := [record for record in entry.records if record.status == "skipped"]:
+        extent = "Not run" if len(skipped) == len(entry.records) else f"{counted(len(skipped), 'run')} skipped"
+        remarks.append(f"{extent}: {_brief(skipped[0].reason)}.")
+    if entry.status == "unfinished":
+        remarks.append("No seed has been run on every target.")
+    if entry.seeds and len(entry.seeds) != usual_seeds:
+        remarks.append(f"{counted(len(entry.seeds), 'seed')}, not {usual_seeds}.")
+    if differing := mixed(entry):
+        remarks.append(f"Mixes runs with different {' and '.join(differing)}; run all its seeds again.")
+    if entry.seeds and entry not in comparable(column):
+        remarks.append("Tested on other data or targets than the rest of its column, so not ranked.")
+    return remarks
+
+
+def _usual_seeds(grid: Grid) -> int:
+    counts = Counter(len(entry.seeds) for entry in grid.entries if entry.seeds)
+    return max(counts, key=lambda seeds: (counts[seeds], seeds), default=0)
+
+
+def _decimals(column: Column) -> int:
+    return decimals_for(entry.mean for entry in column.scored)
+
+
+def _rank_text(ranks: list[float], columns: int) -> str:
+    if not ranks:
+        return NOT_RUN
+    return f"{fmean(ranks):.1f}" + (f" ({len(ranks)} of {columns})" if len(ranks) < columns else "")
+
+
+def _letter(index: int) -> str:
+    return string.ascii_lowercase[index % 26] * (index // 26 + 1)
+
+
+def _brief(reason: str) -> str:
+    line = " ".join(reason.split()).rstrip(".") or "no reason is recorded"
+    return line if len(line) <= LONGEST_REASON else f"{line[:LONGEST_REASON]}…"

@@ -1,0 +1,69 @@
+"""Who is best on each data set, who cannot be told from the best, and the mean ranks."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from tdgbench.reports.comparison import Difference, compare, pair_count
+from tdgbench.reports.grid import Column, Entry, Grid
+
+
+@dataclass(frozen=True)
+class Standing:
+    rank: float  # equal means share the mean of their ranks
+    best: bool
+    to_best: Difference | None  # None for the best, and where the rows' losses are not stored
+
+    @property
+    def tied(self) -> bool:
+        return self.to_best is not None and not self.to_best.clear
+
+
+Standings = dict[Entry, Standing]
+
+
+def standings_of(grid: Grid) -> Standings:
+    """The standing of each cell that has a rival on the same test."""
+    standings = {}
+    for column in grid.columns:
+        rivals = comparable(column)
+        if len(rivals) < 2:
+            continue
+        leader = min(rivals, key=lambda entry: entry.mean)
+        means = [entry.mean for entry in rivals]
+        for entry, mean in zip(rivals, means, strict=True):
+            equal = [other for other in means if math.isclose(other, mean)]
+            ahead = sum(other < min(equal) for other in means)
+            to_best = compare(entry.losses, leader.losses, comparisons=pair_count(len(rivals))) if ahead else None
+            standings[entry] = Standing(ahead + (len(equal) + 1) / 2, not ahead, to_best)
+    return standings
+
+
+def comparable(column: Column) -> list[Entry]:
+    """The scored cells that were tested on the data and the targets that most of the column's were."""
+    tests = Counter(_test(entry) for entry in column.scored)
+    return [entry for entry in column.scored if _test(entry) == tests.most_common(1)[0][0]]
+
+
+def ranks_by_row(standings: Standings) -> dict[str, list[float]]:
+    ranks: dict[str, list[float]] = {}
+    for entry, standing in standings.items():
+        ranks.setdefault(entry.row, []).append(standing.rank)
+    return ranks
+
+
+def differences_to(parent: str, columns: Iterable[Column]) -> dict[Entry, Difference]:
+    """Each other row's difference to one that was chosen beforehand, so only these pairs are corrected for."""
+    differences = {}
+    for column in columns:
+        others = [entry for entry in column.scored if entry.row != parent]
+        losses = column.entries[parent].losses if parent in column.entries else None
+        for entry in others:
+            if difference := compare(entry.losses, losses, comparisons=len(others)):
+                differences[entry] = difference
+    return differences
+
+
+def _test(entry: Entry) -> frozenset[tuple[str, int]]:
+    return frozenset((record.data_checksum, record.target) for record in entry.scored)

@@ -1,0 +1,81 @@
+"""The table of training times."""
+
+from dataclasses import dataclass
+
+from tdgbench.reports.digits import number
+from tdgbench.reports.grid import Column, Entry, Grid
+from tdgbench.reports.provenance import conditions
+from tdgbench.reports.scores import NOT_RUN
+from tdgbench.reports.sections import Table
+
+YARDSTICK = "offline"
+TOTAL = "total"
+
+
+@dataclass(frozen=True)
+class Timing:
+    seconds: float
+    ratio: float | None  # to the yardstick's total
+
+
+Timings = dict[tuple[str, str], dict[str, Timing]]  # by method and stage, then by data set
+
+
+def median_seconds(entry: Entry, stage: str = TOTAL) -> float | None:
+    return entry.median(lambda record: record.cpu_seconds if stage == TOTAL else record.stage_seconds.get(stage))
+
+
+def timings_of(grid: Grid) -> Timings:
+    timings: Timings = {}
+    for row in grid.rows:
+        for column in grid.columns:
+            if entry := column.entries.get(row):
+                for stage, timing in _by_stage(entry, column).items():
+                    timings.setdefault((row, stage), {})[column.name] = timing
+    return timings
+
+
+def time_table(grid: Grid, timings: Timings) -> Table:
+    columns = grid.scored_columns
+    rows = [
+        [
+            grid.rows[row] if stage == TOTAL else f"{grid.rows[row]}: {stage}",
+            *(_text(by_dataset.get(column.name), stage) for column in columns),
+        ]
+        for (row, stage), by_dataset in timings.items()
+    ]
+    note = "Median processor seconds of one run, fitting and predicting. A stage taken from the cache counts in full."
+    if YARDSTICK in grid.rows:
+        note += f" In brackets: the ratio to {grid.rows[YARDSTICK]}."
+    notes = [note]
+    if devices := sorted({record.device for record in grid.records if record.ok} - {"cpu"}):
+        notes.append(f"Some runs used {', '.join(devices)}, whose work processor seconds do not measure.")
+    return Table(["Method", *(f"{column.label}\nseconds" for column in columns)], rows, [*notes, *conditions(grid)])
+
+
+def time_rows(timings: Timings) -> list[tuple[object, ...]]:
+    return [
+        ("method", "dataset", "stage", "cpu_seconds", "ratio_to_offline"),
+        *(
+            (row, dataset, stage, timing.seconds, timing.ratio)
+            for (row, stage), by_dataset in timings.items()
+            for dataset, timing in by_dataset.items()
+        ),
+    ]
+
+
+def _by_stage(entry: Entry, column: Column) -> dict[str, Timing]:
+    yardstick = median_seconds(column.entries[YARDSTICK]) if YARDSTICK in column.entries else None
+    stages = dict.fromkeys([TOTAL, *(stage for record in entry.records for stage in record.stage_seconds)])
+    return {
+        stage: Timing(seconds, seconds / yardstick if yardstick else None)
+        for stage in stages
+        if (seconds := median_seconds(entry, stage)) is not None
+    }
+
+
+def _text(timing: Timing | None, stage: str) -> str:
+    if timing is None:
+        return NOT_RUN
+    ratio = f" ({timing.ratio:,.1f}×)" if stage == TOTAL and timing.ratio is not None else ""
+    return number(timing.seconds, 1 if timing.seconds >= 1 else 2) + ratio
