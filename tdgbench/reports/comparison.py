@@ -2,7 +2,7 @@
 
 Two methods are scored on the same rows, so rows are paired. Neighbouring rows err together, so the unit is a block of
 consecutive rows (batch means). The variance over blocks and each method's variance over seeds add up, and the interval
-is Student's with the Welch-Satterthwaite degrees of freedom. docs/reports.md has the formulas.
+is Student's with cautious Welch-Satterthwaite degrees of freedom. docs/reports.md has the formulas.
 """
 
 import math
@@ -17,6 +17,9 @@ from tdgbench.experiments.records import Record, read_arrays
 CONFIDENCE = 0.95
 MOST_BLOCKS = 20
 FEWEST_BLOCKS = 4  # with fewer, that is under 16 rows, the interval is unbounded
+SEED_CAUTION = 0.9  # the upper confidence limit of a seed variance that the degrees of freedom allow for
+
+Variance = tuple[float, int]  # an estimate, and its degrees of freedom
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +68,7 @@ def read_losses(folder: Path, records: Sequence[Record]) -> Losses | None:
         tuple((record.data_checksum, record.target, len(loss)) for record, loss in zip(runs, arrays, strict=True))
         for runs, arrays in zip(seeds, losses, strict=True)
     }
-    if len(rows) != 1 or not all(map(len, losses[0])):
+    if len(rows) != 1 or not all(len(loss) and np.isfinite(loss).all() for arrays in losses for loss in arrays):
         return None
     return summarise([np.stack(target) for target in zip(*losses, strict=True)], rows=rows.pop())
 
@@ -88,7 +91,7 @@ def pair_count(methods: int) -> int:
 
 def compare(first: Losses | None, second: Losses | None, *, comparisons: int = 1) -> Difference | None:
     """An interval such that `comparisons` of them hold together (Bonferroni). None unless the rows can be paired."""
-    from scipy.special import stdtrit
+    from scipy.special import chdtri, stdtrit
 
     if first is None or second is None or first.rows != second.rows:
         return None
@@ -97,11 +100,25 @@ def compare(first: Losses | None, second: Losses | None, *, comparisons: int = 1
     if blocks < FEWEST_BLOCKS:
         return Difference(mean, -math.inf, math.inf, covers_seeds)
 
-    residuals = first.weights * (first.by_block - second.by_block - mean)
-    parts = [(float(residuals @ residuals) * blocks / (blocks - 1), blocks - 1)]  # (variance, degrees of freedom)
-    parts += [(float(s.var(ddof=1)) / len(s), len(s) - 1) for s in (first.by_seed, second.by_seed) if len(s) > 1]
+    by_rows = _row_variance(first.weights * (first.by_block - second.by_block - mean))
+    by_seeds = [(float(s.var(ddof=1)) / len(s), len(s) - 1) for s in (first.by_seed, second.by_seed) if len(s) > 1]
     margin = 1e-6 * max(abs(first.mean), abs(second.mean))  # losses are stored in single precision
-    if variance := sum(part for part, _ in parts):
-        freedom = 1 / sum((part / variance) ** 2 / degrees for part, degrees in parts)
+    if variance := sum(part for part, _ in [by_rows, *by_seeds]):
+        # A few seeds often agree by chance, which would earn the pair the rows' many degrees of freedom.
+        at_worst = [(part * degrees / float(chdtri(degrees, SEED_CAUTION)), degrees) for part, degrees in by_seeds]
+        freedom = min(_freedom([by_rows, *by_seeds]), _freedom([by_rows, *at_worst]))
         margin = max(margin, float(stdtrit(freedom, 1 - (1 - CONFIDENCE) / (2 * comparisons))) * math.sqrt(variance))
     return Difference(mean, mean - margin, mean + margin, covers_seeds)
+
+
+def _row_variance(residuals: np.ndarray) -> Variance:
+    """Of a sum of weighted block residuals. Neighbouring blocks that move together widen it, and never narrow it."""
+    blocks = len(residuals)
+    squares = residuals @ residuals + 2 * max(0.0, residuals[1:] @ residuals[:-1])
+    return float(squares) * blocks / (blocks - 1), blocks - 1
+
+
+def _freedom(parts: Sequence[Variance]) -> float:
+    """Satterthwaite's degrees of freedom for a sum of variances."""
+    total = sum(part for part, _ in parts)
+    return 1 / sum((part / total) ** 2 / degrees for part, degrees in parts)

@@ -47,7 +47,7 @@ def parts_of(root: Path, folders: Mapping[Path, Sequence[Record]], *, with_refer
 
     parts = [
         *(_backtest(root, folders[root]) if is_backtest and root in folders else ()),
-        *(_table1(main, own, periods=not is_backtest) if own.entries else ()),
+        *(_table1(main, own) if own.entries else ()),
         *([_table2(ablations)] if ablations.entries else ()),
         *(Part(_protocol_section(name, other)) for name, other in protocols.items()),
         Part(Section("Decision boundaries and trajectories", picture_figures([grid("boundary"), own]))),
@@ -69,16 +69,15 @@ def _backtest(root: Path, records: Sequence[Record]) -> list[Part]:
     return [Part(section, in_terminal=True) for section in backtest.sections(root, list(records))]
 
 
-def _table1(grid: Grid, own: Grid, *, periods: bool) -> Iterator[Part]:
+def _table1(grid: Grid, own: Grid) -> Iterator[Part]:
     """Times are those of `own` alone, since the shipped runs were timed on another machine."""
     standings = standings_of(grid)
-    section = Section("Error on future data", [score_table(grid, standings)])
+    section = Section("Table 1: Error on future data", [score_table(grid, standings)])
     yield Part(section, "table1", score_rows(grid, standings, to_best(standings)), in_terminal=True)
     yield Part(Section("Which differences are real", _differences(grid, standings)))
     if grid.scored_columns:
         yield Part(Section("Every seed", [plots.seeds_figure(grid)]))
-    if periods:
-        yield Part(Section("Error by period", _periods(grid, "periods")))
+    yield Part(Section("Error by target period", _periods(grid, "targets")))
     if own.scored_columns and (timings := timings_of(own)):
         section = Section("Training time", [plots.time_figure(own), time_table(own, timings)])
         yield Part(section, "times", time_rows(timings))
@@ -91,12 +90,14 @@ def _table2(grid: Grid) -> Part:
         parents = {entry: "parent" for entry in grid.entries if entry.row == ABLATED and entry.seeds}
         explanation = f"Each ablation’s error minus that of {grid.rows[ABLATED]}: above zero, the ablation is worse."
         blocks.append(difference_table(grid, differences, parents, explanation))
-    return Part(Section("Ablations", blocks), "table2", score_rows(grid, standings, differences), in_terminal=True)
+    return Part(
+        Section("Table 2: Ablations", blocks), "table2", score_rows(grid, standings, differences), in_terminal=True
+    )
 
 
 def _protocol_section(protocol: str, grid: Grid) -> Section:
     standings = standings_of(grid)
-    blocks = [score_table(grid, standings), *_differences(grid, standings), *_periods(grid, f"periods-{protocol}")]
+    blocks = [score_table(grid, standings), *_differences(grid, standings), *_periods(grid, f"targets-{protocol}")]
     return Section(f"Under the {protocol} protocol", blocks)
 
 

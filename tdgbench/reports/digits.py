@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 SIGNIFICANT = 3
 MOST_DECIMALS = 10
+LARGEST_IN_FULL = 1e13  # beyond this, as after a run that diverged, an exponent is used
 
 
 def decimals_for(values: Iterable[float]) -> int:
@@ -20,7 +21,8 @@ def decimals_for(values: Iterable[float]) -> int:
 def number(value: float, decimals: int | None = None, *, signed: bool = False) -> str:
     """Such as 0.0700, 12.3 or 2,500,000."""
     decimals = decimals_for([value]) if decimals is None else decimals
-    return f"{value:{'+' if signed else ''}z,.{decimals}f}".replace("-", "−").replace("inf", "∞")
+    digits = f",.{decimals}f" if abs(value) < LARGEST_IN_FULL else ".2e"
+    return f"{value:{'+' if signed else ''}z{digits}}".replace("-", "−").replace("inf", "∞")
 
 
 def counted(count: int, noun: str) -> str:

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from tdgbench.catalog.recipes import LAST
 from tdgbench.experiments.records import Record
 from tdgbench.reports.comparison import Losses, complete_seeds, read_losses
 
@@ -122,6 +123,11 @@ def method_label(record: Record) -> str:
 
 def dataset_label(record: Record) -> str:
     return record.dataset_label or record.dataset
+
+
+def is_built_in(record: Record) -> bool:
+    """A user's data set may share a benchmark's name, but by default has no place among the tables' columns."""
+    return record.dataset_order < LAST
 
 
 def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:

@@ -27,9 +27,10 @@ ACCENTS = dict(
 
 
 def latex(section: Section) -> str:
-    """The first table has the section's title for its caption."""
+    """The caption is the section's title, less any "Table 1: ", since LaTeX numbers tables itself."""
+    title = re.sub(r"^Table \d+: ", "", section.title)
     tables = [block for block in section.blocks if isinstance(block, Table)]
-    titles = [section.title, *[f"{section.title}, continued"] * (len(tables) - 1)]
+    titles = [title, *[f"{title}, continued"] * (len(tables) - 1)]
     return OPENING + "\n".join(map(_table, tables, titles)) + CLOSING
 
 
@@ -74,7 +75,7 @@ def _escaped(text: str) -> str:
 def _character(character: str) -> str:
     if character in SIGNS or character.isascii():
         return SIGNS.get(character, character)
-    letter, *accents = unicodedata.normalize("NFD", character)
+    letter, *accents = list(unicodedata.normalize("NFD", character))
     if letter.isascii() and letter.isalpha() and len(accents) == 1 and accents[0] in ACCENTS:
         return f"\\{ACCENTS[accents[0]]}{{{letter}}}"
     return f"{{[U+{ord(character):04X}]}}"

@@ -75,6 +75,7 @@ def _boundary(name: str, column: Column, pictures: Sequence[Picture]) -> Figure:
     domains = pictures[0].arrays["grid_domains"]
 
     def draw(canvas: "Canvas") -> None:
+        canvas.set_layout_engine("constrained", hspace=0.01, wspace=0.01)
         panels = canvas.subplots(len(pictures), len(domains), squeeze=False)
         for row, picture in zip(panels, pictures, strict=True):
             for index, axes in enumerate(row):
@@ -136,7 +137,7 @@ def _trajectories(name: str, column: Column, pictures: Sequence[Picture]) -> Fig
                         axes.plot(*onward[-1], **_real(k) | {"markersize": 6, "markeredgecolor": INK, "zorder": 4})
             axes.set_title(short(picture.label), fontsize=11, fontweight="bold")
             _frame(axes, picture)
-        keys = {
+        keys: dict[str, dict[str, Any]] = {
             "mined trajectory": {"color": "0.4", "marker": ".", "linewidth": 0.8},
             "extrapolation": {"color": INK, "linestyle": (0, (2, 1))},
             "at the target’s time": _real(0) | {"color": "0.5", "markersize": 6, "markeredgecolor": INK},
@@ -146,7 +147,8 @@ def _trajectories(name: str, column: Column, pictures: Sequence[Picture]) -> Fig
 
     caption = (
         f"Some of the trajectories mined on {column.label}, coloured by class, and the model’s continuation of each to "
-        "the target’s time. Both are mapped from its features back to the input plane by least squares."
+        "the target’s time. A continuation starts at the model’s own reconstruction of the last source’s row. Both are "
+        "mapped from features back to the input plane by least squares."
     )
     width = 6.5 if len(pictures) == 1 else 4.6
     return Figure(name, caption, draw, (width * len(pictures), 0.6 + width * pictures[0].aspect))
@@ -169,7 +171,10 @@ def _virtual(k: int) -> dict[str, Any]:
 
 
 def _frame(axes: "Axes", picture: Picture) -> None:
-    axes.set(xlim=picture.extent[:2], ylim=picture.extent[2:], xticks=[], yticks=[])
+    """The grid spans the sources, and the target may reach beyond it."""
+    points = np.concatenate([picture.arrays["grid_axes"].T, picture.arrays[f"x{picture.record.target}"]])
+    xlim, ylim = zip(points.min(axis=0), points.max(axis=0), strict=True)
+    axes.set(xlim=xlim, ylim=ylim, xticks=[], yticks=[])
     axes.spines[:].set(visible=True, color="0.8")
 
 

@@ -44,7 +44,7 @@ def seeds_figure(grid: Grid) -> Figure:
 
 def time_figure(grid: Grid) -> Figure:
     def draw(canvas: "Canvas") -> None:
-        looks = {row: look(index) | {"linestyle": "none"} for index, row in enumerate(grid.rows)}
+        looks: dict[str, dict] = {row: look(index) | {"linestyle": "none"} for index, row in enumerate(grid.rows)}
         for axes, column in _panels(canvas, grid):
             shown = []
             for entry in column.scored:
@@ -62,7 +62,7 @@ def time_figure(grid: Grid) -> Figure:
     return Figure("time", caption, draw, _size(grid, 2.4, legend=True))
 
 
-def periods_figure(grid: Grid, name: str = "periods") -> Figure:
+def periods_figure(grid: Grid, name: str) -> Figure:
     def draw(canvas: "Canvas") -> None:
         looks = {row: look(index) for index, row in enumerate(grid.rows)}
         for axes, column in _panels(canvas, grid):

@@ -11,7 +11,7 @@ from tdgbench.reports.sections import Section, Table
 PROTOCOLS = {
     "paper": "tested on the last domain, trained on all before it",
     "validation": "tested on the last domain but one, trained on all before it",
-    "rolling": "tested on each of the last few domains, trained on all before each; a seed's score is their mean",
+    "rolling": "tested on each of the last few domains, trained on all before each; a seed’s score is their mean",
 }
 MUST_AGREE: dict[str, Callable[[Record], object]] = {
     "settings": lambda record: record.settings,

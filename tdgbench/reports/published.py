@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tdgbench.reports.digits import number
-from tdgbench.reports.grid import Grid, grouped
+from tdgbench.reports.grid import Grid, grouped, is_built_in
 from tdgbench.reports.provenance import conditions
 from tdgbench.reports.scores import NOT_RUN, score_text
 from tdgbench.reports.sections import Cell, Paragraph, Section, Table
@@ -47,7 +47,7 @@ class Published:
 
 
 def published_for(grid: Grid) -> list[Published]:
-    wanted = {(record.dataset, record.metric) for record in grid.records}
+    wanted = {(record.dataset, record.metric) for record in grid.records if is_built_in(record)}
     with Path(__file__).with_name("published.csv").open(encoding="utf-8", newline="") as file:
         return [Published(**line) for line in csv.DictReader(file) if (line["dataset"], line["metric"]) in wanted]
 
@@ -98,11 +98,11 @@ def beside_section(grid: Grid) -> Section:
 
 
 def _numbered_sources(figures: list[Published]) -> dict[str, str]:
-    return {source: str(n) for n, source in enumerate(dict.fromkeys(figure.source for figure in figures), start=1)}
+    return {source: f"[{n}]" for n, source in enumerate(dict.fromkeys(figure.source for figure in figures), start=1)}
 
 
 def _source_notes(sources: dict[str, str]) -> list[str]:
-    return [f"{mark}: {source}." for source, mark in sources.items()]
+    return [f"{mark} {source}." for source, mark in sources.items()]
 
 
 def _caveats(grid: Grid, figures: list[Published]) -> list[Paragraph]:

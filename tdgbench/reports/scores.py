@@ -15,6 +15,7 @@ from tdgbench.reports.standings import Standings, comparable, ranks_by_row
 TIE = "†"
 NOT_RUN = "–"
 LONGEST_REASON = 200
+TEST = f"{CONFIDENCE:.0%} paired interval over seeds and rows, corrected for all pairs"
 ROWS_ONLY = "Where a method has one seed, its intervals cover the test rows alone, and may be too narrow."
 CSV_HEADER = (
     *("method", "dataset", "protocol", "metric", "unit", "status", "seeds", "mean", "sd", "best", "tied"),
@@ -46,8 +47,7 @@ def score_table(grid: Grid, standings: Standings, *, corner: str = "Method") -> 
         for row, cells in zip(grid.rows, rows, strict=True):
             cells.append(Cell(_rank_text(ranks.get(row, []), ranked)))
         notes.append(
-            "Mean rank: each data set ranks the rows that have a score on it; cells without one (n/a, missing, failed) "
-            "are left out of the row’s mean."
+            "Mean rank: over the data sets on which the row has a score; n/a, missing and failed do not count."
         )
     notes += [f"{letter}: {note}" for note, letter in letters.items()]
     return Table(header, rows, [*notes, *conditions(grid)])
@@ -71,10 +71,10 @@ def difference_table(
 
     def cell(entry: Entry | None, column: Column) -> Cell:
         if entry is None or entry not in differences:
-            return Cell(bases[entry], bold=True) if entry is not None and entry in bases else Cell(NOT_RUN)
+            return Cell(bases[entry]) if entry is not None and entry in bases else Cell(NOT_RUN)
         gap = differences[entry]
         mean, low, high = (number(value, _decimals(column), signed=True) for value in (gap.mean, gap.low, gap.high))
-        return Cell(f"{mean} ({low} to {high})", mark="" if gap.clear else TIE)
+        return Cell(f"{mean}\n({low} to {high})", mark="" if gap.clear else TIE)
 
     columns = grid.scored_columns
     rows = [[Cell(label), *(cell(c.entries.get(row), c) for c in columns)] for row, label in grid.rows.items()]
@@ -110,11 +110,11 @@ def _legend(grid: Grid, standings: Standings, seeds: int) -> list[str]:
     if seeds:
         spread = f"Mean ± sample standard deviation over {seeds} seeds" if seeds > 1 else "1 seed, so no spread"
         notes.append(f"{spread}. Lower is better.{' Bold: the lowest mean.' if standings else ''}")
-    if differences := to_best(standings):
-        notes.append(
-            f"{TIE}: not clearly worse than the best ({CONFIDENCE:.0%} paired interval over seeds and test rows, "
-            "corrected for all pairs in the column)."
-        )
+    differences = to_best(standings)
+    if any(standing.tied for standing in standings.values()):
+        notes.append(f"{TIE}: not clearly worse than the best ({TEST}).")
+    elif differences:
+        notes.append(f"Every other tested cell is clearly worse than the best ({TEST}).")
     if any(not gap.covers_seeds for gap in differences.values()):
         notes.append(ROWS_ONLY)
     if untested := [entry for entry, standing in standings.items() if not (standing.best or standing.to_best)]:

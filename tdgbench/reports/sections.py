@@ -17,7 +17,7 @@ class Paragraph:
 
 @dataclass(frozen=True)
 class Cell:
-    text: str
+    text: str  # after a line break comes detail, which the page sets smaller
     bold: bool = False
     mark: str = ""  # signs or letters that the table's notes explain
 

@@ -41,8 +41,9 @@ def standings_of(grid: Grid) -> Standings:
 
 
 def comparable(column: Column) -> list[Entry]:
-    """The scored cells that were tested on the data and the targets that most of the column's were."""
-    tests = Counter(_test(entry) for entry in column.scored)
+    """The scored cells that were tested on the data and the targets that most of the folder's own were."""
+    own = [entry for entry in column.scored if not entry.shipped]
+    tests = Counter(_test(entry) for entry in own or column.scored)
     return [entry for entry in column.scored if _test(entry) == tests.most_common(1)[0][0]]
 
 

@@ -61,7 +61,7 @@ def sensitivity_section(folders: Folders) -> Section:
 
     blocks: list[Block] = []
     if panels:
-        caption = "Error as one setting varies: every seed (dots) and their mean (line). The values are evenly spaced."
+        caption = "Error as one setting varies: every seed (dots) and their mean (line). Values stand at equal steps."
         blocks.append(Figure("sensitivity", caption, draw, (1 + 3.0 * len(panels), 2.9)))
     blocks += [score_table(grid, standings_of(grid), corner=_setting_label(grid)) for grid in grids if grid.entries]
     return Section("Sensitivity to CTOT’s settings", blocks)

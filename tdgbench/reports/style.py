@@ -10,7 +10,7 @@ LINES = ("-", "--", ":")
 INK = "#222222"
 LONGEST_LABEL = 28
 
-RC_PARAMS = {
+RC_PARAMS: dict[Any, Any] = {
     "font.size": 9,
     "axes.titlesize": 10,
     "axes.spines.top": False,
@@ -20,7 +20,8 @@ RC_PARAMS = {
     "legend.frameon": False,
     "savefig.dpi": 150,
     "text.parse_math": False,  # a user's dollar signs stay text
-    "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
+    "figure.constrained_layout.hspace": 0.05,
+    "figure.constrained_layout.wspace": 0.04,
 }
 
 
@@ -38,6 +39,6 @@ def short(label: str) -> str:
     return line if len(line) <= LONGEST_LABEL else f"{line[: LONGEST_LABEL - 1]}…"
 
 
-def plain_number(value: float, position: int | None = None) -> str:
+def plain_number(value: float, position: float | None = None) -> str:
     """A tick's label, with no exponent or offset."""
     return f"{round(value, 10):z,.10g}"

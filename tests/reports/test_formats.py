@@ -1,0 +1,74 @@
+import html
+import re
+import shutil
+import subprocess
+
+import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+
+from tdgbench.reports.latex import latex
+from tdgbench.reports.markdown import markdown
+from tdgbench.reports.page import page
+from tdgbench.reports.sections import Cell, Paragraph, Section, Table, one_line
+from tdgbench.reports.terminal import terminal_text
+
+AWKWARD = [
+    r"\input{nothing} 50% & $5 #1 a_b ^^M ~ {",
+    "[x](y) ![a](b) <b>bold</b> &amp; `code` a|b",
+    '*starred* -- ?` "quoted"',
+    "two\n\nlines\x1b[2J\x7f",
+    "Größe é ő ç ą þ 価格 λ 🙂 € £ ° ∞ … łŁøØæ αβγδεμστ",
+]
+
+
+def section_with(text):
+    table = Table([text, f"{text}\n{text}"], [[text, Cell(text, bold=True, mark=text)], [text, "1.0"]], [text])
+    return Section(text, [Paragraph(text), table])
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
+@pytest.mark.parametrize("document", ["table.tex", "paper.tex"])
+def test_latex_with_awkward_labels_compiles_alone_and_inside_a_paper(tmp_path, document):
+    tables = [section_with(text).blocks[1] for text in AWKWARD]
+    (tmp_path / "table.tex").write_text(latex(Section(AWKWARD[0], tables)), encoding="ascii")
+    paper = r"\documentclass{article}\usepackage{booktabs}\begin{document}\input{table}\typeout{GOES ON}\end{document}"
+    (tmp_path / "paper.tex").write_text(paper)
+    command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "-draftmode", document]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")
+    assert done.returncode == 0, done.stdout
+    assert ("GOES ON" in done.stdout) == (document == "paper.tex")
+
+
+def test_latex_uses_booktabs_and_keeps_bold_marks_and_notes():
+    table = Table(["Method", "X\nerror %"], [["a_b", Cell("1.0 ± 0.1", bold=True, mark="†")]], ["Café"])
+    text = latex(Section("Table 1: Scores", [table]))
+    assert "\\midrule\n" + r"a\_b & \textbf{1.0 $\pm$ 0.1}\textsuperscript{$\dagger$} \\" + "\n\\bottomrule" in text
+    assert r"\caption{Scores}" in text and r" & error \% \\" in text and r"Caf\'{e}" in text
+
+
+@given(st.text("ab1 \\`*_[]()<>|&;~$#!-\n", max_size=12))
+@example(AWKWARD[0])
+@example(AWKWARD[1])
+def test_a_label_survives_markdown_as_text(label):
+    source = markdown(Section("Title", [Table(["Method", "X"], [[label, Cell("1.0", bold=True)]])]))
+    cells = re.findall(r"<td[^>]*>(.*?)</td>", MarkdownIt("commonmark").enable("table").render(source))
+    assert "<" not in cells[0] and html.unescape(cells[0]) == one_line(label).strip()
+    assert cells[1:] == ["<strong>1.0</strong>"]
+
+
+def test_a_label_survives_html_as_text():
+    text = page([section_with(AWKWARD[1])], {})
+    assert "<b>" not in text and html.unescape(text).count(AWKWARD[1]) == 11
+
+
+def test_the_terminal_gets_no_control_characters_from_labels():
+    assert "\x1b" not in terminal_text([section_with(AWKWARD[3])])
+
+
+def test_the_best_is_starred_in_plain_text_and_bold_on_a_terminal():
+    section = Section("Title", [Table(["Method", "X"], [["a", Cell("1.0", bold=True)], ["b", "22.0"]])])
+    best, other = terminal_text([section]).splitlines()[4:6]
+    assert best.endswith("1.0 *") and best.index(".") == other.index(".")
+    assert "\x1b[1m1.0\x1b[0m" in terminal_text([section], ansi=True)
