@@ -47,7 +47,7 @@ def parts_of(root: Path, folders: Mapping[Path, Sequence[Record]], *, with_refer
 
     parts = [
         *(_backtest(root, folders[root]) if is_backtest and root in folders else ()),
-        *(_table1(main, own) if own.entries else ()),
+        *(_table1(main, own, is_backtest=is_backtest) if own.entries else ()),
         *([_table2(ablations)] if ablations.entries else ()),
         *(Part(_protocol_section(name, other)) for name, other in protocols.items()),
         Part(Section("Decision boundaries and trajectories", picture_figures([grid("boundary"), own]))),
@@ -69,7 +69,7 @@ def _backtest(root: Path, records: Sequence[Record]) -> list[Part]:
     return [Part(section, in_terminal=True) for section in backtest.sections(root, list(records))]
 
 
-def _table1(grid: Grid, own: Grid) -> Iterator[Part]:
+def _table1(grid: Grid, own: Grid, *, is_backtest: bool) -> Iterator[Part]:
     """Times are those of `own` alone, since the shipped runs were timed on another machine."""
     standings = standings_of(grid)
     section = Section("Table 1: Error on future data", [score_table(grid, standings)])
@@ -77,7 +77,8 @@ def _table1(grid: Grid, own: Grid) -> Iterator[Part]:
     yield Part(Section("Which differences are real", _differences(grid, standings)))
     if grid.scored_columns:
         yield Part(Section("Every seed", [plots.seeds_figure(grid)]))
-    yield Part(Section("Error by target period", _periods(grid, "targets")))
+    if not is_backtest:  # which draws its own, with the periods' names
+        yield Part(Section("Error by target period", _periods(grid, "targets")))
     if own.scored_columns and (timings := timings_of(own)):
         section = Section("Training time", [plots.time_figure(own), time_table(own, timings)])
         yield Part(section, "times", time_rows(timings))

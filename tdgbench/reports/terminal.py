@@ -39,7 +39,8 @@ def _table(table: Table, ansi: bool) -> str:
     align = ["left" if index in table.text_columns else "right" for index in range(len(header))] if table.rows else None
     rows = list(zip(*columns, strict=True))
     body = tabulate(rows, header, colalign=align, disable_numparse=True).replace(FILLER, " ")
-    body = "\n".join(line.rstrip() for line in body.split("\n"))
+    # The rule under a column of long sentences would otherwise wrap.
+    body = "\n".join(line.rstrip() if line.strip("-") else line[:WIDTH] for line in body.split("\n"))
     starred = any(cell.bold for row in table.cells for cell in row)
     notes = [*(["* stands for bold."] if starred else []), *map(_wrapped, table.notes)]
     return "\n\n".join(filter(None, [body, "\n".join(notes)]))
