@@ -1,1 +1,157 @@
 """Commands for users' tables."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from tdgbench import tables
+from tdgbench.cli.experiments import finish
+from tdgbench.cli.options import (
+    Assignments,
+    Device,
+    Jobs,
+    MethodNames,
+    Out,
+    PluginFiles,
+    Scheduler,
+    Seeds,
+    app,
+    parse_assignments,
+)
+from tdgbench.console import say
+from tdgbench.tables.backtesting import DEFAULT_FOLDS, DEFAULT_OUT, DEFAULT_SEEDS
+from tdgbench.tables.cells import counted
+
+
+def _option(flag: str, metavar: str, meaning: str) -> Any:
+    return typer.Option(flag, metavar=metavar, help=meaning)
+
+
+File = Annotated[Path, typer.Argument(metavar="FILE", help="A CSV, TSV, Parquet or xlsx file.")]
+Target = Annotated[str, _option("--target", "COL", "The column to predict.")]
+Time = Annotated[str | None, _option("--time", "COL[,COL]", "The columns that hold the time; by default, row order.")]
+Every = Annotated[str | None, _option("--every", "PERIOD", "day, week, month, quarter or year.")]
+Domains = Annotated[int | None, _option("--domains", "N", "In place of --every: N periods of about equal size.")]
+Drop = Annotated[list[str] | None, _option("--drop", "COL,COL", "Columns that are not inputs.")]
+Task = Annotated[str | None, _option("--task", "TASK", "classification or regression; by default from the target.")]
+NaValues = Annotated[list[str] | None, _option("--na-values", "A,B", "Values that mean missing, such as -200.")]
+Decimal = Annotated[str | None, _option("--decimal", "MARK", "The decimal mark, . or , if 1,234 is ambiguous.")]
+DateOrder = Annotated[str | None, _option("--date-order", "ORDER", "dmy, mdy or ymd, if 01/02/2020 is ambiguous.")]
+
+
+@app.command()
+def backtest(
+    file: File,
+    target: Target,
+    time: Time = None,
+    every: Every = None,
+    domains: Domains = None,
+    out: Out = DEFAULT_OUT,
+    drop: Drop = None,
+    task: Task = None,
+    na_values: NaValues = None,
+    decimal: Decimal = None,
+    date_order: DateOrder = None,
+    methods: MethodNames = None,
+    seeds: Seeds = DEFAULT_SEEDS,
+    folds: Annotated[int, _option("--folds", "N", "Test on each of the last N periods.")] = DEFAULT_FOLDS,
+    assignments: Assignments = None,
+    plugins: PluginFiles = None,
+    jobs: Jobs = None,
+    device: Device = "cpu",
+    scheduler: Scheduler = None,
+) -> None:
+    """Compare methods on the last periods of your own table, and recommend one."""
+    results = tables.backtest(
+        file,
+        target=target,
+        time=time,
+        every=every,
+        domains=domains,
+        out=out,
+        drop=_joined(drop),
+        task=task,
+        na_values=_joined(na_values),
+        decimal=decimal,
+        date_order=date_order,
+        methods=methods,
+        seeds=seeds,
+        folds=folds,
+        settings=parse_assignments(assignments),
+        plugins=plugins or (),
+        jobs=jobs,
+        device=device,
+        scheduler=scheduler,
+    )
+    finish(results)
+
+
+@app.command()
+def fit(
+    file: File,
+    target: Target,
+    method: Annotated[str, _option("--method", "NAME", "A method, as in `tdgbench list`.")],
+    out: Annotated[Path, _option("--out", "MODEL", "The file to save the model in.")],
+    time: Time = None,
+    every: Every = None,
+    domains: Domains = None,
+    drop: Drop = None,
+    task: Task = None,
+    na_values: NaValues = None,
+    decimal: Decimal = None,
+    date_order: DateOrder = None,
+    seed: Annotated[int, _option("--seed", "N", "The seed of the training.")] = 0,
+    assignments: Assignments = None,
+    plugins: PluginFiles = None,
+    device: Device = "cpu",
+) -> None:
+    """Train one method on all of your table, and save it."""
+    tables.fit(
+        file,
+        target=target,
+        method=method,
+        time=time,
+        every=every,
+        domains=domains,
+        out=out,
+        drop=_joined(drop),
+        task=task,
+        na_values=_joined(na_values),
+        decimal=decimal,
+        date_order=date_order,
+        seed=seed,
+        settings=parse_assignments(assignments),
+        plugins=plugins or (),
+        device=device,
+    )
+    say(f"the model is in {out}")
+
+
+@app.command()
+def predict(
+    model: Annotated[Path, typer.Argument(metavar="MODEL", help="A file from `tdgbench fit`.")],
+    file: File,
+    out: Annotated[Path, _option("--out", "CSV", "The file to write the predictions to.")],
+    na_values: NaValues = None,
+    decimal: Decimal = None,
+    date_order: DateOrder = None,
+    plugins: PluginFiles = None,
+    device: Device = "cpu",
+) -> None:
+    """Score new rows with a saved model, each at its own time."""
+    result = tables.predict(
+        model,
+        file,
+        out=out,
+        na_values=_joined(na_values),
+        decimal=decimal,
+        date_order=date_order,
+        plugins=plugins or (),
+        device=device,
+    )
+    say(f"wrote {counted(len(result), 'row')} to {out}")
+
+
+def _joined(repeated: list[str] | None) -> str | None:
+    return ",".join(repeated) if repeated else None

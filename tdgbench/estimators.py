@@ -1,0 +1,127 @@
+"""Any method as a scikit-learn estimator, for use in a Pipeline or a search.
+
+>>> from sklearn.pipeline import make_pipeline
+>>> from sklearn.preprocessing import StandardScaler
+>>> x = np.arange(40.0).reshape(-1, 1)
+>>> pipeline = make_pipeline(StandardScaler(), TemporalRegressor("constant", domains=4))
+>>> pipeline.fit(x, np.arange(40) % 5 * 1.5).predict(x[:2]).round(3).tolist()
+[3.0, 3.0]
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils import Tags, check_array, check_consistent_length, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from tdgbench.catalog.registry import MethodLike
+from tdgbench.errors import TdgError
+from tdgbench.tables.cells import Conventions
+from tdgbench.tables.models import one_method, read_new_rows, score, train
+from tdgbench.tables.understanding import Question, understand
+
+__all__ = ["TemporalClassifier", "TemporalRegressor"]
+
+
+class _TemporalEstimator(BaseEstimator):
+    def __init__(
+        self,
+        method: MethodLike = "boosted-trees",
+        *,
+        time: str | int | Sequence[str | int] | None = None,
+        every: str | None = None,
+        domains: int | None = None,
+        date_order: str | None = None,
+        settings: Mapping[str, Any] | None = None,
+        random_state: int = 0,
+        device: str = "cpu",
+    ) -> None:
+        self.method = method
+        self.time = time
+        self.every = every
+        self.domains = domains
+        self.date_order = date_order
+        self.settings = settings
+        self.random_state = random_state
+        self.device = device
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
+
+    def _fit(self, X: Any, y: np.ndarray, task: str) -> Self:
+        frame = self._frame(X, reset=True)
+        check_consistent_length(frame, y)
+        target = "y"
+        while target in frame:
+            target += "_"
+        time: Any = self.time
+        if not (time is None or isinstance(time, str)):
+            listed = time if np.iterable(time) else [time]
+            time = [name if isinstance(name, str) else frame.columns[name] for name in listed]
+        conventions = Conventions.given(None, None, self.date_order)
+        question = Question(target, time, self.every, self.domains, task=task, conventions=conventions)
+        understanding = understand(frame.assign(**{target: y}), question)
+        entry = one_method(self.method)
+        self._model = train(understanding, entry, self.settings or {}, self.random_state or 0, self.device)
+        self.warnings_ = understanding.summary.warnings
+        return self
+
+    def _scores(self, X: Any) -> pd.DataFrame:
+        check_is_fitted(self, "warnings_")
+        table = read_new_rows(self._model, self._frame(X, reset=False), Conventions())
+        result = score(self._model, table)
+        if (timeless := result["prediction"].isna().to_numpy()).any():
+            raise TdgError(f"row {table.cells.index[timeless][0]} of X has no time; fill it in, or leave the row out")
+        return result
+
+    def _frame(self, X: Any, *, reset: bool) -> pd.DataFrame:
+        checked = X if isinstance(X, pd.DataFrame) else check_array(X, dtype=None, ensure_all_finite="allow-nan")
+        validate_data(self, checked, reset=reset, skip_check_array=True)
+        names = getattr(self, "feature_names_in_", [f"x{index}" for index in range(self.n_features_in_)])
+        return pd.DataFrame(checked).set_axis(list(names), axis=1)
+
+
+class TemporalClassifier(ClassifierMixin, _TemporalEstimator):
+    """Cuts the rows of X into periods, fits a method on them, and classifies new rows at their own times.
+
+    X may hold text, dates and missing values. After `fit`, `warnings_` lists doubts about the columns.
+
+    Args:
+        method: A name, or a `Method` class.
+        time: The column or columns of X that hold the time, by name or position. By default the order of the rows is
+            the time, and new rows belong to the next period.
+        every: "day", "week", "month", "quarter" or "year".
+        domains: In place of `every`: this many periods, with about the same number of rows.
+        settings: The method's settings, by name.
+    """
+
+    def fit(self, X: Any, y: Any) -> Self:
+        y = column_or_1d(y, warn=True)
+        check_classification_targets(y)
+        self.classes_, indices = np.unique(y, return_inverse=True)
+        return self._fit(X, indices, "classification")
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        scores = self._scores(X)
+        columns = [f"probability_{index}" for index in range(len(self.classes_))]
+        return scores.reindex(columns=columns, fill_value=0.0).to_numpy(float, copy=True)
+
+    def predict(self, X: Any) -> np.ndarray:
+        probabilities = self.predict_proba(X)
+        return self.classes_[probabilities.argmax(axis=1)]
+
+
+class TemporalRegressor(RegressorMixin, _TemporalEstimator):
+    """As `TemporalClassifier`, for a target that is a number."""
+
+    def fit(self, X: Any, y: Any) -> Self:
+        return self._fit(X, check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=float), "regression")
+
+    def predict(self, X: Any) -> np.ndarray:
+        return self._scores(X)["prediction"].to_numpy(float, copy=True)

@@ -1,0 +1,6 @@
+"""Users' own tables: compare methods on one, save a model of it, and score new rows."""
+
+from tdgbench.tables.backtesting import Backtest, backtest
+from tdgbench.tables.models import Model, fit, load_model, predict
+
+__all__ = ["Backtest", "Model", "backtest", "fit", "load_model", "predict"]

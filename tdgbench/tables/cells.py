@@ -1,0 +1,161 @@
+"""A table before its columns have types: named columns of tidy cells, indexed by the row numbers that a user sees."""
+
+import contextlib
+import datetime
+import math
+import numbers
+import re
+import unicodedata
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tdgbench.errors import TdgError, unknown
+
+Names = str | Iterable[str]
+
+# These mean "missing" among numbers and dates only: in a column of text, NA may be North America.
+_NO_VALUE = re.compile(
+    r"n[./]?a\.?|-?nan|nat|null|none|<na>|missing|\\n|[-–—.?]+|#.*[!?]|#n/?[av]|[-+]?(inf(inity)?|∞)"
+)
+_WHOLE = re.compile(r"(-?)0*(\d+)(?:\.0)?")
+_INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f\u200b\ufeff]")
+
+
+@dataclass(frozen=True)
+class Conventions:
+    """What the user says about a file's spellings."""
+
+    na_values: tuple[str, ...] = ()
+    decimal: str = ""
+    date_order: str = ""
+
+    def __post_init__(self) -> None:
+        if self.decimal not in ("", ".", ","):
+            raise TdgError(f"--decimal takes . or , and not {self.decimal!r}")
+        if self.date_order not in ("", "dmy", "mdy", "ymd"):
+            raise TdgError(f"--date-order takes dmy, mdy or ymd, and not {self.date_order!r}")
+
+    @classmethod
+    def given(cls, na_values: Any, decimal: str | None, date_order: str | None) -> "Conventions":
+        listed = na_values if isinstance(na_values, Iterable) else [na_values]
+        values = [str(value) for value in split(listed) if value is not None]
+        return cls(tuple(values), decimal or "", (date_order or "").lower())
+
+    @property
+    def na_numbers(self) -> dict[str, float]:
+        found = {}
+        for text in self.na_values:
+            with contextlib.suppress(ValueError):
+                found[text] = float(text)
+        return found
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    name: str
+    cells: pd.DataFrame
+    delimiter: str = ""
+    conventions: Conventions = Conventions()
+    unnamed: tuple[str, ...] = ()  # columns with no heading, such as row names; never inputs
+    categories: tuple[str, ...] = ()  # columns that pandas or Parquet declares to be categorical
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    def find(self, name: str) -> str | None:
+        """The column of this name, in any letter case."""
+        if name in self.cells:
+            return name
+        return next((column for column in self.cells if key_of(column) == key_of(tidy(name))), None)
+
+    def column(self, name: str, *, is_time: bool = False) -> pd.Series:
+        """A column's cells, less those named by --na-values. A missing 0 or 12 must not blank an hour or a month."""
+        found = self.find(name)
+        if found is None:
+            raise TdgError(f"{self.name}: {unknown('column', name, list(self.cells)[:100])}")
+        cells = self.cells[found]
+        spared = self.conventions.na_numbers if is_time else {}
+        blanks = {key_of(tidy(text)) for text in self.conventions.na_values if text not in spared}
+        if blanks and cells.dtype.kind != "M":
+            return cells.mask(by_value(cells, lambda cell: key_of(cell) in blanks, False))
+        return cells
+
+    def listed(self, names: Names | None) -> list[str]:
+        """Names given as a list or as A,B. A column whose own name holds a comma is not split."""
+        return [names] if isinstance(names, str) and self.find(names) else [str(name) for name in split(names)]
+
+
+def split(words: Any) -> list[Any]:
+    if isinstance(words, str):
+        return [word.strip() for word in words.split(",") if word.strip()]
+    return [] if words is None else list(words)
+
+
+def tidy(cell: Any) -> Any:
+    """A cell as None, a number, a truth value or text without stray spaces. Dates become ISO text."""
+    if isinstance(cell, str):
+        if not (cell.isascii() and cell.isprintable()):
+            cell = unicodedata.normalize("NFC", _INVISIBLE.sub("", cell))
+        return " ".join(cell.split()) or None
+    if cell is None or isinstance(cell, bool | np.bool_):
+        return cell if cell is None else bool(cell)
+    if isinstance(cell, numbers.Real | Decimal):
+        return int(cell) if isinstance(cell, numbers.Integral) else float(cell)
+    return cell.isoformat() if isinstance(cell, datetime.date | datetime.time) else tidy(str(cell))
+
+
+def tidy_column(cells: pd.Series) -> pd.Series:
+    """Columns of numbers and of dates keep their type; any other holds tidy cells."""
+    if cells.dtype.kind in "iuf":
+        return cells if isinstance(cells.dtype, np.dtype) else cells.astype(float)
+    if isinstance(cells.dtype, pd.DatetimeTZDtype):
+        return cells.dt.tz_localize(None)
+    if cells.dtype.kind == "M" and isinstance(cells.dtype, np.dtype):
+        return cells
+    try:
+        return pd.Series(by_value(cells, tidy, None, object), cells.index, object)
+    except (TypeError, NotImplementedError):  # lists and dictionaries cannot be told apart by hashing
+        return tidy_column(cells.map(str, na_action="ignore"))
+
+
+def by_value(cells: pd.Series, convert: Callable[[Any], Any], missing: Any, dtype: Any = None) -> np.ndarray:
+    """`convert` of each cell, computed once for each distinct value."""
+    codes, values = pd.factorize(cells)
+    return np.array([*map(convert, values.tolist()), missing], dtype)[codes]
+
+
+def key_of(cell: Any) -> str:
+    """What makes two cells the same name or category: Yes and YES are, and so are 7, "07" and 7.0."""
+    if isinstance(cell, float) and math.isnan(cell):
+        return ""
+    text = "" if cell is None else str(cell).casefold()
+    whole = _WHOLE.fullmatch(text)
+    return whole[1] + whole[2] if whole else text
+
+
+def means_missing(cell: Any) -> bool:
+    return isinstance(cell, str) and bool(_NO_VALUE.fullmatch(cell.lower()))
+
+
+def first_of(cells: pd.Series, where: np.ndarray) -> str:
+    """For messages: the place and the content of the earliest cell among `where`."""
+    chosen = cells[where]
+    row = chosen.index.min()
+    return f"column {cells.name!r}, row {row}: {key_or_text(chosen[row])[:60]!r}"
+
+
+def key_or_text(cell: Any) -> str:
+    return cell if isinstance(cell, str) else key_of(cell)
+
+
+def some(items: Iterable[object], most: int = 5) -> str:
+    texts = [str(item) for item in items]
+    return ", ".join(texts[:most]) + (f" and {len(texts) - most:,} more" if len(texts) > most else "")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

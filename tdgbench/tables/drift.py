@@ -1,0 +1,55 @@
+"""How far each period's columns have moved from all the rows before it.
+
+A column is cut into ten bins of equal count, or into its commonest categories, with one more for missing values. Its
+shift is the total variation distance between the two histograms, less the distance that shuffled rows give.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from tdgbench.tables.summary import Drift
+from tdgbench.tables.understanding import Understanding
+
+BINS = 10
+
+
+def measure_drift(understanding: Understanding, tested: Sequence[int]) -> Drift:
+    dataset, schema = understanding.dataset, understanding.schema
+    x, y = (np.concatenate(arrays) for arrays in zip(*((d.x, d.y) for d in dataset.domains), strict=True))
+    period = np.repeat(np.arange(len(dataset.domains)), [len(domain.y) for domain in dataset.domains])
+    shuffled = np.random.default_rng(0).permutation(period)
+
+    def shifts(values: np.ndarray, is_category: bool) -> np.ndarray:
+        bins = _bins(values, is_category)
+        return np.maximum(_distances(bins, period) - _distances(bins, shuffled), 0)
+
+    by_column = {c.name: shifts(x[:, index], c.kind == "category") for index, c in enumerate(schema.columns)}
+    level, level_name = [float(domain.y.mean()) for domain in dataset.domains], f"mean of {schema.target}"
+    if classes := dataset.task.classes:
+        shown = 1 if len(classes) == 2 else int(np.bincount(y).argmax())
+        level = [float(100 * np.mean(domain.y == shown)) for domain in dataset.domains]
+        level_name = f"% of class {classes[shown]}"
+    return Drift(
+        inputs=np.mean(list(by_column.values()), axis=0).round(4).tolist() if by_column else [],
+        target=shifts(y, bool(classes)).round(4).tolist(),
+        columns={name: round(float(shift[np.array(tested) - 1].mean()), 4) for name, shift in by_column.items()},
+        level=level,
+        level_name=level_name,
+    )
+
+
+def _bins(values: np.ndarray, is_category: bool) -> np.ndarray:
+    distinct, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
+    if is_category or len(distinct) <= BINS:
+        return np.minimum(np.argsort(np.argsort(-counts, kind="stable"))[codes], BINS)
+    edges = np.nanquantile(values, np.arange(1, BINS) / BINS)
+    return np.where(np.isnan(values), BINS, np.searchsorted(edges, values))
+
+
+def _distances(bins: np.ndarray, period: np.ndarray) -> np.ndarray:
+    """For each period but the first."""
+    counts = np.zeros((period.max() + 1, BINS + 1))
+    np.add.at(counts, (period, bins), 1)
+    own, earlier = (part / part.sum(axis=1, keepdims=True) for part in (counts[1:], counts.cumsum(axis=0)[:-1]))
+    return np.abs(own - earlier).sum(axis=1) / 2

@@ -1,0 +1,41 @@
+"""Which method to deploy: the simplest that no other beats clearly."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from tdgbench.experiments.records import Record
+from tdgbench.reports.comparison import Difference, Losses, compare, pair_count, read_losses
+
+
+@dataclass(frozen=True)
+class Recommendation:
+    method: str
+    best: str  # the lowest error, clearly so or not
+    errors: dict[str, float]  # of the methods that finished on every period, simplest first
+    behind_best: Difference | None
+
+
+def recommend(folder: Path, records: Sequence[Record], simplest_first: Sequence[str]) -> Recommendation | None:
+    """None if no method finished on every tested period."""
+    targets = {record.target for record in records}
+    losses = {}
+    for name in dict.fromkeys([*simplest_first, *(record.method for record in records)]):
+        own = [record for record in records if record.method == name]
+        if {record.target for record in own} == targets and (found := read_losses(folder, own)):
+            losses[name] = found
+    return choose(losses) if losses else None
+
+
+def choose(losses: dict[str, Losses]) -> Recommendation:
+    """`losses` has the simplest method first."""
+
+    def behind(name: str, other: str) -> Difference | None:
+        return compare(losses[name], losses[other], comparisons=pair_count(len(losses)))
+
+    def beaten(name: str) -> bool:
+        return any((difference := behind(name, other)) and difference.low > 0 for other in losses)
+
+    errors = {name: loss.mean for name, loss in losses.items()}
+    method, best = next(name for name in losses if not beaten(name)), min(errors, key=errors.__getitem__)
+    return Recommendation(method, best, errors, behind(method, best))

@@ -1,0 +1,69 @@
+"""What `fit` understood of a table, kept so that new rows are read in the same way."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from tdgbench.tables.cells import Table
+from tdgbench.tables.columns import Column, read_column
+from tdgbench.tables.cycles import cycle_inputs, is_category
+from tdgbench.tables.dates import DAY
+from tdgbench.tables.numerals import NumberReader
+from tdgbench.tables.periods import Periods
+from tdgbench.tables.timeline import Part, Timeline, read_times
+
+
+@dataclass(frozen=True)
+class Schema:
+    target: str
+    timeline: Timeline
+    periods: Periods
+    trained_on: tuple[int, int]  # the numbers of the first and the last period
+    columns: tuple[Column, ...]
+    cycles: tuple[str, ...]
+    na_values: tuple[str, ...]
+    delimiter: str
+
+    @property
+    def needed(self) -> list[str]:
+        return [part.name for part in self.timeline.parts] + [column.name for column in self.columns]
+
+    @property
+    def categorical(self) -> tuple[int, ...]:
+        flags = [column.kind == "category" for column in self.columns]
+        for cycle in self.cycles:
+            flags += [True] if is_category(cycle) else [False, False]
+        return tuple(np.flatnonzero(flags).tolist())
+
+    def inputs(self, values: Mapping[str, np.ndarray], times: np.ndarray) -> np.ndarray:
+        """(rows, inputs). A date counts in days from the row's own time, which stays in range as time goes on."""
+        origin = times / DAY if self.timeline.calendar else 0
+        blocks = [values[column.name] - (origin if column.kind == "date" else 0) for column in self.columns]
+        blocks += [cycle_inputs(cycle, times) for cycle in self.cycles]
+        return np.column_stack(blocks) if blocks else np.zeros((len(times), 1))
+
+    def read(self, table: Table) -> tuple[np.ndarray, np.ndarray]:
+        """The inputs and times of new rows. Where row order was the time, they all fall in the next period."""
+        if self.timeline.parts:
+            times = read_times(table, self.timeline, self.delimiter).values
+        else:
+            times = np.full(len(table.cells), self.periods.middle(self.trained_on[1] + 1))
+        numbers = NumberReader(table, [column.name for column in self.columns if column.kind == "number"])
+        values = {column.name: read_column(table, numbers, column, self.delimiter) for column in self.columns}
+        return self.inputs(values, times), times
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "Schema":
+        timeline, periods = stored["timeline"], stored["periods"]
+        return cls(
+            stored["target"],
+            Timeline(tuple(Part(**part) for part in timeline["parts"]), timeline["calendar"]),
+            Periods(periods["every"], tuple(periods["edges"])),
+            tuple(stored["trained_on"]),
+            tuple(Column(**column | {"levels": tuple(column["levels"])}) for column in stored["columns"]),
+            tuple(stored["cycles"]),
+            tuple(stored["na_values"]),
+            stored["delimiter"],
+        )

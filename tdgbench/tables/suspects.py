@@ -1,0 +1,87 @@
+"""Warnings about columns that would make a backtest look better, or worse, than the truth."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from tdgbench.tables.cells import some
+
+SAMPLE_ROWS = 5000
+FEWEST_ROWS = 30
+
+Columns = Mapping[str, np.ndarray]  # in order of time
+
+
+def suspects(numeric: Columns, others: Columns, target: str, y: np.ndarray, classes: bool) -> Iterator[str]:
+    yield from _missing_value_codes(numeric if classes else {target: y, **numeric})
+    if len(y) < FEWEST_ROWS:
+        return
+    identifiers = [name for name, values in numeric.items() if _is_identifier(values)]
+    for name in identifiers:
+        yield f"column {name!r} looks like an identifier, but is used as a quantity; leave it out with --drop"
+    rows = np.random.default_rng(0).permutation(len(y))[:SAMPLE_ROWS]
+    sample = {name: values[rows] for name, values in {**numeric, **others}.items() if name not in identifiers}
+    alone = [name for name, values in sample.items() if _determines(values, y[rows], classes)]
+    cure = "that is not known at the time of prediction with --drop"
+    for name in alone:
+        yield f"column {name!r} gives the target away; leave out a column {cure}"
+    terms = {name: values for name, values in sample.items() if name in numeric and name not in alone}
+    if not classes and (together := _terms_of_sum(terms, y[rows])):
+        verb = "give" if len(together) > 1 else "gives"
+        yield f"{some(map(repr, together), 8)} {verb} the target away, as a weighted sum; leave out any {cure}"
+
+
+def _is_identifier(values: np.ndarray) -> bool:
+    """Whole numbers that never repeat, and count up with time or fill their range."""
+    if (values % 1 != 0).any() or len(np.unique(values)) < len(values):
+        return False
+    return bool((np.diff(values) > 0).all() or np.ptp(values) < 2 * len(values))
+
+
+def _determines(values: np.ndarray, y: np.ndarray, classes: bool) -> bool:
+    """Whether rows that are neighbours in this column have all but the same target. The rows come shuffled."""
+
+    def unevenness(ordered: np.ndarray) -> float:
+        steps = np.diff(ordered)
+        return float(np.mean(steps != 0 if classes else np.abs(steps)))
+
+    return unevenness(y[np.argsort(values, kind="stable")]) < 0.05 * unevenness(y)
+
+
+def _terms_of_sum(columns: Columns, y: np.ndarray) -> list[str]:
+    """The columns that matter in a least-squares fit, if it leaves next to nothing unexplained."""
+    names = [name for name, values in columns.items() if np.isnan(values).mean() < 0.1 and np.nanstd(values) > 0]
+    if not names:
+        return []
+    x = np.column_stack([columns[name] for name in names])
+    complete = np.isfinite(x).all(axis=1)
+    x, y = x[complete], y[complete]
+    if len(y) < 5 * len(names) or not y.std():
+        return []
+    x, y = (x - x.mean(axis=0)) / np.maximum(x.std(axis=0), 1e-300), (y - y.mean()) / y.std()
+    weights = np.linalg.lstsq(x, y, rcond=1e-8)[0]
+    exact = (y - x @ weights).std() < 0.005
+    return [name for name, weight in zip(names, weights, strict=True) if exact and abs(weight) > 0.01]
+
+
+def _missing_value_codes(columns: Columns) -> Iterator[str]:
+    """A repeated -200 or 9999 that stands well apart from a column's other values."""
+    holders = defaultdict(list)
+    for name, values in columns.items():
+        known = values[np.isfinite(values)]
+        distinct, counts = np.unique(known, return_counts=True)
+        if len(distinct) < 5:
+            continue
+        for end, beside in ((0, 1), (-1, -2)):
+            code, gap = distinct[end], abs(distinct[end] - distinct[beside])
+            like_a_code = (code < 0 and code % 1 == 0) or re.fullmatch(r"-?9{2,}(\.9+)?", f"{code:.12g}")
+            apart = gap > max(known[known != code].std(), 10 * np.median(np.diff(distinct)))
+            if like_a_code and apart and counts[end] > 2:
+                holders[f"{code:.12g}"].append(name)
+    for text, names in holders.items():
+        yield (
+            f"{text} stands far from the other values in {some(map(repr, names))}; "
+            f"if it means a missing value, give --na-values={text}"
+        )

@@ -1,0 +1,198 @@
+"""From a user's table and options to a `Dataset`, with an account of every choice made on the way."""
+
+import dataclasses
+import re
+import unicodedata
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from tdgbench.core.data import Dataset, Domain, Task
+from tdgbench.core.preprocessing import MAX_LEVELS
+from tdgbench.errors import TdgError
+from tdgbench.tables.cells import Conventions, Names, Table, counted, key_of, some, split
+from tdgbench.tables.columns import Column, infer_column
+from tdgbench.tables.cycles import LENGTHS, cycles_in
+from tdgbench.tables.files import Source, read_table
+from tdgbench.tables.limits import require_within
+from tdgbench.tables.numerals import NumberReader
+from tdgbench.tables.periods import Periods, cut, require_valid_cut
+from tdgbench.tables.schema import Schema
+from tdgbench.tables.summary import ColumnLine, PeriodLine, Summary
+from tdgbench.tables.suspects import FEWEST_ROWS, suspects
+from tdgbench.tables.target import Target, read_target
+from tdgbench.tables.timeline import Times, infer_times
+
+FEWEST_PERIODS = 2
+
+
+@dataclass(frozen=True)
+class Question:
+    """The options that `backtest` and `fit` share."""
+
+    target: str
+    time: Names | None = None
+    every: str | None = None
+    domains: int | None = None
+    drop: Names | None = None
+    task: str | None = None
+    conventions: Conventions = dataclasses.field(default_factory=Conventions)
+
+
+@dataclass(frozen=True, eq=False)
+class Understanding:
+    dataset: Dataset
+    schema: Schema
+    summary: Summary
+
+
+def understand(source: Source, question: Question, fewest_periods: int = FEWEST_PERIODS) -> Understanding:
+    require_valid_cut(question.every, question.domains)
+    whole = [question.time] if isinstance(question.time, str) else []
+    wanted = [str(name) for name in (question.target, *whole, *split(question.time))]
+    table = read_table(source, wanted, question.conventions)
+    target_name, time_names, dropped = _named_columns(table, question)
+
+    times = infer_times(table, time_names, wants_calendar=bool(question.every))
+    candidates = [name for name in table.cells if name not in (target_name, *time_names, *dropped, *table.unnamed)]
+    numbers = NumberReader(table, [target_name, *candidates])
+    target = read_target(table, numbers, target_name, question.task)
+    rows = _usable_rows(table, times.values, target.values, target_name)
+    moments, y = times.values[rows], target.values[rows]
+
+    calendar = times.timeline.calendar
+    periods = cut(moments, calendar, question.every, question.domains)
+    period_numbers, starts = np.unique(periods.numbers(moments), return_index=True)
+    _check_periods(table, periods, period_numbers, calendar, question.domains, fewest_periods)
+
+    lines = {
+        name: ColumnLine(name, "left out", "no heading" if name in table.unnamed else "--drop") for name in table.cells
+    }
+    lines |= {name: ColumnLine(name, "time", meaning) for name, meaning in times.meanings.items()}
+    lines[target_name] = ColumnLine(target_name, "target", "classes" if target.classes else "a number")
+    date_order = next((part.spelling for part in times.timeline.parts if part.role == "date"), "")
+    columns, values = [], {}
+    for name in sorted(candidates, key=key_of):  # so that the order of a file's columns changes no result
+        column, cells = infer_column(table, numbers, name, date_order)
+        lines[name] = _describe(table, column, cells[rows])
+        if lines[name].use != "left out":
+            columns.append(column)
+            values[name] = cells[rows]
+    cycles = [cycle for cycle in cycles_in(moments) if calendar and cycle not in dropped]
+    if not (columns or cycles):
+        table.warnings.append("no column is left as an input, so only the target's own history can be used")
+
+    trained_on = (int(period_numbers[0]), int(period_numbers[-1]))
+    na_values = table.conventions.na_values
+    schema = Schema(
+        target_name, times.timeline, periods, trained_on, tuple(columns), tuple(cycles), na_values, table.delimiter
+    )
+    dataset = _dataset(table, schema, schema.inputs(values, moments), y, target, period_numbers, starts)
+
+    numeric = {column.name: values[column.name] for column in columns if column.kind == "number"}
+    others = {name: cells for name, cells in values.items() if name not in numeric}
+    table.warnings.extend(suspects(numeric, others, target_name, y, bool(target.classes)))
+    summary = Summary(
+        table.name,
+        _task_in_words(target_name, target),
+        _time_in_words(times),
+        [*lines.values(), *(ColumnLine(cycle, "from the time") for cycle in cycles)],
+        [
+            PeriodLine(periods.label(int(number), calendar), len(domain.y))
+            for number, domain in zip(period_numbers, dataset.domains, strict=True)
+        ],
+        table.notes,
+        table.warnings,
+    )
+    return Understanding(dataset, schema, summary)
+
+
+def _named_columns(table: Table, question: Question) -> tuple[str, list[str], list[str]]:
+    """The target, the time's columns and the dropped ones, as the table spells them."""
+    target = str(table.column(str(question.target)).name)
+    time = [str(table.column(name).name) for name in table.listed(question.time)]
+    dropped = [
+        name if name in LENGTHS and not table.find(name) else str(table.column(name).name)
+        for name in table.listed(question.drop)
+    ]
+    if target in (*time, *dropped):
+        raise TdgError(f"the target {target!r} cannot also be given to {'--time' if target in time else '--drop'}")
+    return target, time, dropped
+
+
+def _usable_rows(table: Table, times: np.ndarray, y: np.ndarray, target: str) -> np.ndarray:
+    """The positions of the rows that have a time and a target, in order of time."""
+    timeless = np.isnan(times)
+    for lost, what in ((timeless, "time"), (np.isnan(y) & ~timeless, "target")):
+        if lost.any():
+            table.notes.append(
+                f"dropped {counted(lost.sum(), 'row')} with no {what} (row {some(table.cells.index[lost])})"
+            )
+    rows = np.flatnonzero(~timeless & ~np.isnan(y))
+    if not len(rows):
+        raise TdgError(f"{table.name}: no row has both a time and a value of the target {target!r}")
+    if not np.ptp(y[rows]):
+        raise TdgError(f"the target {target!r} is the same in every row, so there is nothing to predict")
+    return rows[np.argsort(times[rows], kind="stable")]
+
+
+def _check_periods(
+    table: Table, periods: Periods, numbers: np.ndarray, calendar: bool, asked: int | None, fewest: int
+) -> None:
+    require_within("periods", len(numbers), table.name, "give --every a longer period, or give --domains N")
+    if len(numbers) < fewest:
+        if periods.every:
+            cure = (
+                "give --every a shorter period, or give --domains N" if periods.every != "day" else "give --domains N"
+            )
+        else:
+            cure = "raise --domains" if asked and asked < fewest else "the time has too few distinct values"
+        found = counted(len(numbers), periods.every or "period")
+        raise TdgError(f"{table.name} covers {found}, but at least {fewest} periods are needed; {cure}")
+    if asked and len(numbers) < asked:
+        table.notes.append(f"made {len(numbers)} periods and not {asked}, since rows of the same time stay together")
+    if empty := int(np.ptp(numbers)) + 1 - len(numbers):
+        gaps = np.flatnonzero(np.diff(numbers) > 1)
+        first = periods.label(int(numbers[gaps[0]]) + 1, calendar)
+        table.notes.append(f"skipped {counted(empty, 'period')} with no rows (the first is {first})")
+
+
+def _describe(table: Table, column: Column, values: np.ndarray) -> ColumnLine:
+    distinct, missing = len(np.unique(values[~np.isnan(values)])), int(np.isnan(values).sum())
+    if distinct < 2:
+        return ColumnLine(column.name, "left out", "constant" if distinct else "empty")
+    if column.kind == "number":
+        details = ["decimal comma" * (column.spelling == ","), column.unit and f"in {column.unit}"]
+        return ColumnLine(column.name, "number", ", ".join(filter(None, details)), missing)
+    if column.kind == "date":
+        return ColumnLine(column.name, "date", "counted in days", missing)
+    missing = int((values == 0).sum()) if column.levels[0] == "" else 0
+    if distinct >= FEWEST_ROWS and distinct > 0.95 * (len(values) - missing) and missing < len(values) / 2:
+        table.warnings.append(f"column {column.name!r} looks like an identifier or free text, and was left out")
+        return ColumnLine(column.name, "left out", "another text in nearly every row")
+    most = f", of which the commonest {MAX_LEVELS} are used" * (distinct > MAX_LEVELS)
+    return ColumnLine(column.name, "category", f"{distinct:,} values{most}", missing)
+
+
+def _dataset(
+    table: Table, schema: Schema, x: np.ndarray, y: np.ndarray, target: Target, numbers: np.ndarray, starts: np.ndarray
+) -> Dataset:
+    task = Task("regression", x.shape[1:])
+    if target.classes:
+        task, y = dataclasses.replace(task, kind="classification", classes=target.classes), y.astype(np.int64)
+    pieces = zip(np.split(x, starts[1:]), np.split(y, starts[1:]), numbers.tolist(), strict=True)
+    domains = [Domain(inputs, labels, schema.periods.middle(number)) for inputs, labels, number in pieces]
+    stem = unicodedata.normalize("NFKD", Path(table.name).stem).encode("ascii", "ignore").decode()
+    name = "-".join(re.findall(r"[a-z0-9]+", stem.lower()))[:60] or "table"
+    return Dataset(name, domains, task, categorical=schema.categorical, label=schema.target, unit=target.unit)
+
+
+def _task_in_words(name: str, target: Target) -> str:
+    if target.classes:
+        return f"classification of {name!r} into {len(target.classes)} classes: {some(target.classes, 10)}"
+    return f"regression of {name!r}, from {np.nanmin(target.values):,.10g} to {np.nanmax(target.values):,.10g}"
+
+
+def _time_in_words(times: Times) -> str:
+    return ", ".join(f"{name!r} as {meaning}" for name, meaning in times.meanings.items()) or "the order of the rows"
