@@ -12,7 +12,7 @@ from tdgbench.nn import NetworkMethod, Rows, TrainingConfig, train_supervised
 
 @dataclass(frozen=True)
 class IncFinetuneConfig(TrainingConfig):
-    steps: int = setting(2500, "updates in all, shared equally among the sources", around(0.1, 3), images=800)
+    steps: int = setting(1000, "updates in all, shared equally among the sources", around(0.25, 3), images=800)
     finetune_factor: float = setting(1.0, "the later sources' rate over the first one's", choice(0.1, 0.3, 1.0))
 
 

@@ -13,6 +13,8 @@ from tdgbench.core.stages import Arrays
 from tdgbench.errors import DataUnavailable, TdgError
 from tdgbench.experiments.benchmark import Results, run
 from tdgbench.experiments.records import Record
+from tdgbench.experiments.studies import study
+from tdgbench.experiments.tuning import Tuning, tune
 from tdgbench.reports import Report, report
 
 __all__ = [
@@ -31,6 +33,7 @@ __all__ = [
     "State",
     "Task",
     "TdgError",
+    "Tuning",
     "around",
     "choice",
     "derived_seed",
@@ -42,4 +45,6 @@ __all__ = [
     "report",
     "run",
     "setting",
+    "study",
+    "tune",
 ]  # `list` is left out, so that a star import does not hide the built-in

@@ -7,9 +7,6 @@ from typing import Any, Literal
 
 from tdgbench import around, choice, log_range, setting
 
-BANDWIDTHS = (0.02, 0.04, 0.08, 0.15, 0.3, 0.6)
-RIDGES = (1e-4, 1e-3, 1e-2, 0.1, 1.0, 10.0, 100.0, 1000.0)
-
 
 @dataclass(frozen=True)
 class PretrainingConfig:
@@ -22,7 +19,7 @@ class PretrainingConfig:
 @dataclass(frozen=True)
 class TrajectoryConfig:
     window: int = setting(
-        12, "newest sources that trajectories span; 0 for all", choice(3, 6, 12), limits=(0, math.inf)
+        9, "newest sources that trajectories span; 0 for all", choice(3, 5, 7, 9, 12), limits=(0, math.inf)
     )
     start: Literal["largest", "last"] = setting("largest", "where trajectories start", choice("largest", "last"))
     sample_rows: int = setting(1000, "most rows of a domain that enter transport", limits=(1, 8000))
@@ -57,14 +54,19 @@ class InterpolationConfig:
 @dataclass(frozen=True)
 class ReadoutConfig:
     bandwidth: float = setting(
-        0.0,
-        "the kernel's width, in root mean square norms of z; 0 to choose it on the last source",
-        choice(0.0, *BANDWIDTHS),
+        0.1,
+        "the kernel's width, in root mean square norms of z",
+        choice(0.03, 0.06, 0.1, 0.15, 0.25, 0.4, 0.6),
         only="classification",
         refit=False,
+        limits=(1e-6, 1e6),
     )
     ridge: float = setting(
-        0.0, "ridge strength; 0 to choose it on the last source", choice(0.0, *RIDGES), only="regression", refit=False
+        1e3,
+        "the read-out's ridge strength",
+        choice(1.0, 10.0, 100.0, 300.0, 1e3, 3e3, 1e4),
+        only="regression",
+        refit=False,
     )
     virtual_points: int = setting(1000, "points drawn for a prediction, shared among the classes", limits=(1, 100_000))
     read_out: Literal["extrapolation", "reconstruction", "real-rows", "last-head"] = setting(

@@ -10,7 +10,8 @@ import torch
 from torch import Tensor, nn
 
 from .config import DynamicsConfig
-from .fields import Field, StackedGRU, xavier_linear
+from .fields import Field, xavier_linear
+from .gru import StackedGRU
 from .solvers import FastSolver, TorchsdeSolver, grid_through, normal
 from .trajectories import ABSENT
 

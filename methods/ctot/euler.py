@@ -70,7 +70,7 @@ class _Euler(torch.autograd.Function):
         gradients = []
         for field_outputs, field_deltas, shapes in zip(outputs, deltas, ctx.bias_shapes, strict=True):
             for inputs, delta, shape in zip([states[:-1], *field_outputs[:-1]], field_deltas, shapes, strict=True):
-                gradients += [_rows(inputs).mT.bmm(_rows(delta)), delta.sum_to_size(shape)]
+                gradients += [steps_as_rows(inputs).mT.bmm(steps_as_rows(delta)), delta.sum_to_size(shape)]
         return None, None, adjoint[0], *gradients
 
 
@@ -79,5 +79,5 @@ def _by_field(items: Sequence[Any], depths: Sequence[int]) -> list[list[Any]]:
     return [[next(remaining) for _ in range(depth)] for depth in depths]
 
 
-def _rows(by_step: Tensor) -> Tensor:
+def steps_as_rows(by_step: Tensor) -> Tensor:
     return by_step.transpose(0, 1).flatten(1, 2)  # (groups, steps * batch, width)

@@ -9,9 +9,9 @@ import torch
 from torch import Tensor, nn
 
 from tdgbench import Arrays, Domain, derived_seed
-from tdgbench.nn import NetworkMethod, Rows, in_chunks, load_weights, minimise, task_loss, weights_of
+from tdgbench.nn import NetworkMethod, Rows, in_chunks, load_weights, minimise, weights_of
 
-from .config import BANDWIDTHS, RIDGES, CtotConfig, DynamicsConfig, PretrainingConfig, TrajectoryConfig, part
+from .config import CtotConfig, DynamicsConfig, PretrainingConfig, TrajectoryConfig, part
 from .dynamics import Interpolation, LatentDynamics, Trajectories
 from .interpolation import interpolation_loss
 from .pictures import plane_pictures
@@ -26,14 +26,12 @@ class CtotNetwork(nn.Module):
     """All that a fitted CTOT consists of."""
 
     log_shares: Tensor
-    smoothing: Tensor
     real_points: Tensor
 
     def __init__(self, backbone: MultiHead, dynamics: Any, groups: int, real_shape: Sequence[int]) -> None:
         super().__init__()
         self.backbone, self.dynamics = backbone, dynamics
         self.register_buffer("log_shares", torch.zeros(groups))  # the forecast class prior
-        self.register_buffer("smoothing", torch.ones(()))  # the bandwidth or ridge strength chosen on the last source
         self.register_buffer("real_points", torch.zeros(groups, *real_shape))  # for read_out="real-rows" alone
 
 
@@ -60,8 +58,7 @@ class Ctot(NetworkMethod):
             points = self.network.real_points
         else:
             points = self.virtual_points(time if config.read_out == "extrapolation" else self.times[-1])
-        smoothing = config.bandwidth if self.task.is_classification else config.ridge
-        readout = self.readout(points, smoothing or float(self.network.smoothing))
+        readout = self.readout(points)
         return lambda x: readout(backbone.features(x))
 
     # The stages
@@ -116,8 +113,8 @@ class Ctot(NetworkMethod):
 
     @torch.no_grad()
     def prepare_readout(self, sources: Sequence[Rows], samples: Sequence[Rows], trajectories: Trajectories) -> None:
-        """Forecast the class shares, and choose the smoothing that serves the last source best."""
-        network, last = self.network, samples[-1]
+        """Forecast the class shares, and keep the real rows if the diagnosis needs them."""
+        network = self.network
         counts = np.stack([np.bincount(self.groups_of(rows), minlength=self.task.outputs) for rows in sources])
         network.log_shares.copy_(self.tensor(forecast_shares(counts)).log())
         network.log_shares[trajectories.counts == 0] = -math.inf  # a class last seen before the window
@@ -127,19 +124,15 @@ class Ctot(NetworkMethod):
                 groups, points = self.groups_of(rows), self.points(rows, self.config.label_scale)
                 for group in np.unique(groups):
                     network.real_points[group] = points[np.resize(np.flatnonzero(groups == group), self.virtual_count)]
-        points = self.virtual_points(self.times[-1])
-        candidates = BANDWIDTHS if self.task.is_classification else RIDGES
-        losses = [float(task_loss(in_chunks(self.readout(points, value), last.x), last.y)) for value in candidates]
-        network.smoothing.fill_(candidates[int(np.argmin(losses))])
 
     def virtual_points(self, time: float) -> Tensor:
         """(groups, count, size), the same at every call."""
         return self.network.dynamics.sample([self.clock(time)], self.virtual_count, self.generator())[:, 0]
 
-    def readout(self, points: Tensor, smoothing: float) -> Readout:
+    def readout(self, points: Tensor) -> Readout:
         if self.task.is_classification:
-            return kernel_density(points, self.network.log_shares, smoothing * math.sqrt(points.shape[-1]))
-        return ridge_regression(points[0, :, :-1], points[0, :, -1] / self.config.label_scale, smoothing)
+            return kernel_density(points, self.network.log_shares, self.config.bandwidth * math.sqrt(points.shape[-1]))
+        return ridge_regression(points[0, :, :-1], points[0, :, -1] / self.config.label_scale, self.config.ridge)
 
     # The parts that an ablation swaps
 

@@ -7,7 +7,9 @@ from torch import Tensor, nn
 
 from .config import DynamicsConfig
 from .dynamics import MAX_TIME, MAX_WIDTH, Trajectories
-from .fields import StackedGRU, xavier_linear
+from .euler import steps_as_rows
+from .fields import xavier_linear
+from .gru import StackedGRU
 
 
 class RecurrentDynamics(nn.Module):
@@ -32,7 +34,7 @@ class RecurrentDynamics(nn.Module):
         def loss() -> Tensor:
             points = next(batches)
             states = self.reader(points[:, :-1], points.new_tensor(self.times[:-1]), trajectories.present[:, :-1])
-            predicted = self.decoder(torch.cat(states, dim=1)).unflatten(1, (len(states), -1))
+            predicted = self.decoder(steps_as_rows(states)).unflatten(1, (len(states), -1))
             return trajectories.mean_square(predicted - points[:, 1:], first=1)
 
         return loss

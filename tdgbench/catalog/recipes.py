@@ -37,8 +37,8 @@ class Recipe:
         return all(map(is_present, self.files))
 
     @cached_property
-    def checksum(self) -> str:
-        """Identifies the rows without loading them."""
+    def identity(self) -> str:
+        """Changes whenever the rows may have, and is known without loading them."""
         return digest([file.sha256 for file in self.files], fingerprint(self.build), self.task, self.scaling)
 
     def paths(self) -> list[Path]:
@@ -67,7 +67,7 @@ class LoadedRecipe(Recipe):
         vars(self).update(dataset=data, unit=data.unit)
 
     @cached_property
-    def checksum(self) -> str:
+    def identity(self) -> str:
         return digest(list(self.dataset.domains), self.task, self.scaling, self.dataset.categorical)
 
     def load(self) -> Dataset:

@@ -24,6 +24,7 @@ from tdgbench.cli.options import (
 )
 from tdgbench.console import say
 from tdgbench.experiments.benchmark import DEFAULT_OUT, Results
+from tdgbench.experiments.tuning import DEFAULT_TRIALS
 
 WithReference = Annotated[bool, typer.Option("--with-reference", help="Show the shipped results beside these.")]
 
@@ -86,6 +87,71 @@ def run(
         with_reference=with_reference,
     )
     finish(results)
+
+
+@app.command()
+def tune(
+    methods: MethodNames = None,
+    datasets: DatasetNames = None,
+    trials: Annotated[int, typer.Option(metavar="N", help="Trials for each method on each data set.")] = DEFAULT_TRIALS,
+    out: Out = DEFAULT_OUT,
+    assignments: Assignments = None,
+    plugins: PluginFiles = None,
+    jobs: Jobs = None,
+    device: Device = "cpu",
+    scheduler: Scheduler = None,
+    strict: Strict = False,
+) -> None:
+    """Search settings on the last source domain. `run` with the same --out then uses them."""
+    tuning = tdgbench.tune(
+        methods,
+        datasets,
+        trials=trials,
+        out=out,
+        settings=parse_assignments(assignments),
+        plugins=plugins or (),
+        jobs=jobs,
+        device=device,
+        scheduler=scheduler,
+        strict=strict,
+    )
+    print(tuning)
+    if tuning.chosen:
+        say(f"the settings are in {out / 'tuned'}; `tdgbench run --out {out}` refits with them on all sources")
+    if tuning.failed:
+        say(f"no trial succeeded for {', '.join(sorted({f'{r.method} on {r.dataset}' for r in tuning.failed}))}")
+        raise typer.Exit(1)
+
+
+@app.command()
+def study(
+    names: Annotated[
+        list[str], typer.Argument(help="ablations, sensitivity, sample-share, boundary, stages, schedule")
+    ],
+    datasets: DatasetNames = None,
+    seeds: Annotated[int | None, typer.Option(metavar="N", help="Run seeds 0..N-1, not the study's own.")] = None,
+    out: Out = DEFAULT_OUT,
+    assignments: Assignments = None,
+    jobs: Jobs = None,
+    device: Device = "cpu",
+    scheduler: Scheduler = None,
+    strict: Strict = False,
+) -> None:
+    """Run the CTOT paper's further experiments, then write the report."""
+    settings = parse_assignments(assignments)
+    finish(
+        tdgbench.study(
+            names,
+            datasets,
+            seeds=seeds,
+            out=out,
+            settings=settings,
+            jobs=jobs,
+            device=device,
+            scheduler=scheduler,
+            strict=strict,
+        )
+    )
 
 
 @app.command()

@@ -35,7 +35,7 @@ class Run:
 
     def key(self, device: str) -> str:
         """A hash of all that decides the result."""
-        inputs = (self.dataset.checksum, self.target, self.seed, self.settings, self.readouts, self.pictures, device)
+        inputs = (self.dataset.identity, self.target, self.seed, self.settings, self.readouts, self.pictures, device)
         return digest(self.method.name, self.method.code, *inputs)
 
     def description(self) -> dict[str, Any]:
@@ -65,7 +65,6 @@ class Run:
             device=device,
             key=self.key(device),
             code=self.method.code,
-            data_checksum=self.dataset.checksum,
             **self.description(),
             **outcome,
         )

@@ -137,7 +137,7 @@ class Runner:
         )
 
     def _store(self, run: Run, split: Split, outcome: Outcome) -> Record:
-        details = outcome.details | {"target_time": split.problem.target_time}
+        details = outcome.details | {"target_time": split.problem.target_time, "data_checksum": split.checksum}
         if not outcome.predictions:
             return write_record(run.folder, run.record(self.device, "failed", **details))
         losses = [split.losses(prediction) for prediction in outcome.predictions]

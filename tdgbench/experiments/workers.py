@@ -15,7 +15,12 @@ from tdgbench.errors import TdgError
 from tdgbench.experiments.jobs import Job, Outcome, perform
 
 CONNECT_SECONDS = 5
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
+_ENVIRONMENT = {
+    **dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1"),
+    # Else glibc hands each step's tensors back to the kernel, and the next step faults them in again.
+    "MALLOC_TRIM_THRESHOLD_": str(2**28),
+    "MALLOC_MMAP_THRESHOLD_": str(2**25),
+}
 
 
 class Pool(Protocol):
@@ -62,7 +67,7 @@ class LocalPool:
 
 
 def _new_executor() -> loky.ProcessPoolExecutor:
-    return loky.ProcessPoolExecutor(1, initializer=_start_worker, initargs=(os.getpid(),), env=_ONE_THREAD)
+    return loky.ProcessPoolExecutor(1, initializer=_start_worker, initargs=(os.getpid(),), env=_ENVIRONMENT)
 
 
 def _start_worker(driver: int) -> None:

@@ -1,0 +1,126 @@
+import dataclasses
+
+import numpy as np
+import pytest
+import torch
+
+from tdgbench import Domain
+from tdgbench.core.stages import Stages
+from tdgbench.methods.ctot import CtNearest, CtotNoInterp, CtotOde, CtotSde, CtRandom, RnnOt
+from tdgbench.methods.ctot.dynamics import Trajectories
+from tdgbench.methods.ctot.interpolation import interpolation_loss
+from tdgbench.methods.ctot.pretraining import MultiHead
+from tests.toys import ONE_VALUE, TWO_CLASSES, error, fitted, rising_line, rotating_blobs
+
+QUICK = {"pretrain_steps": 100, "steps": 150, "latent": 8, "learning_rate": 0.02, "virtual_points": 200}
+TOKEN = {"pretrain_steps": 5, "steps": 3, "latent": 4}
+
+
+def at(model, **settings):
+    model.config = dataclasses.replace(model.config, **settings)
+    return model
+
+
+@pytest.mark.parametrize("method", [CtotOde, CtotSde])
+def test_a_rising_target_is_extrapolated_over_uneven_gaps_in_unix_time(method):
+    domains = rising_line(times=[0, 1, 1.5, 3, 4, 6], rate=0.4)
+    *sources, target = [Domain(domain.x, domain.y - 1, 1.7e9 + 86_400 * domain.time) for domain in domains]
+    model = fitted(method, sources, ONE_VALUE, **QUICK, ridge=10.0)
+    assert error(model, target) < 0.4
+    assert error(at(model, read_out="reconstruction"), target) > 0.6  # standing still is 0.8 behind
+
+
+@pytest.mark.parametrize("method", [CtotSde, RnnOt])
+def test_classes_that_drift_past_the_last_boundary_are_followed(method):
+    rng, y = np.random.default_rng(0), np.arange(80) % 2
+    domains = [Domain(rng.normal(0, 0.05, (80, 2)) + np.outer(y + 0.7 * t - 2, [1, 0]), y, t) for t in range(6)]
+    model = fitted(method, domains[:-1], TWO_CLASSES, **QUICK | {"steps": 400})
+    assert error(model, domains[-1]) < 0.1
+    assert error(at(model, read_out="reconstruction"), domains[-1]) > 0.3
+
+
+def test_a_class_missing_from_a_domain_and_a_class_with_one_row_are_predicted():
+    sources = rotating_blobs(range(4), degrees=5)
+    sources[1] = Domain(sources[1].x[::2], sources[1].y[::2], 1.0)
+    lone = np.array([[0.0, 4.0]], np.float32)
+    sources[3] = Domain(np.vstack([sources[3].x, lone]), np.append(sources[3].y, 2), 3.0)
+    model = fitted(CtotSde, sources, dataclasses.replace(TWO_CLASSES, classes=(0, 1, 2)), **QUICK)
+    assert model.predict(np.vstack([[[-1, -0.3], [1, 0.3]], lone]), 3.0).argmax(axis=1).tolist() == [0, 1, 2]
+
+
+def test_a_class_last_seen_before_the_window_is_never_predicted():
+    sources = rotating_blobs(range(4))
+    sources[0].y[:10] = 2
+    model = fitted(CtotSde, sources, dataclasses.replace(TWO_CLASSES, classes=(0, 1, 2)), **TOKEN, window=2)
+    assert model.predict(sources[0].x, 4.0)[:, 2].max() == 0
+
+
+@pytest.mark.parametrize(("sources", "task"), [(rotating_blobs(), TWO_CLASSES), (rising_line(), ONE_VALUE)])
+@pytest.mark.parametrize("count", [1, 2, 6])
+def test_any_time_gives_finite_predictions(sources, task, count):
+    model = fitted(CtotSde, sources[:count], task, **TOKEN)
+    assert all(np.isfinite(model.predict(sources[0].x, time)).all() for time in (-5.0, 0.3, 6.0, 1e12))
+
+
+@pytest.mark.parametrize("settings", [{"solver": "srk"}, {"solver": "euler", "adjoint": True}, {"entropy": 0.1}])
+def test_each_option_is_used_and_repeatable(settings):
+    sources = rotating_blobs(range(3))
+    plain, first, second = (
+        fitted(CtotSde, sources, TWO_CLASSES, **TOKEN, **chosen, bandwidth=1.0).predict(sources[0].x, 3.0)
+        for chosen in ({}, settings, settings)
+    )
+    assert np.array_equal(first, second)
+    assert not np.allclose(first, plain, atol=1e-6)
+
+
+def test_absent_steps_do_not_count_in_the_reconstruction_loss():
+    trajectories = Trajectories(torch.zeros(2, 2, 1), torch.ones(2), torch.tensor([[True, False], [True, True]]))
+    errors = torch.tensor([[2.0, 100.0], [1.0, 3.0]])[..., None, None]
+    assert trajectories.mean_square(errors).item() == pytest.approx(4 + (1 + 9) / 2)
+
+
+def test_the_interpolation_loss_mixes_the_neighbouring_heads():
+    backbone = MultiHead(ONE_VALUE, domains=3)
+    backbone.heads.layers[0].weight.data.zero_()
+    backbone.heads.layers[0].bias.data[:, 0, 0] = torch.tensor([100.0, 0.0, 4.0])
+    loss = interpolation_loss(backbone, torch.ones(1, 2, dtype=torch.bool), position=0.25, label_scale=2.0)
+    assert loss(torch.full((1, 1, 5, 17), 8.0)).item() == pytest.approx((0.25 * 4 - 8 / 2) ** 2)
+
+
+def test_ablations_change_one_part_each():
+    points, others = np.array([[0.0], [1.0]]), np.array([[0.9], [5.0]])
+    assert CtotSde().link(points, others).tolist() == [0, 1]
+    assert CtNearest().link(points, others).tolist() == [0, 0]
+    assert len({tuple(CtRandom().link(points, others)) for _ in range(200)}) == 4
+
+    sources = rotating_blobs(range(3))
+    ablated, unweighted, parent = (
+        fitted(method, sources, TWO_CLASSES, **TOKEN, **settings, bandwidth=1.0).predict(sources[0].x, 3.0)
+        for method, settings in [(CtotNoInterp, {}), (CtotSde, {"interp_weight": 0.0}), (CtotSde, {})]
+    )
+    assert np.array_equal(ablated, unweighted)
+    assert not np.array_equal(ablated, parent)
+
+
+@pytest.mark.parametrize(
+    ("method", "settings", "new_stages"),
+    [
+        (CtotSde, {"bandwidth": 2.0}, 0),
+        (CtotOde, {}, 1),
+        (RnnOt, {}, 1),
+        (CtRandom, {}, 2),
+        (CtotSde, {"window": 2}, 2),
+    ],
+)
+def test_shared_stages_are_computed_once_and_change_no_prediction(tmp_path, method, settings, new_stages):
+    sources = rotating_blobs(range(3))
+
+    def prediction(method, settings, folder):
+        model = method(method.Config(**TOKEN | {"bandwidth": 1.0} | settings))
+        model.stages = Stages(folder)
+        model.fit(sources, TWO_CLASSES)
+        return model.predict(sources[0].x, 3.0)
+
+    prediction(CtotSde, {}, tmp_path)
+    assert np.array_equal(prediction(method, settings, tmp_path), prediction(method, settings, None))
+    assert len(list(tmp_path.iterdir())) == 3 + new_stages
