@@ -39,7 +39,7 @@ class Split:
     problem: Problem
     preprocessing: Preprocessing
     target_y: np.ndarray
-    checksum: str  # of the rows before scaling, in single precision so that machines agree on generated data
+    checksum: str  # of all the data set's rows, in single precision so that machines agree on generated data
 
     def losses(self, prediction: np.ndarray) -> np.ndarray:
         """Each target row's loss, whose mean is the score: 0 or 100 for classes, else the absolute error."""
@@ -59,5 +59,5 @@ def make_split(dataset: Dataset, target: int) -> Split:
     preprocessing = fit_preprocessing(dataset, past)
     sources = tuple(preprocessing.source(domain) for domain in past)
     problem = Problem(sources, preprocessing.task(dataset.task), preprocessing.inputs(future.x), float(future.time))
-    checksum = digest([digest(d.x.astype(np.float32), d.y.astype(np.float32), float(d.time)) for d in [*past, future]])
+    checksum = digest([digest(d.x.astype(np.float32), d.y.astype(np.float32), float(d.time)) for d in dataset.domains])
     return Split(problem, preprocessing, future.y, checksum)
