@@ -63,6 +63,8 @@ class _TemporalEstimator(BaseEstimator):
         time: Any = self.time
         if not (time is None or isinstance(time, str)):
             listed = time if np.iterable(time) else [time]
+            if any(not isinstance(name, str) and not -frame.shape[1] <= name < frame.shape[1] for name in listed):
+                raise TdgError(f"time={time} is not a column's position: X has {frame.shape[1]} columns")
             time = [name if isinstance(name, str) else frame.columns[name] for name in listed]
         conventions = Conventions.given(None, None, self.date_order)
         question = Question(target, time, self.every, self.domains, task=task, conventions=conventions)

@@ -105,11 +105,12 @@ def _errors(overview: Overview, records: Sequence[Record], tested: Sequence[int]
     periods = [overview.summary.periods[target] for target in tested]
     measure = "Error rate" if records[0].metric == "error_pct" else "Mean absolute error"
     measure += f" ({unit})" if (unit := _unit(records[0]).strip()) else ""
+    seeds = len({record.seed for record in records})
     table = Table(
         ["Method", *(f"{period.label}\n{counted(period.rows, 'row')}" for period in periods)],
         [[name, *(cell(name, target) for target in tested)] for name in names],
         [
-            f"{measure}, as the mean over {counted(len({record.seed for record in records}), 'seed')}. Each period is "
+            f"{measure}{f', as the mean over {seeds} seeds' * (seeds > 1)}. Each period is "
             "predicted from the periods before it alone. Simplest method first; a period’s lowest error is bold."
         ],
     )

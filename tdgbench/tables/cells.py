@@ -42,9 +42,7 @@ class Conventions:
 
     @classmethod
     def given(cls, na_values: Any, decimal: str | None, date_order: str | None) -> "Conventions":
-        listed = na_values if isinstance(na_values, Iterable) else [na_values]
-        values = [str(value) for value in split(listed) if value is not None]
-        return cls(tuple(values), decimal or "", (date_order or "").lower())
+        return cls(tuple(map(str, split(na_values))), decimal or "", (date_order or "").lower())
 
     @property
     def na_numbers(self) -> dict[str, float]:
@@ -92,7 +90,7 @@ class Table:
 def split(words: Any) -> list[Any]:
     if isinstance(words, str):
         return [word.strip() for word in words.split(",") if word.strip()]
-    return [] if words is None else list(words)
+    return [] if words is None else list(words) if isinstance(words, Iterable) else [words]
 
 
 def tidy(cell: Any) -> Any:

@@ -57,9 +57,11 @@ def read_dates(table: Table, cells: pd.Series, usual_order: str = "") -> Dates:
     """Dates written as text. `usual_order` settles a column that fits two orders."""
     if cells.dtype.kind == "M":
         return Dates(seconds_of(cells.to_numpy()))
-    given = table.conventions.date_order
+    given, present = table.conventions.date_order, ~by_value(cells, means_missing, True)
+    if not present.any():
+        return Dates(np.full(len(cells), np.nan))
     readings = _readings(cells, [given] if given else ["dmy", "mdy", "ymd"])
-    unread = {order: np.isnan(seconds) & _present(cells) for order, seconds in readings.items()}
+    unread = {order: np.isnan(seconds) & present for order, seconds in readings.items()}
     fitting = {order: readings[order] for order in readings if not unread[order].any()}
     if not fitting:
         closest = min(unread.values(), key=np.sum)
@@ -67,9 +69,10 @@ def read_dates(table: Table, cells: pd.Series, usual_order: str = "") -> Dates:
             f"{first_of(cells, closest)} is not a date {f'in the order {given}' if given else 'like the others'}; "
             "correct it, or give it to --na-values"
         )
-    if len(fitting) == 3 and not _differ(*fitting.values()).any():
-        return Dates(readings["dmy"])
+    if len(fitting) > 1 and not _differ(*fitting.values()).any():
+        return Dates(next(iter(fitting.values())))
     order = usual_order if usual_order in fitting else _only_order(cells, fitting)
+    _require_unswapped(cells, readings[order])
     if usual_order and not given and order != usual_order:
         table.warnings.append(f"column {cells.name!r} fits the order {order} and not {usual_order}, and was read so")
     return Dates(readings[order], order, f"dates in the order {order}")
@@ -102,8 +105,16 @@ def moments_of(seconds: np.ndarray) -> np.ndarray:
     return np.floor(seconds).astype(np.int64).astype("datetime64[s]")
 
 
-def _present(cells: pd.Series) -> np.ndarray:
-    return ~by_value(cells, means_missing, True)
+def _require_unswapped(cells: pd.Series, seconds: np.ndarray) -> None:
+    """A spreadsheet set to the other order converts the dates that it can, wrongly, and leaves the rest as text."""
+    known = ~np.isnan(seconds)
+    converted = by_value(cells, lambda cell: bool(re.match(r"\d{4}-", str(cell))), False)[known]
+    early = pd.DatetimeIndex(moments_of(seconds[known])).day <= 12
+    if 2 < early.sum() < len(early) - 2 and (converted == early).all():
+        raise TdgError(
+            f"{first_of(cells[known], converted)}: only the dates up to the 12th are written year first, so a "
+            "spreadsheet may have swapped their day and month; use the file as it was before, or spell all dates alike"
+        )
 
 
 def _differ(*readings: np.ndarray) -> np.ndarray:

@@ -5,7 +5,7 @@ import dataclasses
 import io
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import islice, zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -154,6 +154,7 @@ def _grid(name: str, records: Iterable[tuple[int, Sequence[Any]]], delimiter: st
             widest = max(widest, end)
             if widest > LIMITS["columns"] or not len(rows) % 1000:
                 require_size(name, len(rows) - SAMPLE_LINES, widest)
-    raw = pd.DataFrame(rows, list(lengths), dtype=object)
-    cells = pd.DataFrame({position: tidy_column(raw[position]) for position in raw}).dropna(how="all")
+    index = pd.Index(list(lengths))
+    columns = (tidy_column(pd.Series(column, index, object)) for column in zip_longest(*rows))
+    cells = pd.DataFrame(dict(enumerate(columns))).dropna(how="all")
     return Grid(name, cells, pd.Series(lengths, dtype=int), delimiter)

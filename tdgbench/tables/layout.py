@@ -41,8 +41,13 @@ def table_in(grid: Grid, wanted: Sequence[str]) -> Table:
     position = _header_position(grid, wanted)
     header, body = grid.cells.iloc[position], grid.cells.iloc[position + 1 :]
     notes = [f"the header is row {header.name}; what stands above it was skipped"] if position else []
-    for kind, find in (("repeated header", _repeats), ("units", _units), ("totals or notes", _footer)):
-        if skipped := find(header, body):
+    extras = {
+        "repeated header": _repeats(header, body),
+        "units": _units(body),
+        "totals or notes": _footer(header, body, grid.lengths),
+    }
+    for kind, rows in extras.items():
+        if skipped := [row for row in rows if row in body.index]:
             body = body.drop(index=skipped)
             notes.append(f"skipped {counted(len(skipped), 'row')} of {kind} (row {some(skipped)})")
 
@@ -87,7 +92,7 @@ def _repeats(header: pd.Series, body: pd.DataFrame) -> list[int]:
     return list(body.index)
 
 
-def _units(header: pd.Series, body: pd.DataFrame) -> list[int]:
+def _units(body: pd.DataFrame) -> list[int]:
     """A first row with no number or date in it, and with words or dashes above columns of numbers."""
     if len(body) < 2 or any(map(_is_value, body.iloc[0].dropna())):
         return []
@@ -102,7 +107,7 @@ def _units(header: pd.Series, body: pd.DataFrame) -> list[int]:
     return []
 
 
-def _footer(header: pd.Series, body: pd.DataFrame) -> list[int]:
+def _footer(header: pd.Series, body: pd.DataFrame, lengths: pd.Series) -> list[int]:
     """The last rows, as long as each is a total or a lone remark."""
     footer: list[int] = []
     for number in reversed(body.index[1:][-HEAD_ROWS:]):
@@ -110,8 +115,11 @@ def _footer(header: pd.Series, body: pd.DataFrame) -> list[int]:
         first, column = filled.iloc[0], body[filled.index[0]].dropna()
         if _is_value(first) or means_missing(first) or (column == first).sum() > 1:
             break
-        is_remark = len(filled) == 1 and filled.index[0] == header.first_valid_index() and header.count() > 1
-        if not (is_remark or _TOTAL.fullmatch(key_of(first))):
+        # A word may be a category, even "Average"; but not among dates or numbers, nor in a row that lacks a date.
+        among_values = _is_value(column.iloc[0])
+        is_remark = len(filled) == 1 < header.count() and (among_values or lengths[number] == 1)
+        has_gaps = len(filled) < header.count() and not any(map(is_date, filled))
+        if not (is_remark or (_TOTAL.fullmatch(key_of(first)) and (among_values or has_gaps))):
             break
         footer.insert(0, number)
     return footer

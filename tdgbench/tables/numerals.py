@@ -72,6 +72,8 @@ def readings_of(cells: pd.Series) -> list[Numbers]:
     if cells.dtype.kind in "iuf":
         values = cells.to_numpy(float)
         return [Numbers(np.where(np.isfinite(values), values, np.nan), np.zeros(len(cells), bool))]
+    if cells.dtype.kind == "M":
+        return [Numbers(np.full(len(cells), np.nan), cells.notna().to_numpy())]
     codes, distinct = pd.factorize(cells)
     point, comma = (_reading(codes, distinct.tolist(), mark) for mark in ".,")
     if np.array_equal(point.unread, comma.unread):

@@ -12,7 +12,7 @@ from tdgbench.errors import TdgError
 from tdgbench.tables.cells import Table, by_value, first_of, key_of, means_missing
 from tdgbench.tables.dates import DAY, MONTHS, Dates, clock_seconds, read_dates, share_of_dates
 from tdgbench.tables.day_numbers import calendar_seconds, numbers_as_dates
-from tdgbench.tables.numerals import NumberReader, readings_of
+from tdgbench.tables.numerals import NumberReader, Numbers, readings_of
 
 
 @dataclass(frozen=True)
@@ -100,12 +100,17 @@ def read_times(table: Table, timeline: Timeline, usual_delimiter: str = "") -> T
 def dates_in(table: Table, cells: pd.Series, usual_order: str = "") -> Dates:
     """Dates as text or as numbers, since a spreadsheet turns the one into the other."""
     numbers = readings_of(cells)[0]
-    if share_of_dates(cells) == 1 or np.isfinite(numbers.values).sum() <= numbers.unread.sum():
+    if _is_text(cells, numbers):
         return read_dates(table, cells, usual_order)
     dates = numbers_as_dates(numbers.values) or Dates(np.full(len(cells), np.nan))
     if (unread := numbers.unread | (np.isnan(dates.seconds) & np.isfinite(numbers.values))).any():
         raise TdgError(f"{first_of(cells, unread)} is not a date; correct it, or leave the cell empty")
     return dates
+
+
+def _is_text(cells: pd.Series, numbers: Numbers) -> bool:
+    """Dates come first, since 01.2024 is a number too."""
+    return share_of_dates(cells) == 1 or bool(np.isfinite(numbers.values).sum() <= numbers.unread.sum())
 
 
 def _spelling_of_numbers(cells: pd.Series) -> str:
@@ -116,7 +121,7 @@ def _spelling_of_numbers(cells: pd.Series) -> str:
 
 def _role_alone(cells: pd.Series, wants_calendar: bool) -> str:
     numbers = readings_of(cells)[0]
-    if share_of_dates(cells) == 1 or np.isfinite(numbers.values).sum() <= numbers.unread.sum():
+    if _is_text(cells, numbers):
         if not share_of_dates(cells):
             where = first_of(cells, numbers.unread)
             raise TdgError(f"{where} is neither a date nor a number; give --time a column of dates such as 2024-01-31")

@@ -1,0 +1,71 @@
+"""Small tables with known answers, and short ways to read them."""
+
+import numpy as np
+import pandas as pd
+
+from tdgbench import Method, State
+from tdgbench.tables.cells import Conventions
+from tdgbench.tables.understanding import Question, understand
+
+
+def shop(rows=40, step=4, seed=0):
+    rng = np.random.default_rng(seed)
+    return pd.DataFrame(
+        {
+            "date": pd.date_range("2020-01-01", periods=rows, freq=f"{step}D"),
+            "city": rng.choice(["Köln", "São Paulo", "NA"], rows),
+            "temp": rng.uniform(-9, 30, rows).round(1),
+            "price": rng.uniform(1, 30_000, rows).round(2),
+            "sold": rng.choice(["yes", "no"], rows),
+        }
+    )
+
+
+def understood(source, target="sold", time="date", na_values=None, decimal=None, date_order=None, **options):
+    conventions = Conventions.given(na_values, decimal, date_order)
+    return understand(source, Question(target, time, conventions=conventions, **options))
+
+
+def rows_of(understanding):
+    """Everything that a method would be given, as nested lists."""
+    return [(np.nan_to_num(d.x, nan=-1).tolist(), d.y.tolist(), d.time) for d in understanding.dataset.domains]
+
+
+def uses(understanding):
+    return {line.name: line.use for line in understanding.summary.columns}
+
+
+class Line(Method):
+    """Least squares on the inputs and the time. For two classes, the fitted value is the second's probability."""
+
+    name = "line"
+
+    def fit(self, sources, task):
+        self.classes, self.origin = task.is_classification, sources[0].time
+        self.span = sources[-1].time - self.origin
+        x = np.concatenate([self.design(domain.x, domain.time) for domain in sources])
+        self.weights = np.linalg.lstsq(x, np.concatenate([domain.y for domain in sources]), rcond=1e-6)[0]
+
+    def design(self, x, time):
+        return np.column_stack([x, np.ones(len(x)), np.full(len(x), (time - self.origin) / self.span)])
+
+    def predict(self, x, time):
+        values = self.design(x, time) @ self.weights
+        return np.column_stack([1 - values, values]).clip(0, 1) if self.classes else values
+
+    def export_state(self):
+        return State({"weights": self.weights}, {"origin": self.origin, "span": self.span})
+
+    def import_state(self, state, task):
+        self.classes, self.weights = task.is_classification, state.arrays["weights"]
+        self.origin, self.span = state.values["origin"], state.values["span"]
+
+
+def rising(years=range(2015, 2021), rows=40, noise=0.0, seed=0):
+    """sales = a million times (x + years since 2015), and half a million more in the north."""
+    rng = np.random.default_rng(seed)
+    year = np.repeat(list(years), rows)
+    table = pd.DataFrame({"year": year, "x": rng.normal(size=len(year)).round(3)})
+    table["region"] = rng.choice(["north", "south"], len(year))
+    level = table.x + year - 2015 + 0.5 * (table.region == "north") + noise * rng.normal(size=len(year))
+    return table.assign(sales=(1e6 * level).round())

@@ -1,0 +1,140 @@
+import json
+import shlex
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from typer.testing import CliRunner
+
+import tdgbench
+from tdgbench import TdgError
+from tdgbench.cli import app
+from tdgbench.reports.comparison import summarise
+from tdgbench.tables import backtest
+from tdgbench.tables.drift import measure_drift
+from tdgbench.tables.recommendation import choose
+from tests.tables.samples import Line, rising, understood
+
+pytestmark = pytest.mark.usefixtures("quick")
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+
+
+def backtested(out, table=None, **options):
+    usual = {"time": "year", "target": "sales", "methods": ["constant", Line], "seeds": 1}
+    return backtest(rising(noise=0.1) if table is None else table, out=out, **usual | options)
+
+
+def test_each_of_the_last_periods_is_tested_and_the_clear_winner_recommended(tmp_path):
+    result = backtested(tmp_path)
+    runs = pd.read_csv(tmp_path / "runs.csv")
+    assert sorted(zip(runs.method, runs.target, strict=True)) == [
+        (m, t) for m in ("constant", "line") for t in (3, 4, 5)
+    ]
+    assert runs[runs.method == "line"].value.between(5e4, 1.2e5).all()  # the noise's mean size is 80,000
+    assert result.recommended == "line"
+    for words in ("Use line.", "2020", "moved strongly", "regression of 'sales'"):
+        assert words in str(result)
+
+
+def test_a_later_period_has_no_influence_on_a_fold(tmp_path):
+    table = rising(noise=0.1)
+    changed = table.copy()
+    changed.loc[table.year == 2020, ["x", "region", "sales"]] = 1e6, "east", -5e7
+    scores = [[r.value for r in backtested(tmp_path, t, methods=Line).records] for t in (table, changed)]
+    assert scores[0][:2] == scores[1][:2]
+    assert scores[0][2] != scores[1][2]
+
+
+def losses(level, seed):
+    return summarise([level + np.random.default_rng(seed).normal(size=(2, 400))])
+
+
+def test_the_simplest_method_is_chosen_unless_another_beats_it_clearly():
+    close = choose({"simple": losses(5, 0), "clever": losses(4.9, 1)})
+    assert (close.method, close.best) == ("simple", "clever")
+    assert close.behind_best.low < 0 < close.behind_best.high
+    assert choose({"simple": losses(7, 0), "middling": losses(5, 2), "clever": losses(4.9, 1)}).method == "middling"
+
+
+def test_a_method_that_fails_is_named_and_not_recommended(tmp_path):
+    broken = type("Broken", (Line,), {"name": "broken", "fit": lambda self, sources, task: 1 / 0})
+    result = backtested(tmp_path, methods=["constant", broken])
+    assert (result.recommended, len(result.failed)) == ("constant", 3)
+    assert "every period: broken" in " ".join(str(result).split())
+    assert backtested(tmp_path, methods=broken).recommended is None
+
+
+def test_drift_is_found_in_the_column_that_moves_and_in_no_other():
+    table = rising(rows=400).assign(moving=lambda t: t.x.to_numpy()[::-1] + 100 * (t.year == 2020))
+    drift = measure_drift(understood(table, "x", "year", drop="sales"), [5])
+    assert drift.columns["moving"] > 0.8
+    assert max(drift.columns["region"], *drift.target) < 0.06
+
+
+def test_a_rerun_resumes_and_one_with_other_options_shows_none_of_the_old_records(tmp_path, capsys):
+    backtested(tmp_path, seeds=2)
+    capsys.readouterr()
+    backtested(tmp_path, seeds=2)
+    assert "to do" not in capsys.readouterr().err
+    for options in ({"methods": Line}, {"domains": 3}, {"target": "region", "methods": "constant"}):
+        result = backtested(tmp_path, **options)
+        assert len(pd.read_csv(tmp_path / "runs.csv")) == len(result.records)
+    assert (tmp_path / "earlier/records/the-table/constant/t5-s1.json").exists()
+
+
+def test_other_results_and_the_input_are_left_alone(tmp_path):
+    rising().to_csv(tmp_path / "runs.csv", index=False)
+    with pytest.raises(TdgError, match="would overwrite"):
+        backtested(tmp_path, tmp_path / "runs.csv")
+    shutil.copytree(FIXTURES / "backtest-v1/records", tmp_path / "records")
+    with pytest.raises(TdgError, match="another experiment"):
+        backtested(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"folds": 0}, "--folds must be at least 1"),
+        ({"domains": 2}, "at least 3 periods are needed; raise --domains"),
+        ({"methods": "boosted_trees"}, "did you mean 'boosted-trees'"),
+    ],
+)
+def test_a_bad_option_is_refused_before_anything_is_written(options, message, tmp_path):
+    with pytest.raises(TdgError, match=message):
+        backtested(tmp_path / "out", **options)
+    assert not (tmp_path / "out").exists()
+
+
+def test_names_and_values_stay_text_in_every_format(tmp_path):
+    name = r"=1+<b>\input{x}"
+    table = rising().assign(sales=lambda t: np.where(t.x > 0, "<i>a", "b")).rename(columns={"sales": name, "x": "<u>"})
+    backtested(tmp_path, table, target=name)
+    page = (tmp_path / "report.html").read_text()
+    assert "&lt;u&gt;" in page
+    assert not any(tag in page for tag in ("<b>", "<i>", "<u>"))
+    assert r"\input{x}" not in (tmp_path / "table1.tex").read_text()
+    for path in tmp_path.glob("*.csv"):
+        assert not pd.read_csv(path, header=None, dtype=str).map(lambda cell: str(cell).startswith("=")).any(axis=None)
+
+
+def test_the_printed_commands_lead_to_predictions(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    rising(noise=0.1).assign(junk=1).rename(columns={"sales": "net sales"}).to_csv("my sales.csv", index=False)
+    rising([2021], rows=5).drop(columns="sales").to_csv("NEW_ROWS.csv", index=False)
+    first = "backtest 'my sales.csv' --time year --target 'net sales' --every year --drop junk --na-values -200 --out o"
+    shown = CliRunner().invoke(app, shlex.split(f"{first} --methods boosted-trees --seeds 1 --folds 1 --set trees=7"))
+    commands = [line for line in shown.stdout.splitlines() if line.startswith("tdgbench ")]
+    assert "--drop junk --na-values -200 --method boosted-trees --set trees=7" in commands[0]
+    assert [CliRunner().invoke(app, shlex.split(line)[1:]).exit_code for line in commands] == [0, 0]
+    assert pd.read_csv("predictions.csv").period.tolist() == [2021] * 5
+
+
+def test_a_folder_of_the_first_format_still_gives_its_report(tmp_path):
+    folder = shutil.copytree(FIXTURES / "backtest-v1", tmp_path / "old")
+    assert "Use boosted-trees." in str(tdgbench.report(folder))
+    for content, message in ((json.dumps({"format": 2}), "upgrade tdgbench"), ("{", "backtest.json is damaged")):
+        (folder / "backtest.json").write_text(content)
+        with pytest.raises(TdgError, match=message):
+            tdgbench.report(folder)

@@ -1,0 +1,202 @@
+"""Files as people save them give the same rows as a clean one, or a message that names the cause."""
+
+import re
+import unicodedata
+
+import openpyxl
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tdgbench import TdgError
+from tdgbench.tables import limits
+from tdgbench.tables.cells import Conventions
+from tdgbench.tables.files import read_table
+from tests.tables.samples import rows_of, shop, understood, uses
+
+SHOP = shop()
+CLEAN = SHOP.to_csv(index=False)
+HEADER, BODY = CLEAN.split("\n", 1)
+LINES = BODY.splitlines(keepends=True)
+EXPECTED = rows_of(understood(SHOP, every="month"))
+
+
+def saved(sep=",", **columns):
+    return SHOP.assign(**{name: SHOP[name].map(spell) for name, spell in columns.items()}).to_csv(index=False, sep=sep)
+
+
+def european(number, thousands):
+    return f"{number:,}".translate(str.maketrans({",": thousands, ".": ","}))
+
+
+FORMS = {
+    "clean": CLEAN,
+    "semicolons": saved(";"),
+    "tabs": saved("\t"),
+    "bars": saved("|"),
+    "decimal commas": SHOP.to_csv(index=False, sep=";", decimal=","),
+    "quoted decimal commas": SHOP.to_csv(index=False, decimal=","),
+    "thousands commas": saved(price="{:,}".format),
+    "thousands points": saved(";", price=lambda v: european(v, ".")),
+    "thousands spaces": saved(";", price=lambda v: european(v, "\u00a0")),
+    "thousands apostrophes": saved(price=lambda v: f"{v:,}".replace(",", "’")),
+    "exponents": saved(price="{:.8E}".format),
+    "currency": saved(price="${:,}".format),
+    "units in cells": saved(temp="{} °C".format),
+    "typographic minus": saved(temp=lambda v: str(v).replace("-", "−")),
+    "negatives in brackets": saved(temp=lambda v: f"({-v})" if v < 0 else v),
+    "trailing minus": saved(temp=lambda v: f"{-v}-" if v < 0 else v),
+    "full-width digits": saved(temp=lambda v: str(v).translate(str.maketrans("0123456789.", "０１２３４５６７８９．"))),
+    "windows line ends": CLEAN.replace("\n", "\r\n"),
+    "old mac line ends": CLEAN.replace("\n", "\r"),
+    "mixed line ends": CLEAN.replace("\n", "\r\n", 9),
+    "no last line end": CLEAN.rstrip(),
+    "windows-1252": CLEAN.encode("cp1252"),
+    "byte-order mark": CLEAN.encode("utf-8-sig"),
+    "utf-16": saved("\t").encode("utf-16"),
+    "decomposed accents": HEADER + "\n" + unicodedata.normalize("NFD", "".join(LINES[:20])) + "".join(LINES[20:]),
+    "padding with NUL": CLEAN.replace("Köln", "Köln\0", 1),
+    "colour codes": CLEAN.replace("Köln", "\x1b[31mKöln\x1b[0m", 1),
+    "line break in a cell": CLEAN.replace("São Paulo", '"São\nPaulo"', 1),
+    "title": f"Übersicht: sales by date, 2020\n\n{CLEAN}",
+    "padded title": f"Sales,,,,\n,,,,\n{CLEAN}",
+    "export details": f"Exported,2020-07-01\nTarget,sold\n{CLEAN}",
+    "separator line": "sep=;\n" + saved(";"),
+    "group names": f"When,Where,Measures,,\n{CLEAN}",
+    "units row": f"{HEADER}\n,,°C,EUR,\n{BODY}",
+    "units row of dashes": f"{HEADER}\n,,-,-,\n{BODY}",
+    "repeated header": f"{HEADER}\n{''.join(LINES[:9])}{HEADER}\n{''.join(LINES[9:])}",
+    "totals row": f"{CLEAN}Total,,400.1,91234.5,\n",
+    "footnote": f"{CLEAN}\nSource: the till\n",
+    "code fence": f"```csv\n{CLEAN}```\n",
+    "empty rows": f"\n{HEADER}\n{LINES[0]}\n   \n,,,,\n{''.join(LINES[1:])},,,,\n\n",
+    "trailing columns": CLEAN.replace("\n", ",,\n"),
+    "data rows end in a separator": HEADER + "\n" + BODY.replace("\n", ",\n"),
+    "row names under an empty heading": SHOP.to_csv(),
+    "row names with no heading": SHOP.to_csv(index_label=False),
+    "row names saved twice": SHOP.to_csv(index_label="Unnamed: 0"),
+    "all quoted": SHOP.to_csv(index=False, quoting=1),
+    "spaces after separators": SHOP.to_csv(index=False, quoting=1).replace(",", ", "),
+    "spaces around cells": CLEAN.replace(",", " , "),
+    "capital names": HEADER.upper() + "\n" + BODY,
+    "letter case of values": CLEAN.replace("yes", "YES", 5).replace("Köln", "KÖLN", 3),
+    "columns reversed": SHOP.iloc[:, ::-1].to_csv(index=False),
+    "newest first": SHOP[::-1].to_csv(index=False),
+    "day first": saved(date="{:%d/%m/%Y}".format),
+    "month first": saved(date=lambda day: f"{day.month}/{day.day}/{day.year}"),
+    "spreadsheet day numbers": saved(date=lambda day: (day - pd.Timestamp("1899-12-30")).days),
+}
+
+
+@pytest.fixture
+def file(tmp_path):
+    def write(content, name="shop.csv"):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return tmp_path / name
+
+    return write
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_file_as_people_save_it_gives_the_same_rows(form, file):
+    found = understood(file(FORMS[form]), every="month")
+    assert rows_of(found) == EXPECTED
+    assert found.dataset.task.classes == ("no", "yes")
+    assert found.schema.columns[0].levels == ("köln", "na", "são paulo")
+
+
+def test_parquet_gives_the_same_rows_even_with_the_time_as_its_index(tmp_path):
+    SHOP.set_index("date").to_parquet(tmp_path / "shop.PARQUET")
+    assert rows_of(understood(tmp_path / "shop.PARQUET", every="month")) == EXPECTED
+
+
+def test_pandas_types_give_the_same_rows():
+    typed = SHOP.convert_dtypes().astype({"city": "category"}).assign(date=SHOP.date.dt.tz_localize("Asia/Tokyo"))
+    assert rows_of(understood(typed, every="month")) == EXPECTED
+    assert rows_of(understood(SHOP.convert_dtypes(dtype_backend="pyarrow"), every="month")) == EXPECTED
+    assert rows_of(understood(SHOP.set_index("date").rename_axis(None), time="index", every="month")) == EXPECTED
+
+
+def test_cells_that_hold_lists_are_text():
+    assert uses(understood(SHOP.assign(tags=[["a"], ["b"]] * 20)))["tags"] == "category"
+
+
+def test_a_workbook_is_read_from_the_sheet_that_has_the_columns(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Notes on what was sold"])
+    sheet = book.create_sheet("Data")
+    for row in [["Sales"], [], [None, *SHOP.columns], *([None, *row] for row in SHOP.itertuples(index=False))]:
+        sheet.append(row)
+    sheet["D5"] = str(sheet["D5"].value)  # a number stored as text
+    book.save(tmp_path / "shop.xlsx")
+    found = understood(tmp_path / "shop.xlsx", every="month")
+    assert rows_of(found) == EXPECTED
+    assert "read sheet 'Data'" in found.summary.notes
+
+    book.copy_worksheet(sheet)
+    book.save(tmp_path / "shop.xlsx")
+    assert "only sheet 'Data' was read" in understood(tmp_path / "shop.xlsx").summary.warnings[0]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("word", ["é", "€", "µg/m³", "Größe", "’"])
+def test_a_lone_sign_among_digits_keeps_its_spelling(word, encoding, file):
+    for text, names in ((f"{word};y\n1;2\n", [word, "y"]), (f"y;{word}\n" + "1.5;-2.25\n" * 200, ["y", word])):
+        assert list(read_table(file(text.encode(encoding)), ["y"], Conventions()).cells) == names
+
+
+@given(st.lists(st.text("aé订,;\"'= ", min_size=1, max_size=6).map(lambda t: f"x{t}x"), min_size=2, max_size=6))
+def test_text_survives_being_saved(tmp_path_factory, words):
+    path = tmp_path_factory.getbasetemp() / "words.csv"
+    pd.DataFrame({"day": "2020-01-01", "word": words, "y": 1.5}).to_csv(path, index=False)
+    assert list(read_table(path, ["y"], Conventions()).cells.word) == [" ".join(word.split()) for word in words]
+
+
+@pytest.mark.parametrize("last", ["Average,3", "fair,"])
+def test_a_last_row_with_a_category_of_its_own_is_data(last, file):
+    assert len(read_table(file(f"grade,size\ngood,1\npoor,2\n{last}\n"), ["size"], Conventions()).cells) == 3
+
+
+def test_a_row_cut_short_and_a_repeated_name_draw_warnings(file):
+    assert "row 42: fewer cells" in understood(file(f"{CLEAN}2020-07-01,Köln,1")).summary.warnings[0]
+    assert "called 'temp (4)'" in understood(file(CLEAN.replace("price", "temp"))).summary.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("content", "name", "message"),
+    [
+        ("", "a.csv", "a.csv is empty"),
+        (",,\n,,\n", "a.csv", "a.csv is empty"),
+        (HEADER, "a.csv", "no rows of data"),
+        (BODY, "a.csv", "unknown column 'sold'"),
+        (CLEAN.replace("sold", "sould"), "a.csv", "unknown column 'sold'; did you mean 'sould'?"),
+        (f"{CLEAN}2020-07-01,Paris, TX,1,2,no\n", "a.csv", "row 42: 6 cells, but the header in row 1 has 5"),
+        ("date,sold\n2020-01-01,1,5\n2020-02-01,2,5\n", "a.csv", "row 2: 3 cells"),
+        (f'{HEADER}\n{LINES[0]}2020-01-02,"Köln,1,2,no\n{BODY}', "a.csv", "row 3: unexpected end of data"),
+        (bytes(range(256)), "a.csv", "not text in UTF-8"),
+        (CLEAN, "a.xlsx", "not a readable xlsx workbook"),
+        (CLEAN, "a.parquet", "not a readable Parquet file"),
+        (CLEAN, "a.xls", "save the table as CSV"),
+    ],
+    ids=lambda value: str(value)[:12],
+)
+def test_a_bad_file_gets_one_line_that_names_the_cause(content, name, message, file):
+    with pytest.raises(TdgError, match=re.escape(message)) as caught:
+        understood(file(content, name))
+    assert "\n" not in str(caught.value)
+
+
+def test_what_is_no_file_is_refused(tmp_path):
+    for source, message in ((tmp_path / "no.csv", "there is no file"), (tmp_path, "not a file"), ([1], "not list")):
+        with pytest.raises(TdgError, match=message):
+            understood(source)
+
+
+@pytest.mark.parametrize(
+    ("what", "limit"), [("bytes", 99), ("rows", 39), ("columns", 4), ("cells", 199), ("classes", 1), ("periods", 5)]
+)
+def test_a_table_past_a_limit_is_refused(what, limit, file, monkeypatch):
+    monkeypatch.setitem(limits.LIMITS, what, limit)
+    with pytest.raises(TdgError, match=f"more than the limit of {limit} {what}"):
+        understood(file(CLEAN), every="month")

@@ -1,0 +1,202 @@
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tdgbench import TdgError
+from tdgbench.tables.cells import Conventions
+from tdgbench.tables.files import read_table
+from tdgbench.tables.periods import EVERY, Periods, cut
+from tdgbench.tables.timeline import infer_times
+from tests.tables.samples import shop, understood, uses
+
+
+def times(columns, date_order="", calendar=True):
+    frame = pd.DataFrame(columns if isinstance(columns, dict) else {"when": columns})
+    found = infer_times(read_table(frame, [], Conventions(date_order=date_order)), list(frame), calendar)
+    if not found.timeline.calendar:
+        return found.values.tolist()
+    return [str(moment).removesuffix(" 00:00:00") for moment in pd.to_datetime(found.values, unit="s")]
+
+
+@pytest.mark.parametrize(
+    ("cell", "expected"),
+    [
+        *((cell, "2024-01-31") for cell in ("2024-01-31", "2024/1/31", "31/01/2024", "1/31/2024", "31.01.2024")),
+        *((cell, "2024-01-31") for cell in ("31 Jan 2024", "31-JAN-24", "31JAN2024", "January 31st, 2024", "1/31/24")),
+        *((cell, "2024-01-31") for cell in ("31. Januar 2024", "31 de enero de 2024", "2024年1月31日", "20240131")),
+        *((cell, "2024-01-31") for cell in (20240131, 45322, 1706659200, 1706659200000, "Wednesday, 31 jan 2024")),
+        *((cell, "2024-04-01") for cell in ("2024-04", "04/2024", "04.2024", "Apr 2024", "Apr-24", 202404)),
+        *((cell, "2024-04-01") for cell in ("2024Q2", "Q2 2024", "2024-W14", "2024M04", pd.Period("2024-04"))),
+        (2024, "2024-01-01"),
+        ("1.2.2024", "2024-02-01"),
+        *(
+            (cell, "2024-01-31 18:30:00")
+            for cell in (
+                "2024-01-31T18:30:00Z",
+                "2024-01-31 18:30:00.000+01:00",
+                "1/31/2024 6:30 PM",
+                "31/01/2024 18.30.00",
+                "Wed, 31 Jan 2024 18:30:00 GMT",
+                "Wed Jan 31 18:30:00 CET 2024",
+                "20240131T183000",
+                202401311830,
+                45322 + 18.5 / 24,
+            )
+        ),
+        ("1/31/2024 12:05 a.m.", "2024-01-31 00:05:00"),
+    ],
+)
+def test_a_date_is_read_in_any_usual_spelling(cell, expected):
+    assert times([cell]) == [expected]
+
+
+@given(
+    st.lists(st.dates(pd.Timestamp("1970").date(), pd.Timestamp("2060").date()), min_size=1, max_size=5),
+    st.sampled_from(["%d/%m/%Y", "%m/%d/%Y", "%d/%m/%y", "%m-%d-%y", "%y-%m-%d", "%Y.%m.%d", "%d %b %y"]),
+)
+def test_dates_are_read_rightly_or_not_at_all(days, layout):
+    cells, order = [day.strftime(layout) for day in days], re.sub("[^dmy]", "", layout.lower().replace("b", "m"))
+    assert times(cells, order) == [str(day) for day in days]
+    if "%y-" not in layout:  # a few scattered dates with a short year first may look like any others
+        try:
+            found = times(cells)
+        except TdgError as error:
+            assert f"--date-order {order}" in str(error)
+        else:
+            assert found == [str(day) for day in days]
+
+
+def test_one_row_settles_the_order_for_the_whole_column():
+    assert times(["01/02/2020", "13/02/2020"]) == ["2020-02-01", "2020-02-13"]
+    assert times(["01/02/2020", "02/13/2020"]) == ["2020-01-02", "2020-02-13"]
+    assert times(["02/01/20", "31/01/20"]) == ["2020-01-02", "2020-01-31"]
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        (["01/01/2020", "01/02/2020"], "column 'when', row 2: '01/02/2020' can be read as more than one date"),
+        (["01/02/2020"], "give --date-order dmy or --date-order mdy"),
+        (["20-01-02", "20-01-31"], "--date-order dmy or --date-order ymd"),
+        (["2020-01-01", "2020-02-30"], "row 2: '2020-02-30' is not a date"),
+        (["13/01/2020", "14/01/2020", "01/15/2020"], "row 3: '01/15/2020' is not a date like the others"),
+        (["2020-01-01", "2020-01-02 25:00"], "row 2"),
+        ([*range(20200101, 20200120), 20200231], "row 20: '20200231' is not a date"),
+        (["soon", "later"], "row 1: 'soon' is neither a date nor a number"),
+        ([1, 2, 3], "--every needs dates"),
+        ([None, "NA"], "has no values"),
+        ([f"2020-0{n}-01" for n in (1, 2, 3)] + [f"1{n}/01/2020" for n in (3, 4, 5)], "may have swapped"),
+        ({"year": [2021], "month": [2], "day": [30]}, "column 'day', row 1: '30' makes no date"),
+        ({"a": [2021], "b": [30], "c": [1]}, "column 'b', row 1: '30' cannot be the month"),
+        ({"a": ["2020-01-01"], "b": ["2020-01-01"], "year": [2020]}, "cannot make one time"),
+    ],
+)
+def test_a_doubtful_time_is_refused_with_its_row(cells, message):
+    with pytest.raises(TdgError, match=re.escape(message)):
+        times(cells)
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"dteday": ["2024-01-31"], "hr": [18.5]},
+        {"Date": ["31/01/2024"], "Time": ["18.30.00"]},
+        {"clock": ["6:30 pm"], "day": [pd.Timestamp("2024-01-31")]},
+        {"day": [20240131], "departure": [1830]},
+        {"day": [45322], "time": [18.5 / 24]},
+        {"day": ["2024-01-31"], "time": [pd.Timestamp("1899-12-30 18:30")]},
+        {"V1": [2024], "V2": [1], "V3": [31], "V4": [18], "V5": [30]},
+        {"Hour": [18], "Minute": [30], "DayOfMonth": [31], "month": ["JAN"], "sale_year": [2024]},
+        {"year": [2024], "doy": [31], "hour": [18.5]},
+    ],
+)
+def test_several_columns_make_one_time(columns):
+    assert times(columns) == ["2024-01-31 18:30:00"]
+
+
+def test_quarters_and_counted_years_make_a_time():
+    assert times({"year": [2024], "quarter": ["Q2"]}) == ["2024-04-01"]
+    assert times({"yr": [0, 1], "mnth": [7, 1]}, calendar=False) == [0.5, 1.0]
+
+
+def test_a_plain_number_is_not_taken_for_a_date_unless_dates_are_asked_for():
+    assert times({"odometer": [45322, 45400]}, calendar=False) == [45322, 45400]
+    assert times({"order date": [45322]}, calendar=False) == ["2024-01-31"]
+
+
+@pytest.mark.parametrize(
+    ("every", "label", "middle"),
+    [
+        ("day", "2024-02-29", "2024-02-29 12:00"),
+        ("week", "week of 2024-02-26", "2024-02-29 12:00"),
+        ("month", "2024-02", "2024-02-15 12:00"),
+        ("quarter", "2024-Q1", "2024-02-15 12:00"),
+        ("year", "2024", "2024-07-02"),
+    ],
+)
+def test_a_period_has_a_label_and_stands_at_its_middle(every, label, middle):
+    periods = Periods(every)
+    number = periods.numbers(np.array([pd.Timestamp("2024-02-29 23:59:59").timestamp()]))[0]
+    assert periods.label(number, True) == label
+    assert periods.middle(number) == pd.Timestamp(middle).timestamp()
+
+
+@given(st.integers(-(10**9), 4 * 10**9), st.sampled_from([*map(Periods, EVERY), Periods(edges=(0, 1e8, 4e8))]))
+def test_every_time_lies_inside_its_period(time, periods):
+    number = periods.numbers(np.array([float(time)]))[0]
+    assert periods.start(number) <= time < periods.start(number + 1)
+
+
+def test_domains_have_equal_rows_and_keep_ties_together():
+    assert [period.rows for period in understood(shop(), time=None, domains=4).summary.periods] == [10] * 4
+    tied = understood(shop().assign(wave=[1] * 25 + list(range(2, 17))), time="wave", domains=4).summary
+    assert [period.rows for period in tied.periods] == [30, 10]
+    assert "made 2 periods and not 4" in tied.notes[0]
+
+
+def test_with_no_option_the_longest_unit_that_gives_eight_periods_is_chosen():
+    assert cut(np.arange(400) * 86_400.0, True, None, None).every == "month"
+    assert cut(np.arange(100) * 86_400.0, True, None, None).every == "week"
+    assert len(cut(np.arange(100.0), False, None, None).edges) == 11
+
+
+def test_empty_periods_are_skipped_and_leave_a_gap_in_time():
+    table = shop()
+    found = understood(table[table.date.dt.month != 3], every="month")
+    assert "skipped 1 period with no rows (the first is 2020-03)" in found.summary.notes
+    assert np.diff([domain.time for domain in found.dataset.domains])[1] == 60.5 * 86_400
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"every": "year"}, "covers 1 year, but at least 2 periods are needed; give --every a shorter period"),
+        ({"every": "monthly"}, "did you mean 'month'"),
+        ({"every": "month", "domains": 3}, "not both"),
+        ({"domains": 1}, "--domains must be between 2 and"),
+        ({"every": "month", "time": None}, "no --time is given"),
+    ],
+)
+def test_a_bad_cut_is_refused(options, message):
+    with pytest.raises(TdgError, match=message):
+        understood(shop(), **options)
+
+
+def test_the_hour_of_day_is_an_input_but_the_time_is_not():
+    table = pd.DataFrame({"day": np.repeat(["2020-01-01", "2020-01-02", "2020-01-03"], 24), "hr": [*range(24)] * 3})
+    table["y"] = np.arange(72) % 7 * 1.5
+    found = understood(table, "y", "day,hr", every="day", na_values="5")
+    assert found.dataset.domains[1].x.tolist() == [[hour] for hour in range(24)]
+    assert found.dataset.categorical == (0,)
+    assert "hour of day" not in uses(understood(table, "y", "day,hr", drop="hour of day"))
+
+
+def test_a_cycle_is_an_input_only_if_the_table_shows_it_twice():
+    def cycles(step):
+        return understood(shop(step=step)).schema.cycles
+
+    assert (cycles(1), cycles(7), cycles(30)) == (("day of week",), (), ("time of year",))

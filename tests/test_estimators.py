@@ -1,0 +1,77 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import clone
+from sklearn.compose import ColumnTransformer
+from sklearn.exceptions import NotFittedError
+from sklearn.model_selection import GridSearchCV, TimeSeriesSplit
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from tdgbench import TdgError
+from tdgbench.estimators import TemporalClassifier, TemporalRegressor
+from tests.tables.samples import Line, rising
+
+PAST, FUTURE = rising(), rising([2022], seed=1)
+X, NEW = PAST.drop(columns="sales"), FUTURE.drop(columns="sales")
+
+
+def test_a_regressor_follows_the_trend_in_a_time_column():
+    model = TemporalRegressor(Line, time="year", every="year").fit(X, PAST.sales)
+    assert model.predict(NEW) == pytest.approx(FUTURE.sales, rel=1e-3)
+
+
+def test_in_a_pipeline_the_time_is_found_by_its_position():
+    scale = ColumnTransformer([("x", StandardScaler(), ["x"])], remainder="passthrough")  # x, year, region
+    pipeline = make_pipeline(scale, TemporalRegressor(Line, time=1)).fit(X, PAST.sales)
+    assert pipeline.score(NEW, FUTURE.sales) > 0.999
+
+
+def test_without_a_time_the_rows_are_in_order_and_new_ones_come_next():
+    x, y = PAST[["x"]].to_numpy(), PAST.x + PAST.year - 2015
+    assert TemporalRegressor(Line, domains=6).fit(x, y).predict([[0.0], [1.0]]) == pytest.approx([6, 7], abs=1e-3)
+
+
+@pytest.mark.parametrize("labels", [("a", "A"), (5, -1), (True, False)])
+def test_a_classifier_returns_the_labels_that_it_was_given(labels):
+    model = TemporalClassifier(Line, time="year").fit(X, np.where(X.x > 0, *labels))
+    new = NEW[:2].assign(x=[2, -2])
+    assert model.predict(new).tolist() == list(labels)
+    assert model.classes_[model.predict_proba(new).argmax(axis=1)].tolist() == list(labels)
+
+
+def test_a_search_picks_the_better_method():
+    grid = {"method": ["constant", Line]}
+    search = GridSearchCV(
+        TemporalRegressor(time="year"), grid, cv=TimeSeriesSplit(2, test_size=40), error_score="raise"
+    )
+    assert search.fit(X, PAST.sales).best_params_ == {"method": Line}
+
+
+def test_a_clone_is_unfitted_and_a_pickled_copy_predicts_the_same():
+    model = TemporalRegressor(time="year", settings={"trees": 5}).fit(X, PAST.sales)
+    assert clone(model).get_params() == model.get_params()
+    with pytest.raises(NotFittedError):
+        clone(model).predict(NEW)
+    assert np.array_equal(pickle.loads(pickle.dumps(model)).predict(NEW), model.predict(NEW))
+
+
+def test_the_inputs_are_left_unchanged_even_with_a_column_named_y():
+    frame = X.rename(columns={"x": "y"})
+    before = frame.copy()
+    assert TemporalRegressor(Line, time="year").fit(frame, PAST.sales).score(frame, PAST.sales) > 0.999
+    pd.testing.assert_frame_equal(frame, before)
+
+
+def test_bad_input_is_refused():
+    model = TemporalRegressor(Line, time="year").fit(X, PAST.sales)
+    with pytest.raises(ValueError, match="feature names"):
+        model.predict(NEW.drop(columns="x"))
+    with pytest.raises(TdgError, match="row 2 of X has no time"):
+        model.predict(NEW[:2].assign(year=[2022, None]))
+    with pytest.raises(TdgError, match="X has 3 columns"):
+        TemporalRegressor(Line, time=7).fit(X, PAST.sales)
+    with pytest.raises(ValueError, match="inconsistent numbers of samples"):
+        model.fit(X, PAST.sales[1:])
