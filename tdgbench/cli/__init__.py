@@ -4,12 +4,12 @@ import os
 import signal
 import sys
 
-from tdgbench.cli import experiments, tables
+from tdgbench.cli import checks, experiments, tables
 from tdgbench.cli.options import app
 from tdgbench.console import say
 from tdgbench.errors import TdgError
 
-__all__ = ["app", "experiments", "main", "tables"]
+__all__ = ["app", "checks", "experiments", "main", "tables"]
 
 
 def main() -> None:

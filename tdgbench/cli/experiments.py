@@ -19,6 +19,7 @@ from tdgbench.cli.options import (
     Scheduler,
     Seeds,
     Strict,
+    TunedFolder,
     app,
     parse_assignments,
 )
@@ -60,7 +61,7 @@ def run(
     out: Out = DEFAULT_OUT,
     protocol: Annotated[str, typer.Option(metavar="NAME", help="paper, validation or rolling.")] = "paper",
     assignments: Assignments = None,
-    tuned: Annotated[Path | None, typer.Option(metavar="DIR", help="Take tuned settings from here.")] = None,
+    tuned: TunedFolder = None,
     plugins: PluginFiles = None,
     jobs: Jobs = None,
     device: Device = "cpu",

@@ -34,6 +34,7 @@ Assignments = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="Change a setting; METHOD.KEY=VALUE for one method. Repeatable."),
 ]
+TunedFolder = Annotated[Path | None, typer.Option("--tuned", metavar="DIR", help="Take tuned settings from here.")]
 Strict = Annotated[bool, typer.Option("--strict", help="Make missing data an error.")]
 
 

@@ -4,6 +4,7 @@ import dataclasses
 import functools
 import importlib.metadata
 import platform
+import re
 import sys
 import threading
 import traceback
@@ -59,21 +60,21 @@ def failure(reason: str, error: BaseException) -> Outcome:
     return Outcome(details={"reason": reason, "traceback": "".join(traceback.format_exception(error))})
 
 
-def device_fault(device: str) -> str | None:
-    """Why this process cannot compute on `device`, if it cannot."""
-    if device == "cpu":
-        return None
+def require_device(device: str, *, here: bool = True) -> None:
+    """Refuse an unknown device and, if the work is to be done `here`, one that this machine lacks."""
+    if not re.fullmatch(r"cpu|cuda(:\d+)?", device):
+        raise TdgError(f"unknown device {device!r}; choose from cpu, cuda, cuda:N")
+    if device == "cpu" or not here:
+        return
     import torch
 
-    if int(device.partition(":")[2] or 0) < torch.cuda.device_count():
-        return None
-    found = f"finds {torch.cuda.device_count()} CUDA GPUs" if torch.version.cuda else "is built without CUDA"
-    return f"device {device!r} is not available: torch {torch.__version__} {found}; use --device cpu"
+    if int(device.partition(":")[2] or 0) >= torch.cuda.device_count():
+        found = f"finds {torch.cuda.device_count()} CUDA GPUs" if torch.version.cuda else "is built without CUDA"
+        raise TdgError(f"device {device!r} is not available: torch {torch.__version__} {found}; use --device cpu")
 
 
 def _perform(job: Job) -> Outcome:
-    if fault := device_fault(job.device):
-        raise TdgError(fault)
+    require_device(job.device)
     problem = job.problem
     method = job.method.create(job.settings, job.seed, job.device)
     method.stages = stages = Stages(job.stage_folder, job.method.code)

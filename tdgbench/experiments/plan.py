@@ -87,7 +87,7 @@ def plan(
     A run's settings are the defaults, then those found in the `tuned` folders, then `settings`.
     """
     overrides = overrides_by_method(methods, settings or {})
-    seed_list = _seed_list(seeds)
+    chosen_seeds = seed_list(seeds)
     runs = []
     for dataset in datasets:
         targets = targets_of(protocol, dataset.domain_count, folds)
@@ -101,7 +101,7 @@ def plan(
                 chosen = method.defaults(dataset.task) | _applicable(method, found) | own
                 runs += [
                     Run(method, dataset, protocol, target, seed, chosen, folder, found, tuple(own), pictures=pictures)
-                    for seed in seed_list
+                    for seed in chosen_seeds
                 ]
     return runs
 
@@ -135,7 +135,7 @@ def _applicable(method: MethodEntry, tuned: Tuned | None) -> dict[str, Any]:
         raise TdgError(f"the tuned settings in {method.settings_from}.json do not fit: {error}") from None
 
 
-def _seed_list(seeds: int | Iterable[int]) -> list[int]:
+def seed_list(seeds: int | Iterable[int]) -> list[int]:
     if isinstance(seeds, Iterable):
         return list(dict.fromkeys(map(int, seeds)))
     if not 1 <= seeds <= MAX_SEEDS:

@@ -17,7 +17,7 @@ from tdgbench.catalog.recipes import Recipe
 from tdgbench.console import say, warn
 from tdgbench.core.splits import Split, make_split
 from tdgbench.errors import DataUnavailable, TdgError
-from tdgbench.experiments.jobs import Job, Outcome, device_fault, failure
+from tdgbench.experiments.jobs import Job, Outcome, failure, require_device
 from tdgbench.experiments.plan import Run
 from tdgbench.experiments.progress import RunProgress
 from tdgbench.experiments.records import DamagedRecord, Record, read_record, write_record
@@ -35,10 +35,7 @@ class Runner:
     ) -> None:
         if jobs is not None and jobs < 1:
             raise TdgError(f"the number of jobs must be at least 1, not {jobs}")
-        if not re.fullmatch(r"cpu|cuda(:\d+)?", device):
-            raise TdgError(f"unknown device {device!r}; choose from cpu, cuda, cuda:N")
-        if not scheduler and (fault := device_fault(device)):
-            raise TdgError(fault)
+        require_device(device, here=not scheduler)
         self.jobs = jobs or loky.cpu_count()
         self.device = device
         self.scheduler = scheduler

@@ -1,0 +1,69 @@
+"""Commands that pass or fail: the accuracy gate and the contract checks."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import tdgbench
+from tdgbench.cli.options import (
+    Assignments,
+    DatasetNames,
+    Device,
+    Jobs,
+    MethodNames,
+    PluginFiles,
+    Scheduler,
+    Strict,
+    TunedFolder,
+    app,
+    parse_assignments,
+)
+from tdgbench.experiments.gate import SCREENING_SEEDS
+
+
+@app.command()
+def check(
+    against: Annotated[Path | None, typer.Option(metavar="DIR", help="Stored results; by default the shipped.")] = None,
+    methods: MethodNames = None,
+    datasets: DatasetNames = None,
+    seeds: Annotated[int, typer.Option(metavar="N", help="Seeds a cell, before any doubt.")] = SCREENING_SEEDS,
+    first_seed: Annotated[int, typer.Option(metavar="K", help="Start at this seed.")] = 0,
+    assignments: Assignments = None,
+    tuned: TunedFolder = None,
+    plugins: PluginFiles = None,
+    jobs: Jobs = None,
+    device: Device = "cpu",
+    scheduler: Scheduler = None,
+    strict: Strict = False,
+) -> None:
+    """Retrain cells and compare them with stored results. Fails on a regression or a missing cell."""
+    result = tdgbench.check(
+        methods,
+        datasets,
+        against=against,
+        seeds=seeds,
+        first_seed=first_seed,
+        settings=parse_assignments(assignments),
+        tuned=tuned,
+        plugins=plugins or (),
+        jobs=jobs,
+        device=device,
+        scheduler=scheduler,
+        strict=strict,
+    )
+    print(result)
+    raise typer.Exit(0 if result.passed else 1)
+
+
+@app.command()
+def check_method(
+    name: Annotated[str, typer.Argument(help="A method or a group.")],
+    plugins: PluginFiles = None,
+    assignments: Assignments = None,
+    device: Device = "cpu",
+) -> None:
+    """Test that a method keeps the contract, on small generated data."""
+    result = tdgbench.check_method(name, plugins=plugins or (), settings=parse_assignments(assignments), device=device)
+    print(result)
+    raise typer.Exit(0 if result.passed else 1)

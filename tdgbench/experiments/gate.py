@@ -1,0 +1,209 @@
+"""`check`, the accuracy gate: retrain cells of a table, and compare them with stored results."""
+
+import dataclasses
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+from tabulate import tabulate
+
+from tdgbench.catalog.entries import MethodEntry
+from tdgbench.catalog.recipes import Recipe
+from tdgbench.catalog.registry import DEFAULT_METHODS, Datasets, Methods, Plugins, Registry, package_folder
+from tdgbench.errors import TdgError
+from tdgbench.experiments.plan import Run, overrides_by_method, plan, seed_list
+from tdgbench.experiments.records import Record, read_arrays, read_records
+from tdgbench.experiments.runner import Runner
+from tdgbench.experiments.tolerance import final_tolerance, least_tolerance, screening_tolerance
+from tdgbench.experiments.tuned import tuned_folders
+
+# Checked against the shipped results unless others are named: every method on the first, and Table 1's on the second.
+GENERATED = ("moons", "drifting-slope")
+REAL = ("elec2", "house")
+SCREENING_SEEDS = 2
+CONFIRMING_SEEDS = 10
+
+
+@dataclass(frozen=True)
+class Verdict:
+    method: str
+    dataset: str
+    outcome: str  # "ok", "skipped", or why the gate fails: "regression", "missing", "failed", "other data"
+    target: int | None = None
+    stored: float | None = None
+    now: float | None = None
+    tolerance: float | None = None
+    seeds: int = 0
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Check:
+    """The gate's verdict on each cell. Print it for the table of differences."""
+
+    verdicts: list[Verdict]
+
+    @property
+    def passed(self) -> bool:
+        """Whether at least one cell was compared, and none is at fault."""
+        return {verdict.outcome for verdict in self.verdicts} - {"skipped"} == {"ok"}
+
+    def __str__(self) -> str:
+        rows = []
+        for v in self.verdicts:
+            change = None if v.now is None or v.stored is None else v.now - v.stored
+            outcome = f"{v.outcome}: {v.note}" if v.note else v.outcome
+            rows.append((v.method, v.dataset, v.target, v.stored, v.now, change, v.tolerance, v.seeds, outcome))
+        headers = ["method", "data set", "target", "stored", "now", "change", "tolerance", "seeds", "verdict"]
+        return f"{tabulate(rows, headers, floatfmt='.3g')}\n\nThe gate {'passes' if self.passed else 'fails'}."
+
+
+@dataclass(frozen=True, eq=False)
+class _Cell:
+    run: Run  # with any seed
+    stored: list[Record]
+
+    def runs(self, seeds: Sequence[int]) -> list[Run]:
+        return [dataclasses.replace(self.run, seed=seed) for seed in seeds]
+
+
+def check(
+    methods: Methods | None = None,
+    datasets: Datasets | None = None,
+    *,
+    against: str | Path | None = None,
+    seeds: int = SCREENING_SEEDS,
+    first_seed: int = 0,
+    settings: Mapping[str, Any] | None = None,
+    tuned: str | Path | None = None,
+    plugins: Plugins = (),
+    jobs: int | None = None,
+    device: str = "cpu",
+    scheduler: str | None = None,
+    strict: bool = False,
+) -> Check:
+    """Retrain cells with today's code and settings, and compare them with stored results, which stay as they are.
+
+    Args:
+        against: A folder of results, all of whose cells are checked unless some are named. By default a selection of
+            the shipped results is.
+        seeds: For each cell. One that looks worse gets more before it is judged.
+        first_seed: Where the seeds start; beyond the stored ones for an independent sample.
+
+    The other arguments are those of `run`.
+    """
+    registry = Registry(plugins)
+    root = package_folder("reference") if against is None else Path(against)
+    stored = _stored_records(root)
+    pairs = _chosen_cells(registry, stored, methods, datasets, shipped=against is None)
+    overrides = overrides_by_method(list({method.name: method for method, _ in pairs}.values()), settings or {})
+    screening = [first_seed + seed for seed in seed_list(seeds)]
+    confirming = range(first_seed, first_seed + max(seeds, CONFIRMING_SEEDS))
+
+    with tempfile.TemporaryDirectory() as scratch, Runner(Path(scratch), jobs, device, scheduler) as runner:
+        cells, missing = [], []
+        for method, dataset in pairs:
+            own = [r for r in stored if r.ok and (r.method, r.dataset) == (method.name, dataset.name)]
+            found = _cells(method, dataset, own, overrides[method.name], tuned_folders(root, tuned), Path(scratch))
+            cells += found
+            if not found:
+                reason = method.obstacle(dataset.task, dataset.domain_count - 1)
+                outcome, note = ("skipped", reason) if reason else ("missing", "no result is stored for it")
+                missing.append(Verdict(method.name, dataset.name, outcome, note=note))
+
+        def retrain(chosen: Sequence[_Cell], which: Sequence[int], title: str) -> dict[_Cell, list[Record]]:
+            runs = [run for cell in chosen for run in cell.runs(which)]
+            records = iter(runner.complete(runs, require_data=strict or datasets is not None, title=title))
+            return {cell: [next(records) for _ in which] for cell in chosen}
+
+        verdicts = {cell: _judge(cell, fresh, False) for cell, fresh in retrain(cells, screening, "screening").items()}
+        suspects = [cell for cell in cells if verdicts[cell].outcome == "regression"]
+        for cell, fresh in retrain(suspects, confirming, "more seeds where a cell looks worse").items():
+            verdicts[cell] = _judge(cell, fresh, True)
+    return Check([*verdicts.values(), *missing])
+
+
+def _stored_records(root: Path) -> list[Record]:
+    """Those of `root`, and of its sub-folder `gate`, which holds cells that belong in no table."""
+    (records, damaged), (more, more_damaged) = read_records(root), read_records(root / "gate")
+    if damaged or more_damaged:
+        raise TdgError("\n".join(damaged + more_damaged))
+    if not records and not more:
+        raise TdgError(f"there are no run records in {root} to check against")
+    return records + more
+
+
+def _chosen_cells(
+    registry: Registry, stored: Sequence[Record], methods: Methods | None, datasets: Datasets | None, shipped: bool
+) -> list[tuple[MethodEntry, Recipe]]:
+    if shipped:
+        core = [entry.name for entry in registry.select_methods(DEFAULT_METHODS)]
+        everyone = [*core, *(record.method for record in stored)]
+        usual = {(m, d) for names, sets in [(everyone, GENERATED), (core, REAL)] for m in names for d in sets}
+    else:
+        usual = {(record.method, record.dataset) for record in stored if not record.data_missing}
+    try:
+        entries = registry.select_methods(sorted({m for m, _ in usual}) if methods is None else methods)
+        recipes = registry.select_datasets(sorted({d for _, d in usual}) if datasets is None else datasets)
+    except TdgError as error:
+        raise TdgError(f"{error} (for one of your own, give its --plugin)") from None
+    # Whatever is named must be there; what is left to the default is checked where it usually is.
+    pairs = [(entry, recipe) for recipe in recipes for entry in entries]
+    if methods is not None and datasets is not None:
+        return pairs
+    kept = [(entry, recipe) for entry, recipe in pairs if (entry.name, recipe.name) in usual]
+    covered = {item for pair in kept for item in pair}
+    return [pair for pair in pairs if pair in kept or not covered.issuperset(pair)]
+
+
+def _cells(
+    method: MethodEntry,
+    dataset: Recipe,
+    stored: Sequence[Record],
+    overrides: dict[str, Any],
+    tuned: Sequence[Path],
+    scratch: Path,
+) -> list[_Cell]:
+    """One for each stored target. Settings that were given by hand then are given again."""
+    cells = []
+    for target in sorted({record.target for record in stored}):
+        own = [record for record in stored if record.target == target]
+        by_hand = {name: own[0].settings[name] for name in own[0].overrides} | overrides
+        runs = plan(
+            [method],
+            [dataset],
+            1,
+            scratch,
+            protocol=own[0].protocol,
+            folds=dataset.domain_count,
+            settings=by_hand,
+            tuned=tuned,
+        )
+        cells += [_Cell(run, own) for run in runs if run.target == target]
+    return cells
+
+
+def _judge(cell: _Cell, fresh: Sequence[Record], final: bool) -> Verdict:
+    old = {record.seed: record.value for record in cell.stored if record.value is not None}
+    new = {record.seed: record.value for record in fresh if record.value is not None}
+    stored = list(old.values())
+    verdict = Verdict(cell.run.method.name, cell.run.dataset.name, "ok", cell.run.target, fmean(stored))
+    if fault := next((record for record in fresh if not record.ok), None):
+        return dataclasses.replace(verdict, outcome="skipped" if fault.data_missing else "failed", note=fault.reason)
+    if fresh[0].data_checksum != cell.stored[0].data_checksum:
+        return dataclasses.replace(verdict, outcome="other data", note="the stored results are of different rows")
+
+    rows = len(read_arrays(cell.run.folder, fresh[0])["losses"])
+    one_row = 100 / rows if cell.run.dataset.task.is_classification else 0.0
+    if final:
+        before, tolerance = fmean(stored), final_tolerance(stored, list(new.values()), one_row)
+    elif new.keys() <= old.keys():  # the same seeds should give nearly the same scores
+        before, tolerance = fmean(old[seed] for seed in new), least_tolerance(stored, one_row)
+    else:
+        before, tolerance = fmean(stored), screening_tolerance(stored, len(new), one_row)
+    now = fmean(new.values())
+    outcome = "regression" if now - before > tolerance else "ok"
+    return dataclasses.replace(verdict, outcome=outcome, stored=before, now=now, tolerance=tolerance, seeds=len(new))
