@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import time as clock
 
 import numpy as np
 
@@ -56,3 +57,12 @@ def command(*arguments, **options):
     """Run `tdgbench ARGUMENTS` as a user would."""
     words = [sys.executable, "-m", "tdgbench", *map(str, arguments)]
     return subprocess.run(words, capture_output=True, text=True, timeout=600, **options)
+
+
+def wait_for(condition):
+    """The first true value of `condition()`."""
+    deadline = clock.monotonic() + 120
+    while not (value := condition()):
+        assert clock.monotonic() < deadline, "it never happened"
+        clock.sleep(0.05)
+    return value

@@ -1,0 +1,104 @@
+import hashlib
+import http.server
+import io
+import socket
+import threading
+import zipfile
+
+import pytest
+
+from tdgbench import DataFile, DataUnavailable, TdgError
+from tdgbench.catalog.downloads import locate
+
+CONTENT = b"ab"
+COMPRESSED = b"\x1f\x9d\x90\x61\xc4\x00"  # the same through Unix compress
+
+
+def zipped(name, content):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        archive.writestr(name, content)
+    return buffer.getvalue()
+
+
+PAGES = {
+    "/plain": CONTENT,
+    "/wrong": b"something else",
+    "/zip": zipped("in/file", CONTENT),
+    "/lzw": zipped("file.Z", COMPRESSED),
+    "/cut": zipped("in/file", CONTENT)[:40],
+}
+
+
+@pytest.fixture
+def server(tmp_path, monkeypatch):
+    """Makes `DataFile`s served on loopback; `server.requests` lists the paths asked for."""
+    requests = []
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            requests.append(self.path)
+            self.send_response(200 if self.path in PAGES else 404)
+            self.end_headers()
+            self.wfile.write(PAGES.get(self.path, b""))
+
+    monkeypatch.delenv("TDGBENCH_OFFLINE")
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    monkeypatch.setenv("TDGBENCH_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("TDGBENCH_DATA", str(tmp_path))
+    with http.server.HTTPServer(("127.0.0.1", 0), Handler) as running:
+        threading.Thread(target=running.serve_forever, args=(0.01,), daemon=True).start()
+
+        def file(*pages, member="", port=running.server_port):
+            urls = tuple(f"http://127.0.0.1:{port}/{page}" for page in pages)
+            return DataFile("file", hashlib.sha256(CONTENT).hexdigest(), urls, member)
+
+        file.requests = requests
+        yield file
+        running.shutdown()
+
+
+@pytest.mark.parametrize(("page", "member"), [("plain", ""), ("zip", "in/file"), ("lzw", "file.Z")])
+def test_a_file_is_downloaded_and_unpacked_once(server, page, member):
+    assert [locate(server(page, member=member)).read_bytes() for _ in range(2)] == [CONTENT, CONTENT]
+    assert server.requests == [f"/{page}"]
+
+
+def test_a_later_mirror_makes_up_for_a_dead_or_wrong_one(server):
+    assert locate(server("gone", "wrong", "plain")).read_bytes() == CONTENT
+
+
+@pytest.mark.parametrize(("page", "member"), [("wrong", ""), ("cut", "in/file")])
+def test_a_damaged_download_is_named_and_not_kept(server, tmp_path, page, member):
+    with pytest.raises(TdgError, match=f"/{page} is damaged"):
+        locate(server(page, member=member))
+    assert not list(tmp_path.rglob("file"))
+
+
+def test_a_damaged_cached_file_is_named_and_replaced(server, capsys):
+    locate(server("plain")).write_bytes(b"a")
+    assert locate(server("plain")).read_bytes() == CONTENT
+    assert "file is damaged" in capsys.readouterr().err
+
+
+def test_the_users_folder_comes_first_and_a_damaged_file_in_it_is_named(server, tmp_path):
+    (tmp_path / "file").write_bytes(CONTENT)
+    assert locate(server("plain")) == tmp_path / "file"
+    (tmp_path / "file").write_bytes(b"edited")
+    with pytest.raises(TdgError, match="file is damaged"):
+        locate(server("plain"))
+    assert not server.requests
+
+
+def test_offline_nothing_is_requested(server, monkeypatch):
+    monkeypatch.setenv("TDGBENCH_OFFLINE", "1")
+    with pytest.raises(DataUnavailable, match="TDGBENCH_OFFLINE"):
+        locate(server("plain"))
+    assert not server.requests
+
+
+def test_a_refused_connection_means_missing_data(server):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        with pytest.raises(DataUnavailable, match="ConnectionError"):
+            locate(server("plain", port=closed.getsockname()[1]))

@@ -1,0 +1,84 @@
+import os
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import tdgbench
+from tdgbench.catalog.registry import Registry
+
+
+@cache
+def loaded(name):
+    if not Registry().datasets[name].is_present:
+        pytest.skip(f"the files of {name} are not in TDGBENCH_DATA")
+    return tdgbench.load_dataset(name).domains
+
+
+def released(file):
+    path = Path(os.environ.get("TDGBENCH_DATA", "")) / "reference" / file
+    if not path.is_file():
+        pytest.skip(f"DRAIN's released array reference/{file} is not in TDGBENCH_DATA")
+    return np.load(path)
+
+
+@pytest.mark.parametrize(
+    ("name", "sizes"),
+    [
+        ("moons", [200] * 10),
+        ("rot-mnist", [1000] * 5),
+        ("onp", [7049, 5952, 5724, 6356, 7334, 7229]),
+        ("shuttle", [7250] * 8),
+        ("elec2", [670, 672, 672, 672, 671, *[672] * 36]),
+        ("house", [2119, 2863, 3648, 3908, 4541, 3858, 1385]),
+        ("appliance", [2058, *[2160] * 7, 2557]),
+    ],
+)
+def test_domains_have_their_published_sizes(name, sizes):
+    assert [len(domain.y) for domain in loaded(name)] == sizes
+
+
+@pytest.mark.parametrize("name", ["onp", "elec2", "appliance", "house"])
+def test_labels_equal_the_released_ones(name):
+    ours = [domain.y for domain in loaded(name)]
+    theirs = np.split(released(f"{name}_Y.npy").ravel(), np.cumsum([len(y) for y in ours])[:-1])
+    arrange = np.sort if name == "house" else np.asarray  # the release's order within a day cannot be reproduced
+    for own, other in zip(ours, theirs, strict=True):
+        np.testing.assert_allclose(arrange(own), arrange(other))
+
+
+def test_elec2_features_equal_the_released_ones():
+    x = np.concatenate([domain.x for domain in loaded("elec2")])
+    np.testing.assert_allclose((x - x.mean(axis=0)) / x.std(axis=0), released("elec2_X.npy"), atol=5e-5)
+
+
+def test_moons_turn_counter_clockwise_by_18_degrees_a_domain():
+    first, sixth = loaded("moons")[0].x, loaded("moons")[5].x
+    np.testing.assert_allclose(sixth, np.column_stack([-first[:, 1], first[:, 0]]), atol=1e-12)
+
+
+def test_rot_mnist_has_the_published_digits_and_its_ones_lean_further_left_each_time():
+    domains = loaded("rot-mnist")
+    assert np.bincount(domains[4].y).tolist() == [94, 116, 98, 122, 99, 86, 103, 101, 93, 88]
+    up, right = 13.5 - np.arange(28)[:, None], np.arange(28) - 13.5
+    ones = [domain.x[domain.y == 1, 0].mean(axis=0) for domain in domains]
+    doubled = [np.arctan2(2 * (ink * up * right).sum(), (ink * (right**2 - up**2)).sum()) for ink in ones]
+    assert np.polyfit(range(5), np.degrees(np.unwrap(doubled) / 2), 1)[0] == pytest.approx(15, abs=2)
+
+
+def test_shuttle_has_the_published_counts_of_class_1():
+    assert [int((d.y == 0).sum()) for d in loaded("shuttle")] == [5700, 5700, 5689, 5658, 5651, 5710, 5710, 5768]
+
+
+def test_house_has_bedrooms_then_postcodes_then_types():
+    x = np.concatenate([domain.x for domain in loaded("house")])
+    assert set(x[:, 0] * 5) == set(range(6))
+    assert (x[:, 1:28].sum(axis=1) == 1).all()
+    assert x[:, 28].mean() > x[:, 29].mean()  # houses outnumber units
+
+
+def test_the_drifting_slope_drifts_as_documented():
+    last = loaded("drifting-slope")[7]
+    weights = np.linalg.lstsq(np.column_stack([last.x, np.ones(300)]), last.y)[0]
+    assert weights == pytest.approx([2.75, -0.4, 0, 2.1], abs=0.03)

@@ -1,0 +1,68 @@
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+import tdgbench
+from tdgbench import TdgError
+from tdgbench.experiments import workers
+from tests.toys import line_dataset, wait_for
+
+pytest.importorskip("distributed")
+
+
+@pytest.fixture
+def scheduler(tmp_path):
+    """A real scheduler and two workers on loopback."""
+    started, card = [], tmp_path / "scheduler.json"
+
+    def start(*arguments):
+        words = [sys.executable, "-m", "dask", *arguments, "--host", "127.0.0.1", "--no-dashboard"]
+        words += ["--dashboard-address", "127.0.0.1:0", "--scheduler-file", card]
+        started.append(subprocess.Popen(words, cwd=tmp_path, stderr=subprocess.DEVNULL))
+
+    try:
+        start("scheduler", "--port", "0")
+        for _ in range(2):
+            start("worker", "--nthreads", "1", "--no-nanny")
+        from distributed import Client
+
+        with Client(scheduler_file=card, set_as_default=False) as client:
+            client.wait_for_workers(2, timeout=120)
+            yield client.scheduler.address
+    finally:
+        for process in started:
+            process.kill()
+            process.wait()
+
+
+def test_a_cluster_gives_the_local_scores_even_when_a_worker_is_killed(tmp_path, scheduler):
+    plugin = Path(shutil.copy(Path(__file__).with_name("plugin.py"), tmp_path / "mine.py"))
+    options = {"methods": "shifted,ctot-sde", "datasets": line_dataset(), "seeds": 3, "plugins": plugin}
+    token = {"steps": 5, "pretrain_steps": 5}
+    local = tdgbench.run(**options, settings=token, out=tmp_path / "local", jobs=1).records
+
+    settings = token | {"fault": "hang once", "log": str(tmp_path)}
+    with ThreadPoolExecutor() as thread:
+        running = thread.submit(tdgbench.run, **options, settings=settings, out=tmp_path / "far", scheduler=scheduler)
+        [hung] = wait_for(lambda: list(tmp_path.glob("1-*")))
+        plugin.unlink()  # the worker that takes over has only what the job carries
+        os.kill(int(hung.name.split("-")[1]), signal.SIGKILL)
+        remote = running.result(300).records
+    assert all(record.ok for record in remote)
+    assert [record.value for record in remote] == [record.value for record in local]
+
+
+def test_an_unreachable_scheduler_is_a_clear_error(tmp_path, monkeypatch):
+    monkeypatch.setattr(workers, "CONNECT_SECONDS", 0.5)
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
+        with pytest.raises(TdgError, match=f"cannot reach the Dask scheduler at {address}"):
+            tdgbench.run("constant", "moons", out=tmp_path, scheduler=address)

@@ -1,0 +1,73 @@
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import tdgbench
+from tdgbench.experiments.tolerance import final_tolerance, screening_tolerance
+from tdgbench.methods.ctot import CtotOde
+from tests.toys import command, line_dataset
+
+PLUGIN = Path(__file__).with_name("plugin.py")
+
+
+def outcomes(check):
+    return [verdict.outcome for verdict in check.verdicts]
+
+
+def test_the_gate_catches_ctot_with_random_matching():
+    class RandomMatching(CtotOde):
+        name = "ctot-ode"
+
+        def link(self, points, others):
+            return np.random.randint(len(others), size=len(points))
+
+    assert outcomes(tdgbench.check(RandomMatching, "moons")) == ["regression"]
+
+
+def test_the_gate_catches_ctot_predicting_for_the_last_sources_time():
+    class StandingStill(CtotOde):
+        name = "ctot-ode"
+
+        def predict(self, x, time):
+            return super().predict(x, self.times[-1])
+
+    assert outcomes(tdgbench.check(StandingStill, "moons")) == ["regression"]
+
+
+def test_sound_ctot_passes_on_fresh_seeds():
+    assert outcomes(tdgbench.check("ctot-ode", "moons", first_seed=100)) == ["ok"]
+
+
+@pytest.mark.parametrize(("worse_by", "low", "high"), [(0, 0, 0.003), (4, 0.95, 1)])
+def test_false_alarms_are_rare_and_four_deviations_are_caught(worse_by, low, high):
+    rng, alarms = np.random.default_rng(0), 0
+    for _ in range(2000):
+        stored, fresh = (10 + rng.normal(size=5)).tolist(), (10 + worse_by + rng.normal(size=10)).tolist()
+        suspect = np.mean(fresh[:2]) - np.mean(stored) > screening_tolerance(stored, 2, 0)
+        alarms += suspect and np.mean(fresh) - np.mean(stored) > final_tolerance(stored, fresh, 0)
+    assert low <= alarms / 2000 <= high
+
+
+def test_users_gate_their_own_plugin_against_their_own_results(tmp_path):
+    plugin, out = Path(shutil.copy(PLUGIN, tmp_path)), tmp_path / "out"
+    tdgbench.run("shifted", "drifting-slope", seeds=3, out=out, plugins=plugin, settings={"shift": 0.2}, jobs=1)
+    stored = {path: path.read_bytes() for path in out.rglob("*.json")}
+    assert command("check", "--against", out, "--plugin", plugin, "--jobs", 1).returncode == 0
+
+    plugin.write_text(plugin.read_text().replace("+ self.config.shift", "- self.config.shift"))
+    result = command("check", "--against", out, "--plugin", plugin, "--jobs", 1)
+    assert (result.returncode, "regression" in result.stdout) == (1, True)
+    assert {path: path.read_bytes() for path in out.rglob("*.json")} == stored
+
+
+def test_a_missing_cell_a_failed_run_and_other_data_each_fail_the_gate(tmp_path):
+    tdgbench.run("shifted", line_dataset(), seeds=2, out=tmp_path, plugins=PLUGIN, jobs=1)
+    for options, expected in [
+        ({"methods": "shifted,constant"}, ["ok", "missing"]),
+        ({"settings": {"fault": "raise"}}, ["failed"]),
+        ({"datasets": line_dataset(seed=1)}, ["other data"]),
+    ]:
+        check = tdgbench.check(**{"datasets": line_dataset()} | options, against=tmp_path, plugins=PLUGIN, jobs=1)
+        assert (outcomes(check), check.passed) == (expected, False)

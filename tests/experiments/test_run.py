@@ -1,0 +1,220 @@
+import csv
+import dataclasses
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import psutil
+import pytest
+
+import tdgbench
+from tdgbench import Domain, TdgError
+from tdgbench.catalog.registry import Registry
+from tdgbench.experiments.plan import plan
+from tdgbench.experiments.records import read_arrays, read_records
+from tdgbench.experiments.runner import Runner
+from tests.toys import blobs_dataset, command, line_dataset, wait_for
+
+PLUGIN = Path(__file__).with_name("plugin.py")
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+SHIFTED = ["run", "--plugin", PLUGIN, "--methods", "shifted", "--datasets", "drifting-slope"]
+TOKEN = {"steps": 5, "pretrain_steps": 5}
+
+
+def run(out, seeds=2, plugins=PLUGIN, **options):
+    return tdgbench.run("shifted", line_dataset(), seeds=seeds, out=out, plugins=plugins, **{"jobs": 1} | options)
+
+
+def rows_of(folder):
+    return list(csv.DictReader((folder / "runs.csv").read_text().splitlines()))
+
+
+def test_the_score_is_in_the_targets_units_and_equals_the_mean_row_loss(tmp_path):
+    [record] = run(tmp_path, seeds=1).records
+    assert record.value == pytest.approx(0.5, abs=0.05)  # the level rises by 0.5 a domain
+    assert read_arrays(tmp_path, record)["losses"].mean() == pytest.approx(record.value)
+    [row] = rows_of(tmp_path)
+    assert (row["method"], row["target"], row["status"], row["metric"]) == ("shifted", "5", "ok", "mae")
+
+
+def test_replacing_the_targets_labels_changes_no_prediction(tmp_path):
+    data = blobs_dataset()
+    last = data.domains[-1]
+    flipped = dataclasses.replace(data, name="flipped", domains=[*data.domains[:-1], Domain(last.x, 1 - last.y, 5.0)])
+    runs = plan(
+        Registry().select_methods("baselines,ctot"),
+        Registry().select_datasets([data, flipped]),
+        1,
+        tmp_path,
+        settings=TOKEN,
+    )
+    with Runner(None, jobs=1) as runner:
+        losses = np.array([read_arrays(tmp_path, record)["losses"] for record in runner.complete(runs)])
+    assert np.array_equal(losses[:5], 100 - losses[5:])  # with two classes: the same answer for every row
+
+
+def test_a_score_depends_on_neither_the_workers_nor_the_other_runs(tmp_path):
+    options = {"datasets": "moons", "settings": TOKEN}
+    together = tdgbench.run("offline,ctot", seeds=2, jobs=2, out=tmp_path / "a", **options).records
+    [alone] = tdgbench.run("ctot-sde", seeds=[1], jobs=1, out=tmp_path / "b", **options).records
+    losses = [read_arrays(tmp_path / name, record)["losses"] for name, record in [("a", together[-1]), ("b", alone)]]
+    assert np.array_equal(*losses)
+    assert not np.array_equal(losses[0], read_arrays(tmp_path / "a", together[-2])["losses"])
+
+
+def test_only_new_changed_or_damaged_runs_are_made(tmp_path, capsys):
+    plugin, log, out = Path(shutil.copy(PLUGIN, tmp_path)), tmp_path / "log", tmp_path / "out"
+    log.mkdir()
+
+    def fits(seeds, **settings):
+        before = len(list(log.iterdir()))
+        run(out, seeds, plugin, settings={"log": str(log), **settings})
+        return len(list(log.iterdir())) - before
+
+    assert [fits(2), fits(2, shift=0), fits(3), fits(3, shift=0.1)] == [2, 0, 1, 3]
+    plugin.write_text(plugin.read_text().replace("0.01", "0.02"))
+    assert fits(3) == 3
+    next(out.rglob("t5-s0.json")).write_text('{"format": 1, "meth')
+    next(out.rglob("t5-s1.npz")).write_bytes(b"")
+    assert fits(3) == 2
+    assert "t5-s0.json is damaged" in capsys.readouterr().err
+    assert len(rows_of(out)) == 3
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"), [("raise", "on purpose (" + str(PLUGIN)), ("nan", "NaN"), ("kill", "died (SIGKILL)")]
+)
+def test_one_failure_is_recorded_with_its_cause_and_the_others_finish(tmp_path, fault, cause):
+    result = command(*SHIFTED, "--seeds", 3, "--jobs", 1, "--set", f"fault={fault}", "--out", tmp_path)
+    assert result.returncode == 1
+    assert [row["status"] for row in rows_of(tmp_path)] == ["ok", "failed", "ok"]
+    assert cause in rows_of(tmp_path)[1]["reason"]
+    assert "Traceback" not in result.stderr
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+def test_an_interruption_loses_only_the_run_in_flight_and_leaves_no_worker(tmp_path, stop):
+    out = tmp_path / "out"
+    arguments = [
+        *SHIFTED,
+        "--seeds",
+        3,
+        "--jobs",
+        1,
+        "--set",
+        "fault=hang once",
+        "--set",
+        f"log={tmp_path}",
+        "--out",
+        out,
+    ]
+    driver = subprocess.Popen(
+        [sys.executable, "-m", "tdgbench", *map(str, arguments)],
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+    worker = psutil.Process(int(wait_for(lambda: list(tmp_path.glob("1-*")))[0].name.split("-")[1]))
+    driver.send_signal(stop)
+    assert driver.wait(60) in (130, -signal.SIGKILL)
+    wait_for(lambda: not worker.is_running() or worker.status() == psutil.STATUS_ZOMBIE)
+
+    assert command(*arguments).returncode == 0
+    assert [len(list(tmp_path.glob(f"{seed}-*"))) for seed in range(3)] == [1, 2, 1]
+
+
+def test_a_class_defined_on_the_spot_runs_in_the_workers(tmp_path):
+    class Zero(tdgbench.Method):
+        name = "zero"
+        tasks = ("regression",)
+
+        def fit(self, sources, task):
+            sources[0].y[:] = np.nan  # its own copy
+
+        def predict(self, x, time):
+            return np.zeros(len(x))
+
+    data = line_dataset()
+    skipped, done = tdgbench.run(Zero, [data, blobs_dataset()], seeds=1, out=tmp_path).records
+    mean = np.mean([domain.y for domain in data.domains[:-1]])
+    assert done.value == pytest.approx(np.abs(data.domains[-1].y - mean).mean(), rel=1e-5)
+    assert (skipped.status, skipped.reason) == ("skipped", "regression only")
+
+
+def test_another_protocol_goes_to_a_folder_of_its_own(tmp_path):
+    run(tmp_path, 1)
+    run(tmp_path, 1, protocol="rolling")
+    assert [[row["target"] for row in rows_of(f)] for f in (tmp_path, tmp_path / "rolling")] == [["5"], ["3", "4", "5"]]
+
+
+def test_missing_data_is_marked_unless_it_was_demanded(tmp_path, monkeypatch, capsys):
+    monkeypatch.setenv("TDGBENCH_DATA", str(tmp_path / "empty"))
+    results = tdgbench.run("constant", seeds=1, out=tmp_path)
+    assert [record.status for record in results.records] == ["ok", *["skipped"] * 6]
+    assert "missing" in str(results)
+    assert str(tmp_path / "empty/elec2/electricity.arff") in capsys.readouterr().err
+    for demand in ({"strict": True}, {"datasets": "elec2"}):
+        with pytest.raises(tdgbench.DataUnavailable, match=r"electricity\.arff"):
+            tdgbench.run("constant", seeds=1, out=tmp_path, **demand)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"methods": "ctot_sde"}, "unknown method 'ctot_sde'; did you mean 'ctot-sde'"),
+        ({"datasets": "Elec"}, "did you mean 'elec2'"),
+        ({"settings": {"kl_wieght": 1}}, "did you mean 'kl_weight'"),
+        ({"settings": {"offline.latent": 1}}, "unknown setting 'latent'"),
+        ({"protocol": "valid"}, "did you mean 'validation'"),
+        ({"seeds": 10**9}, "between 1 and"),
+        ({"jobs": 0}, "at least 1"),
+        ({"device": "gpu"}, "unknown device"),
+        ({"device": "cuda:99"}, "not available"),
+    ],
+)
+def test_a_bad_request_is_refused_before_anything_is_written(tmp_path, options, message):
+    with pytest.raises(TdgError, match=message):
+        tdgbench.run(out=tmp_path / "out", **options)
+    assert not (tmp_path / "out").exists()
+
+
+def test_help_a_report_and_a_finished_run_load_neither_torch_nor_data(tmp_path):
+    arguments = [
+        "run",
+        "--methods",
+        "offline",
+        "--datasets",
+        "moons",
+        "--seeds",
+        1,
+        "--set",
+        "steps=3",
+        "--out",
+        tmp_path,
+    ]
+    assert command(*arguments).returncode == 0
+    for words in (["--help"], ["report", tmp_path], arguments):
+        result = command(*words, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
+        imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
+        assert result.returncode == 0
+        assert "numpy" in imported
+        assert not imported & {"torch", "sklearn"}  # scikit-learn generates 2-Moons
+
+
+def test_records_of_format_1_open_whole():
+    [record], damaged = read_records(FIXTURES / "records-v1")
+    stored = json.loads(record.path(FIXTURES / "records-v1").read_text())
+    assert not damaged
+    assert stored.items() <= {"format": 1, **dataclasses.asdict(record)}.items()
+    assert read_arrays(FIXTURES / "records-v1", record)["losses"].mean() == pytest.approx(record.value)
+
+
+def test_a_record_of_a_later_format_is_refused_and_kept(tmp_path):
+    path = run(tmp_path, 1).records[0].path(tmp_path)
+    path.write_text('{"format": 2}')
+    with pytest.raises(TdgError, match="upgrade tdgbench"):
+        run(tmp_path, 1)
+    assert path.read_text() == '{"format": 2}'

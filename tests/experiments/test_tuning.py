@@ -1,0 +1,87 @@
+import dataclasses
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import tdgbench
+from tdgbench import Domain, TdgError
+from tdgbench.catalog.registry import Registry
+from tdgbench.experiments.plan import plan
+from tdgbench.experiments.search import Search
+from tdgbench.experiments.tuned import Tuned, read_tuned, tuned_folders, write_tuned
+from tests.toys import ONE_VALUE, TWO_CLASSES, line_dataset
+
+PLUGIN = Path(__file__).with_name("plugin.py")
+
+
+def tune(out, data=None, **options):
+    return tdgbench.tune("shifted", data or line_dataset(), out=out, plugins=PLUGIN, **{"jobs": 1} | options)
+
+
+def trials_of(out):
+    rows = (out / "tuning/trials/shifted/line.csv").read_text().splitlines()[1:]
+    return [row.split(",")[:5] + row.split(",")[6:] for row in rows]  # without the seconds
+
+
+def test_the_search_finds_the_shift_and_the_run_uses_it(tmp_path):
+    [tuned] = tune(tmp_path).chosen.values()
+    assert tuned.default_score == pytest.approx(0.3, abs=0.1)  # the best read-out alone
+    assert tuned.score < 0.06
+    [record] = tdgbench.run("shifted", line_dataset(), seeds=1, out=tmp_path, plugins=PLUGIN).records
+    assert (record.settings, record.trials, record.validated_on, record.target) == (tuned.settings, 12, 4, 5)
+    assert record.value < 0.15
+    assert {trial[2] for trial in trials_of(tmp_path)} == {"1000"}
+
+
+def test_neither_the_target_nor_the_workers_nor_a_pause_influence_the_search(tmp_path):
+    data, rng = line_dataset(), np.random.default_rng(0)
+    noise = Domain(1e3 * rng.normal(size=(7, 2)), 1e3 * rng.normal(size=7), 99.0)
+    tune(tmp_path / "plain", data)
+    for trials in (6, 12):
+        tune(tmp_path / "other", dataclasses.replace(data, domains=[*data.domains[:-1], noise]), trials=trials, jobs=2)
+    assert trials_of(tmp_path / "plain") == trials_of(tmp_path / "other")
+    assert len(trials_of(tmp_path / "plain")) == 12
+
+
+def test_read_outs_need_no_fit_and_finished_trials_are_not_repeated(tmp_path):
+    for trials in (3, 5):
+        tune(tmp_path / "out", trials=trials, settings={"log": str(tmp_path)})
+        assert len(list(tmp_path.glob("1000-*"))) == trials
+
+
+@pytest.mark.parametrize(("protocol", "shifts"), [("paper", [0.7]), ("validation", [0.0]), ("rolling", [0.0] * 3)])
+def test_tuned_settings_stay_off_a_target_that_they_have_seen(tmp_path, protocol, shifts):
+    write_tuned(tmp_path, "shifted", "line", Tuned({"shift": 0.7}, 4, 12, 0.1, 0.5))
+    registry = Registry(PLUGIN)
+    chosen = registry.select_methods("shifted"), registry.select_datasets(line_dataset())
+    assert [run.settings["shift"] for run in plan(*chosen, 1, tmp_path, protocol=protocol, tuned=[tmp_path])] == shifts
+
+
+def test_the_shipped_settings_cover_table_1_with_one_budget_and_serve_the_ablations(tmp_path):
+    registry = Registry()
+    chosen = registry.select_methods("baselines,ctot,ablations"), registry.select_datasets(None)
+    runs = plan(*chosen, 1, tmp_path, tuned=tuned_folders(tmp_path))
+    assert {(run.tuned.trials, run.target - run.tuned.validated_on) for run in runs} == {(12, 1)}
+    parents = {run.dataset: run.settings for run in runs if run.method.name == "ctot-sde"}
+    assert all(run.settings.items() <= parents[run.dataset].items() for run in runs if run.method.group == "ablations")
+
+
+@pytest.mark.parametrize("task", [TWO_CLASSES, ONE_VALUE])
+def test_every_built_in_search_starts_at_the_defaults_and_proposes_valid_new_settings(task):
+    for method in Registry().select_methods("baselines,ctot,rivals,boosted-trees"):
+        search = Search(method, task, {}, method.name)
+        trials = [method.checked(search.propose()) for _ in range(4)]
+        assert trials[0] == method.defaults(task)
+        assert len({str(trial) for trial in trials}) == 4
+
+
+def test_tuned_settings_of_format_1_open_whole():
+    path = Path(__file__).parents[1] / "fixtures/tuned-v1.json"
+    assert read_tuned(path) == {"moons": Tuned({"steps": 700, "learning_rate": 0.004}, 8, 12, 7.5, 9.0)}
+
+
+def test_damaged_tuned_settings_are_named(tmp_path):
+    (tmp_path / "offline.json").write_text('{"format": 1}')
+    with pytest.raises(TdgError, match=r"offline\.json is damaged"):
+        tdgbench.run("offline", "moons", tuned=tmp_path, out=tmp_path)
