@@ -1,0 +1,56 @@
+# Every target sets up what it needs. Pass further flags in ARGS, as in: make table1 ARGS="--jobs 8".
+PYTHON ?= python3
+OUT ?= results/latest
+LEADERBOARD ?= results/leaderboard
+BIN := .venv/bin
+READY := .venv/.installed
+TDGBENCH := $(BIN)/tdgbench
+EVERY_METHOD := yardsticks,baselines,rivals,ctot
+
+.PHONY: install test lint table1 table2 figures paper leaderboard tune check bench reference
+.NOTPARALLEL:
+
+table1: $(READY)
+	$(TDGBENCH) run --methods baselines,ctot --seeds 5 --out $(OUT) $(ARGS)
+
+table2: $(READY)
+	$(TDGBENCH) study ablations --out $(OUT) $(ARGS)
+
+figures: table1
+	$(TDGBENCH) study boundary sensitivity sample-share --out $(OUT) $(ARGS)
+
+paper: table1 table2 figures
+	$(TDGBENCH) study stages schedule --out $(OUT) $(ARGS)
+
+leaderboard: $(READY)
+	$(TDGBENCH) run --methods $(EVERY_METHOD) --seeds 5 --out $(LEADERBOARD) $(ARGS)
+
+tune: $(READY)
+	$(TDGBENCH) tune --methods $(EVERY_METHOD) --out results/tuning $(ARGS)
+
+check: $(READY)
+	$(TDGBENCH) check $(ARGS)
+
+test: $(READY)
+	$(BIN)/pytest -q -n auto --dist worksteal $(ARGS)
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy tdgbench methods datasets
+
+bench: $(READY)
+	$(BIN)/pytest -q tests/benchmarks --benchmark-columns=median,iqr,rounds --benchmark-sort=name $(ARGS)
+
+# The one target that writes to results/reference.
+reference: paper leaderboard
+	$(TDGBENCH) run --methods $(EVERY_METHOD) --datasets drifting-slope --out $(OUT)/gate $(ARGS)
+	$(TDGBENCH) run --protocol validation --seeds 3 --out $(OUT)/validation $(ARGS)
+	$(BIN)/python scripts/ship.py $(LEADERBOARD) $(OUT)
+
+install: $(READY)
+
+$(READY): pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[cluster,dev]'
+	touch $@

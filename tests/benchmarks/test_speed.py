@@ -1,0 +1,104 @@
+"""Each stage of CTOT, and whole fits, on one thread. Splits are those of the `paper` protocol; nothing is scored."""
+
+from functools import cache
+
+import pytest
+import torch
+from torch.utils.flop_counter import FlopCounterMode
+
+from tdgbench.catalog.registry import Registry
+from tdgbench.core.splits import make_split
+from tdgbench.methods.ctot.config import PretrainingConfig, part
+from tdgbench.methods.ctot.pretraining import MultiHead, pretrain
+from tdgbench.nn import Rows, minimise
+from tests.benchmarks.release import RELEASES, release_objective
+
+WHOLE = [name for name, release in RELEASES.items() if release.steps]
+
+
+@cache
+def problem_of(name):
+    recipe = Registry().datasets[name]
+    if not recipe.is_present:
+        pytest.skip(f"the files of {name} are not on this machine")
+    return make_split(recipe.load(), recipe.domain_count - 1).problem
+
+
+def model_of(name, **settings):
+    entry = Registry().methods[RELEASES[name].method.name]
+    return entry.create(entry.defaults(problem_of(name).task) | settings)
+
+
+@cache
+def prepared(name, as_released):
+    """A barely trained model, with its sources and trajectories."""
+    problem = problem_of(name)
+    settings = RELEASES[name].settings(len(problem.sources)) if as_released else {}
+    model = model_of(name, **settings, steps=1, pretrain_steps=20)
+    model.fit(problem.sources, problem.task)
+    sources = [Rows(torch.tensor(domain.x), torch.tensor(domain.y)) for domain in problem.sources]
+    return model, sources, trajectories_of(model, sources)
+
+
+def trajectories_of(model, sources):
+    return model.mine_trajectories(model.encode_samples(sources), [len(rows) for rows in sources[-model.window :]])
+
+
+def seconds(benchmark, work, rounds=5):
+    benchmark.pedantic(work, rounds=rounds, warmup_rounds=1)
+    return benchmark.stats["median"]
+
+
+def operations(loss):
+    """Floating-point operations in the matrix products of one step."""
+    in_place = {torch.ops.aten.baddbmm_: lambda _, a, b, **__: 2 * a[0] * a[1] * a[2] * b[2]}
+    with FlopCounterMode(display=False, custom_mapping=in_place) as counter:
+        loss().backward()
+    return counter.get_total_flops()
+
+
+def test_matrix_product(benchmark, figures):
+    matrix = torch.randn(1024, 1024)
+    figures["machine"]["rate"] = 2 * 1024**3 / seconds(benchmark, lambda: matrix @ matrix, rounds=20)
+
+
+@pytest.mark.parametrize("name", WHOLE)
+@pytest.mark.parametrize("kind", ["release pretraining step", "pretraining step"])
+def test_200_pretraining_steps(benchmark, figures, name, kind):
+    model, sources, _ = prepared(name, kind.startswith("release"))
+    config = PretrainingConfig(**vars(part(model.config, PretrainingConfig)) | {"pretrain_steps": 200})
+    figures[name][kind] = (
+        seconds(benchmark, lambda: pretrain(MultiHead(model.task, len(sources)), sources, config), 3) / 200
+    )
+
+
+@pytest.mark.parametrize("name", RELEASES)
+def test_transport(benchmark, figures, name):
+    model, sources, _ = prepared(name, False)
+    seconds(benchmark, lambda: trajectories_of(model, sources), rounds=3)
+
+
+@pytest.mark.parametrize("kind", ["release step", "step", "default step"])
+@pytest.mark.parametrize("name", RELEASES)
+def test_10_dynamics_steps(benchmark, figures, name, kind):
+    model, _, trajectories = prepared(name, kind != "default step")
+    dynamics = model.network.dynamics
+    loss, weights = dynamics.objective(trajectories, model.interpolation(trajectories)), list(dynamics.parameters())
+    if kind == "release step":
+        loss, weights = release_objective(model, trajectories)
+    if kind == "step":
+        figures[name]["operations"] = operations(loss)
+    figures[name][kind] = seconds(benchmark, lambda: minimise(loss, weights, 10, 1e-4, max_norm=1.0)) / 10
+
+
+@pytest.mark.parametrize("name", RELEASES)
+def test_read_out(benchmark, figures, name):
+    model, problem = prepared(name, False)[0], problem_of(name)
+    seconds(benchmark, lambda: model.predict(problem.target_x, problem.target_time))
+
+
+@pytest.mark.parametrize("name", WHOLE)
+def test_whole_fit(benchmark, figures, name):
+    model, problem = model_of(name), problem_of(name)
+    benchmark.pedantic(model.fit, (problem.sources, problem.task), rounds=3)
+    figures[name]["fit"] = benchmark.stats["median"]
