@@ -83,10 +83,11 @@ class _TemporalEstimator(BaseEstimator):
         return result
 
     def _frame(self, X: Any, *, reset: bool) -> pd.DataFrame:
-        checked = X if isinstance(X, pd.DataFrame) else check_array(X, dtype=None, ensure_all_finite="allow-nan")
-        validate_data(self, checked, reset=reset, skip_check_array=True)
+        if not isinstance(X, pd.DataFrame):
+            X = check_array(X, dtype=None, ensure_all_finite="allow-nan", ensure_min_samples=2 if reset else 1)
+        validate_data(self, X, reset=reset, skip_check_array=True)
         names = getattr(self, "feature_names_in_", [f"x{index}" for index in range(self.n_features_in_)])
-        return pd.DataFrame(checked).set_axis(list(names), axis=1)
+        return pd.DataFrame(X).set_axis(list(names), axis=1)
 
 
 class TemporalClassifier(ClassifierMixin, _TemporalEstimator):
@@ -107,6 +108,8 @@ class TemporalClassifier(ClassifierMixin, _TemporalEstimator):
         y = column_or_1d(y, warn=True)
         check_classification_targets(y)
         self.classes_, indices = np.unique(y, return_inverse=True)
+        if len(self.classes_) < 2:
+            raise ValueError("y has one class; a classifier needs at least two")
         return self._fit(X, indices, "classification")
 
     def predict_proba(self, X: Any) -> np.ndarray:

@@ -9,6 +9,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV, TimeSeriesSplit
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import check_estimator
 
 from tdgbench import TdgError
 from tdgbench.estimators import TemporalClassifier, TemporalRegressor
@@ -16,6 +17,15 @@ from tests.tables.samples import Line, rising
 
 PAST, FUTURE = rising(), rising([2022], seed=1)
 X, NEW = PAST.drop(columns="sales"), FUTURE.drop(columns="sales")
+
+
+@pytest.mark.filterwarnings("ignore:invalid value encountered in cast")  # one check passes NaN as a label
+@pytest.mark.parametrize("estimator", [TemporalClassifier, TemporalRegressor])
+def test_scikit_learns_own_checks_pass(estimator):
+    checks = check_estimator(
+        estimator(domains=2, settings={"trees": 20, "learning_rate": 0.3}), on_fail=None, on_skip=None
+    )
+    assert [check["check_name"] for check in checks if check["status"] == "failed"] == []
 
 
 def test_a_regressor_follows_the_trend_in_a_time_column():

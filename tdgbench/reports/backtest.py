@@ -52,7 +52,8 @@ def _recommendation(overview: Overview, records: Sequence[Record], choice: Recom
         return number(choice.errors[name], decimals) + _unit(records[0])
 
     measure = "error rate" if records[0].metric == "error_pct" else "mean absolute error"
-    periods = counted(len({record.target for record in records}), "tested period")
+    count = len({record.target for record in records})
+    periods = f"{count} tested periods" if count > 1 else "tested period"
     reasons = [f"Its {measure} over the {periods} is {error(choice.method)}."]
     if simpler := list(choice.errors)[: list(choice.errors).index(choice.method)]:
         reasons += [f"Every simpler method is clearly beaten: {', '.join(f'{m} has {error(m)}' for m in simpler)}."]

@@ -74,7 +74,8 @@ class Table:
         """A column's cells, less those named by --na-values. A missing 0 or 12 must not blank an hour or a month."""
         found = self.find(name)
         if found is None:
-            raise TdgError(f"{self.name}: {unknown('column', name, list(self.cells)[:100])}")
+            lone = " (one column was found: are they separated by commas, semicolons or tabs?)"
+            raise TdgError(f"{self.name}: {unknown('column', name, self.cells)}{lone * (self.cells.shape[1] == 1)}")
         cells = self.cells[found]
         spared = self.conventions.na_numbers if is_time else {}
         blanks = {key_of(tidy(text)) for text in self.conventions.na_values if text not in spared}
@@ -107,9 +108,11 @@ def tidy(cell: Any) -> Any:
 
 
 def tidy_column(cells: pd.Series) -> pd.Series:
-    """Columns of numbers and of dates keep their type; any other holds tidy cells."""
+    """Columns of numbers and of dates keep their type, and durations become days; any other holds tidy cells."""
     if cells.dtype.kind in "iuf":
         return cells if isinstance(cells.dtype, np.dtype) else cells.astype(float)
+    if cells.dtype.kind == "m":
+        return (cells / pd.Timedelta(days=1)).astype(float)
     if isinstance(cells.dtype, pd.DatetimeTZDtype):
         return cells.dt.tz_localize(None)
     if cells.dtype.kind == "M" and isinstance(cells.dtype, np.dtype):
@@ -127,10 +130,12 @@ def by_value(cells: pd.Series, convert: Callable[[Any], Any], missing: Any, dtyp
 
 
 def key_of(cell: Any) -> str:
-    """What makes two cells the same name or category: Yes and YES are, and so are 7, "07" and 7.0."""
+    """What makes two cells the same name or category: Yes, YES and "yes." are, and so are 7, "07" and 7.0."""
     if isinstance(cell, float) and math.isnan(cell):
         return ""
-    text = "" if cell is None else str(cell).casefold()
+    text = "" if cell is None else unicodedata.normalize("NFKC", str(cell)).casefold()
+    if text.endswith(".") and text[-2:-1].isalpha():
+        return text[:-1]
     whole = _WHOLE.fullmatch(text)
     return whole[1] + whole[2] if whole else text
 

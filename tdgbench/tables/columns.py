@@ -45,7 +45,7 @@ def _categories(table: Table, cells: pd.Series) -> tuple[Column, np.ndarray]:
     codes, levels = pd.factorize(by_value(cells, key_of, "", object), sort=True)
     if cells.nunique() > np.count_nonzero(levels):
         table.notes.append(
-            f"in column {name!r}, values that differ only in letter case or leading zeros are one category"
+            f"in column {name!r}, values that differ only as Yes and YES or 7 and 07 do are one category"
         )
     return Column(name, "category", levels=tuple(levels)), codes.astype(float)
 

@@ -3,11 +3,12 @@
 import csv
 import dataclasses
 import io
+import re
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, zip_longest
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -16,7 +17,7 @@ from tdgbench.tables.cells import Conventions, Table, key_of, some, tidy, tidy_c
 from tdgbench.tables.layout import Grid, distinct_names, table_in
 from tdgbench.tables.limits import LIMITS, require_size, require_within
 
-Source = str | Path | pd.DataFrame
+Source: TypeAlias = str | Path | pd.DataFrame
 SAMPLE_LINES, SAMPLE_CHARACTERS = 100, 60_000
 _OTHER_FORMATS = (".xls", ".xlsb", ".ods", ".numbers", ".json", ".jsonl", ".zip", ".gz", ".bz2", ".xz", ".pkl")
 
@@ -124,10 +125,12 @@ def _text(path: Path) -> Grid:
     if not text.strip():
         raise TdgError(f"{path.name} is empty")
     sample = "\n".join(text[:SAMPLE_CHARACTERS].splitlines()[:SAMPLE_LINES])
+    sample = re.sub(r'[^,;\t|"\n]{60,}', "text", sample)  # the sniffer's cost grows with the square of a cell's length
     dialect = clevercsv.Sniffer().sniff(sample, delimiters=[",", ";", "\t", "|"])
     if dialect is None:
         raise TdgError(f"{path.name}: cannot tell what separates the columns; save it as CSV with commas")
-    return _grid(path.name, _records(path.name, text, dialect.delimiter), dialect.delimiter)
+    delimiter = dialect.delimiter or ""
+    return _grid(path.name, _records(path.name, text, delimiter), delimiter)
 
 
 def _records(name: str, text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:

@@ -211,7 +211,7 @@ def score(model: Model, table: Table) -> pd.DataFrame:
         outputs[rows] = prediction if model.classes else preprocessing.answers(prediction)[:, None]
         labels[rows] = schema.periods.label(int(number), schema.timeline.calendar)
 
-    result = {"period": labels, "prediction": outputs[:, 0]}
+    result: dict[str, Any] = {"period": labels, "prediction": outputs[:, 0]}
     if model.classes:
         result["prediction"] = np.where(np.isnan(times), None, np.array(model.classes, object)[outputs.argmax(axis=1)])
         result |= {f"probability_{name}": outputs[:, index] for index, name in enumerate(model.classes)}

@@ -70,12 +70,15 @@ class NumberReader:
 def readings_of(cells: pd.Series) -> list[Numbers]:
     """The reading that fits most cells; or both, point first, if they fit the same cells and give other values."""
     if cells.dtype.kind in "iuf":
-        values = cells.to_numpy(float)
-        return [Numbers(np.where(np.isfinite(values), values, np.nan), np.zeros(len(cells), bool))]
+        return [Numbers(_finite(cells.to_numpy(float)), np.zeros(len(cells), bool))]
     if cells.dtype.kind == "M":
         return [Numbers(np.full(len(cells), np.nan), cells.notna().to_numpy())]
-    codes, distinct = pd.factorize(cells)
-    point, comma = (_reading(codes, distinct.tolist(), mark) for mark in ".,")
+    codes, index = pd.factorize(cells)
+    distinct = index.tolist()
+    point = _reading(codes, distinct, ".")
+    if not point.unread.any() and any(_parse(cell, ".") and not _parse(cell, ",") for cell in distinct):
+        return [point]
+    comma = _reading(codes, distinct, ",")
     if np.array_equal(point.unread, comma.unread):
         same = np.array_equal(point.values, comma.values, equal_nan=True)
         return [replace(point, mark="")] if same else [point, comma]
@@ -96,7 +99,12 @@ def _reading(codes: np.ndarray, distinct: list[Any], mark: str) -> Numbers:
     unread = np.zeros(len(values), bool)
     for index in np.flatnonzero(np.isnan(values[:-1])):
         unread[index] = not means_missing(distinct[index])
-    return Numbers(np.where(np.isinf(values), np.nan, values)[codes], unread[codes], mark, unit)
+    return Numbers(_finite(values)[codes], unread[codes], mark, unit)
+
+
+def _finite(values: np.ndarray) -> np.ndarray:
+    """Infinity is missing, and so is a number too large to be squared."""
+    return np.where(np.abs(values) < 1e100, values, np.nan)
 
 
 def _parse(cell: Any, mark: str) -> tuple[float, str] | None:

@@ -10,7 +10,7 @@ from tdgbench.tables.limits import LIMITS
 
 EVERY = ("day", "week", "month", "quarter", "year")
 USUAL_DOMAINS = 10
-_FEWEST_CHOSEN = 8
+_FEWEST_CHOSEN, _FEWEST_ROWS = 8, 5  # periods, and rows in each, when the unit is left open
 _DAYS = {"day": (1, 0), "week": (7, 3)}  # the length, and the days from a period's start to 1970: weeks start on Monday
 _MONTHS = {"month": 1, "quarter": 3, "year": 12}
 
@@ -76,7 +76,7 @@ def cut(times: np.ndarray, calendar: bool, every: str | None, domains: int | Non
     if calendar and not domains:
         enough = min(_FEWEST_CHOSEN, len(np.unique(times)))
         for periods in map(Periods, reversed(EVERY)):
-            if len(np.unique(periods.numbers(times))) >= enough:
+            if enough <= len(np.unique(periods.numbers(times))) <= len(times) / _FEWEST_ROWS:
                 return periods
     count, distinct = domains or USUAL_DOMAINS, np.unique(times)
     # Rows of one time stay together, so many ties can leave fewer periods than were asked for.

@@ -191,7 +191,7 @@ def _unit_values(cells: pd.Series, part: Part, bounded: bool) -> tuple[np.ndarra
             values = np.round(values * DAY) / 3600
     elif part.role in ("month", "quarter"):
         named = MONTHS if part.role == "month" else {f"q{number}": number for number in range(1, 5)}
-        words = by_value(cells, lambda cell: named.get(key_of(cell).rstrip("."), math.nan), math.nan)
+        words = by_value(cells, lambda cell: named.get(key_of(cell), math.nan), math.nan)
         values = np.where(np.isnan(values), words, values)
     fits = (values >= unit.first) & (values < unit.last + 1) if bounded else np.isfinite(values)
     if (unread := ~fits & ~by_value(cells, means_missing, True)).any():

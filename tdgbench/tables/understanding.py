@@ -111,7 +111,7 @@ def understand(source: Source, question: Question, fewest_periods: int = FEWEST_
 def _named_columns(table: Table, question: Question) -> tuple[str, list[str], list[str]]:
     """The target, the time's columns and the dropped ones, as the table spells them."""
     target = str(table.column(str(question.target)).name)
-    time = [str(table.column(name).name) for name in table.listed(question.time)]
+    time = list(dict.fromkeys(str(table.column(name).name) for name in table.listed(question.time)))
     dropped = [
         name if name in LENGTHS and not table.find(name) else str(table.column(name).name)
         for name in table.listed(question.drop)
@@ -133,7 +133,9 @@ def _usable_rows(table: Table, times: np.ndarray, y: np.ndarray, target: str) ->
     if not len(rows):
         raise TdgError(f"{table.name}: no row has both a time and a value of the target {target!r}")
     if not np.ptp(y[rows]):
-        raise TdgError(f"the target {target!r} is the same in every row, so there is nothing to predict")
+        raise TdgError(f"the target {target!r} is the same in every row; it needs more than one class or value")
+    if not np.ptp(times[rows]):
+        raise TdgError(f"{table.name}: every row has the same time; check --time, or leave it out to use row order")
     return rows[np.argsort(times[rows], kind="stable")]
 
 
@@ -156,6 +158,9 @@ def _check_periods(
         gaps = np.flatnonzero(np.diff(numbers) > 1)
         first = periods.label(int(numbers[gaps[0]]) + 1, calendar)
         table.notes.append(f"skipped {counted(empty, 'period')} with no rows (the first is {first})")
+        if np.diff(numbers).max() > 0.9 * np.ptp(numbers):
+            ends = " to ".join(periods.label(int(number), calendar) for number in numbers[[0, -1]])
+            table.warnings.append(f"one gap takes up most of the time from {ends}; look for a wrong or made-up date")
 
 
 def _describe(table: Table, column: Column, values: np.ndarray) -> ColumnLine:

@@ -47,7 +47,9 @@ def test_a_name_may_hold_a_comma():
     assert understood(shop().rename(columns={"date": "day, local"}), time="day, local").schema.needed[0] == "day, local"
 
 
-@pytest.mark.parametrize("cell", ["", "NA", "n/a", "NaN", "null", "-", "?", "#DIV/0!", "#N/A", "inf", np.inf, None])
+@pytest.mark.parametrize(
+    "cell", ["", "NA", "n/a", "NaN", "null", "-", "?", "#DIV/0!", "#N/A", "inf", np.inf, 1e308, None]
+)
 def test_a_usual_word_for_no_value_is_missing_among_numbers(cell):
     assert np.flatnonzero(np.isnan(column(understood(with_cell("temp", cell)), "temp"))).tolist() == [2]
 
@@ -151,6 +153,7 @@ def test_na_among_classes_is_a_class_with_a_warning():
         (shop(), {"decimal": ";"}, "--decimal takes"),
         (shop(), {"date_order": "day"}, "--date-order takes"),
         (shop().assign(sold="yes"), {}, "the same in every row"),
+        (shop().assign(date="2020-01-01"), {}, "every row has the same time"),
         (shop().assign(sold=None), {}, "no row has both"),
     ],
 )

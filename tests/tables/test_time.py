@@ -107,6 +107,7 @@ def test_a_doubtful_time_is_refused_with_its_row(cells, message):
         {"Date": ["31/01/2024"], "Time": ["18.30.00"]},
         {"clock": ["6:30 pm"], "day": [pd.Timestamp("2024-01-31")]},
         {"day": [20240131], "departure": [1830]},
+        {"day": ["2024-01-31"], "time": pd.to_timedelta(["18:30:00"])},
         {"day": [45322], "time": [18.5 / 24]},
         {"day": ["2024-01-31"], "time": [pd.Timestamp("1899-12-30 18:30")]},
         {"V1": [2024], "V2": [1], "V3": [31], "V4": [18], "V5": [30]},
@@ -161,7 +162,14 @@ def test_domains_have_equal_rows_and_keep_ties_together():
 def test_with_no_option_the_longest_unit_that_gives_eight_periods_is_chosen():
     assert cut(np.arange(400) * 86_400.0, True, None, None).every == "month"
     assert cut(np.arange(100) * 86_400.0, True, None, None).every == "week"
+    assert cut(np.arange(20) * 86_400.0, True, None, None).every == ""
     assert len(cut(np.arange(100.0), False, None, None).edges) == 11
+
+
+def test_a_made_up_date_far_from_the_rest_draws_a_warning():
+    table = shop()
+    table.loc[7, "date"] = pd.Timestamp("1900-01-01")
+    assert "from 1900-01 to 2020-06; look for a wrong" in understood(table, every="month").summary.warnings[0]
 
 
 def test_empty_periods_are_skipped_and_leave_a_gap_in_time():
