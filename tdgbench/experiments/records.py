@@ -25,7 +25,7 @@ class DamagedRecord(TdgError):
 
 @dataclass(frozen=True)
 class Record:
-    """One run of one method on one split with one seed. docs/results.md describes the fields."""
+    """One run of one method on one split with one seed. docs/formats.md describes the fields."""
 
     method: str
     dataset: str
