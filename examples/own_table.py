@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from tdgbench.tables import backtest, fit, predict
+from tdgbench import backtest, fit, predict
 
 
 def deliveries(start: str, days: int, seed: int) -> pd.DataFrame:

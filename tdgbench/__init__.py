@@ -1,5 +1,8 @@
 """A benchmark suite for temporal domain generalization: train on past periods, predict a future one."""
 
+import importlib
+from typing import TYPE_CHECKING, Any
+
 from tdgbench.catalog.downloads import DataFile
 from tdgbench.catalog.inventory import fetch
 from tdgbench.catalog.inventory import inventory as list  # noqa: F401
@@ -20,9 +23,13 @@ from tdgbench.experiments.studies import study
 from tdgbench.experiments.tuning import Tuning, tune
 from tdgbench.reports import Report, report
 
+if TYPE_CHECKING:
+    from tdgbench.tables import Backtest, Model, backtest, fit, load_model, predict
+
 __all__ = [
     "Arrays",
     "Backbone",
+    "Backtest",
     "Check",
     "Config",
     "Contract",
@@ -31,6 +38,7 @@ __all__ = [
     "Dataset",
     "Domain",
     "Method",
+    "Model",
     "Recipe",
     "Record",
     "Report",
@@ -40,19 +48,30 @@ __all__ = [
     "TdgError",
     "Tuning",
     "around",
+    "backtest",
     "check",
     "check_method",
     "choice",
     "derived_seed",
     "domains_by_period",
     "fetch",
+    "fit",
     "from_sklearn",
     "linear_range",
     "load_dataset",
+    "load_model",
     "log_range",
+    "predict",
     "report",
     "run",
     "setting",
     "study",
     "tune",
 ]  # `list` is left out, so that a star import does not hide the built-in
+
+
+def __getattr__(name: str) -> Any:
+    """The names for users' tables load pandas, which a worker process can do without."""
+    if name in __all__:
+        return getattr(importlib.import_module("tdgbench.tables"), name)
+    raise AttributeError(f"module 'tdgbench' has no attribute {name!r}")

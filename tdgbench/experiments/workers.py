@@ -20,6 +20,8 @@ _ENVIRONMENT = {
     # Else glibc hands each step's tensors back to the kernel, and the next step faults them in again.
     "MALLOC_TRIM_THRESHOLD_": str(2**28),
     "MALLOC_MMAP_THRESHOLD_": str(2**25),
+    # Else loky takes a later job's import of torch for a leak, and restarts the worker with a warning.
+    "LOKY_MAX_MEMORY_LEAK_SIZE": "1e15",
 }
 
 

@@ -1,5 +1,6 @@
 """The shared training loop: Adam with cosine decay, for a fixed number of steps, keeping the last weights."""
 
+import contextlib
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -64,6 +65,17 @@ def task_loss(outputs: Tensor, y: Tensor) -> Tensor:
     return functional.cross_entropy(outputs.flatten(0, -2), y.flatten())
 
 
+@contextlib.contextmanager
+def _without_denormals() -> Iterator[None]:
+    """Weight decay drives unused weights into the denormal range, where arithmetic is many times slower."""
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
+
+
+@_without_denormals()
 def minimise(
     loss: Callable[[], Tensor],
     parameters: Iterable[Tensor] | Iterable[dict[str, Any]],

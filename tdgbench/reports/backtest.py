@@ -26,7 +26,7 @@ MOST_TICKS = 7
 def sections(folder: Path, records: list[Record]) -> list[Section]:
     overview = read_overview(folder)
     summary, tested = overview.summary, sorted({record.target for record in records})
-    if len({record.data_checksum for record in records}) > 1 or tested[-1] >= len(summary.periods):
+    if len({record.data_checksum for record in records if record.ok}) > 1 or tested[-1] >= len(summary.periods):
         raise TdgError(f"{folder} holds records that are not of the table in its {FILE}; run the backtest again")
     choice = recommend(folder, records, overview.simplest_first)
     return [
