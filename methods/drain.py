@@ -22,7 +22,7 @@ HORIZON = 10  # domains generated past the last source; later times take the las
 @dataclass(frozen=True)
 class DrainConfig(Config):
     steps: int = setting(2000, "updates in all, shared equally among the sources", around(0.25, 2), images=800)
-    batch_size: int = setting(128, "rows in one update", around(0.25, 2), images=64)
+    batch_size: int = setting(128, "rows in one update", around(0.25, 1.5), images=64)
     learning_rate: float = setting(2e-3, "Adam's rate at each source's first update", log_range(1e-4, 1e-2))
     weight_decay: float = setting(1e-4, "L2 penalty on the trained weights", choice(0.0, 1e-4, 5e-4, 2e-3))
     skip_weight: float = setting(

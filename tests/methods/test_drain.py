@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from tdgbench import Backbone, Task
 from tdgbench.methods._flat_weights import FlatMLP, split_backbone
-from tdgbench.methods.drain import HORIZON, Drain
+from tdgbench.methods.drain import HORIZON, Drain, DrainNetwork
 from tdgbench.nn import Predictor, mlp
 from tests.toys import ONE_VALUE, TWO_CLASSES, error, fitted, rising_line, rotating_blobs
 
@@ -70,3 +70,18 @@ def test_each_time_takes_the_weights_of_its_domain():
         expected = model.network(model.network.timeline[domain], torch.tensor(x)).softmax(dim=1)
         np.testing.assert_array_equal(model.predict(x, time), expected)
     assert not np.allclose(model.predict(x, 4), model.predict(x, 6))
+
+
+@pytest.mark.parametrize(("recurrence", "states"), [("minibatch", 8), ("domain", 2)])
+def test_the_state_advances_as_often_as_asked_and_carries_no_gradient(monkeypatch, recurrence, states):
+    generate, seen = DrainNetwork.generate, []
+
+    def watched(network, memory, skip):
+        if torch.is_grad_enabled():
+            seen.append(torch.cat(memory))
+        return generate(network, memory, skip)
+
+    monkeypatch.setattr(DrainNetwork, "generate", watched)
+    fitted(Drain, rotating_blobs(times=range(2)), TWO_CLASSES, steps=8, recurrence=recurrence)
+    assert not any(state.requires_grad for state in seen)
+    assert len(torch.stack(seen).unique(dim=0)) == states

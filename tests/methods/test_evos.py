@@ -94,3 +94,15 @@ def test_two_sources_lend_the_newest_statistics_to_the_future():
     model = fitted(EvoS, sources, TWO_CLASSES, steps=60, learning_rate=1e-2)
     np.testing.assert_array_equal(model.predict(target.x, 2), model.predict(target.x, 1))
     assert error(model, target) < 0.05
+
+
+def test_training_lowers_the_inconsistency(monkeypatch):
+    statistics = EvoSNetwork.statistics
+
+    def inconsistency():
+        model = fitted(EvoS, rotating_blobs(times=range(4)), TWO_CLASSES, steps=120, forecaster_rate=2e-3)
+        return statistics(model.network, 3)[1]
+
+    trained = inconsistency()
+    monkeypatch.setattr(EvoSNetwork, "statistics", lambda network, domain: (statistics(network, domain)[0], 0))
+    assert trained < inconsistency() / 3

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from tdgbench import Domain
 from tdgbench.methods.koodos import Koodos, KoodosConfig, KoodosNetwork
+from tdgbench.nn import Rows
 from tests.toys import ONE_VALUE, TWO_CLASSES, error, fitted, rising_line, rotating_blobs
 
 
@@ -73,3 +74,22 @@ def test_sources_before_the_window_are_left_out():
     sources = rotating_blobs()
     whole, newest = (fitted(Koodos, part, TWO_CLASSES, steps=3, window=3) for part in (sources, sources[-3:]))
     np.testing.assert_array_equal(whole.predict(sources[0].x, 6), newest.predict(sources[0].x, 6))
+
+
+def test_the_loss_is_the_five_terms_from_either_start():
+    model = fitted(Koodos, rising_line(times=range(2)), ONE_VALUE, steps=3)
+    network, thetas = model.network, model.network.thetas
+    batch, codes = Rows(torch.randn(2, 5, 2), torch.randn(2, 5)), network.encoder(thetas)
+
+    def expected(second_code):
+        moved = torch.stack([codes[0], second_code])
+        forecast = network.decoder(moved)
+        task = sum(
+            (network.predictor(weights, batch.x)[..., 0] - batch.y).abs().mean() for weights in (thetas, forecast)
+        )
+        decoding = sum((weights - thetas).square().mean() for weights in (network.decoder(codes), forecast))
+        return (task + 100 * decoding + 10 * (moved - codes).square().mean()).item()
+
+    losses = [model._loss(batch, torch.tensor([0.0, 1.0])).item() for _ in range(20)]
+    both = sorted([expected(codes[1]), expected(network.operator.matrix_exp() @ codes[0])])
+    assert [min(losses), max(losses)] == pytest.approx(both, rel=1e-5)
