@@ -6,6 +6,8 @@ from typing import Any, ClassVar
 import numpy as np
 from torch import nn
 
+from tdgbench import TdgError
+
 from .config import DynamicsConfig, NoInterpolationConfig, part
 from .dynamics import Trajectories
 from .method import CtotSde
@@ -59,6 +61,8 @@ class RnnOt(CtotNoInterp):
     min_sources = 2
 
     def build_dynamics(self, size: int, times: Sequence[float]) -> nn.Module:
+        if len(times) < 2:
+            raise TdgError("rnn-ot learns from one source to the next, so its window must hold at least 2")
         return RecurrentDynamics(self.task.outputs, size, self.virtual_count, times, part(self.config, DynamicsConfig))
 
     def fit_dynamics(self, trajectories: Trajectories) -> None:

@@ -15,7 +15,7 @@ IGNORED = -100  # the label that torch's cross-entropy passes over
 def interpolation_loss(
     backbone: MultiHead, present: Tensor, position: float, label_scale: float | None
 ) -> Callable[[Tensor], Tensor]:
-    """The loss of (groups, gaps, batch, size) points: a mean for each group, summed over the groups.
+    """The loss of (groups, gaps, batch, size) points: their mean, times the number of groups as in the other terms.
 
     The label is the group's class or, given a `label_scale`, the point's last entry. A gap counts for a group that is
     `present` at both its ends.

@@ -167,9 +167,9 @@ class Ctot(NetworkMethod):
 
     def clock(self, time: float) -> float:
         """`time` on the dynamics' scale: 0 one mean gap before the window, and 1 one mean gap after it."""
-        first, last = self.times[-self.window], self.times[-1]
+        first, last = self.position(self.times[-self.window]), self.position(self.times[-1])
         gap = (last - first) / (self.window - 1) if self.window > 1 else 1.0
-        return (1 + (time - first) / gap) / (self.window + 1)
+        return (1 + (self.position(time) - first) / gap) / (self.window + 1)
 
     def points(self, rows: Rows, label_weight: float) -> Tensor:
         return rows.x if self.task.is_classification else torch.column_stack([rows.x, label_weight * rows.y])

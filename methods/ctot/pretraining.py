@@ -40,7 +40,7 @@ class MultiHead(nn.Module):
     def standardise(self, x: Tensor) -> None:
         """Centre the features and divide them by one number, leaving the heads' outputs as they are.
 
-        Transport is unaffected, and the weights of the later losses come to mean the same on every data set.
+        Distances keep their proportions, and the weights of the later losses come to mean the same on every data set.
         """
         z = in_chunks(self.extractor, x)
         self.centre.copy_(z.mean(dim=0))

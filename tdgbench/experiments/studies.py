@@ -1,7 +1,7 @@
 """`study`: the CTOT paper's results beyond Table 1, and our checks on it. Each fills its own sub-folders."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -29,44 +29,39 @@ class Part:
     pictures: bool = False
 
 
-def _sweep(folder: str, method: str, datasets: str | None, key: str, values: Iterable[Any], **more: Any) -> list[Part]:
-    return [Part(f"{folder}/{value}", method, datasets, 3, {key: value}, **more) for value in values]
-
-
-def _schedules(registry: Registry) -> list[Part]:
-    """The default schedule against one five times as long, with the variant that the release was timed with."""
-    defaults = {setting.name: setting.default for setting in registry.methods["ctot-sde"].settings}
-    return [
-        Part(f"schedule/{times}", method, data, 5, {k: times * defaults[k] for k in LENGTHS}, "validation")
-        for times in (1, 5)
-        for method, data in [("ctot-ode", "moons,elec2"), ("ctot-sde", "house")]
-    ]
-
-
 LENGTHS = ("pretrain_steps", "steps")
 READ_OUTS = ("extrapolation", "reconstruction", "real-rows", "last-head")
-SENSITIVITIES = {
-    "kl_weight": (1e-5, 1e-4, 1e-3, 1e-2, 0.1, 1.0),
-    "interp_weight": (0.0, 0.01, 0.1, 1.0, 10.0),
-    "interp_position": (0.1, 0.3, 0.5, 0.7, 0.9),
-}
 
 
 def parts_by_study(registry: Registry) -> dict[str, list[Part]]:
+    defaults = {setting.name: setting.default for setting in registry.methods["ctot-sde"].settings}
+    sensitivity = Part("sensitivity", "ctot-ode", "moons", 3)
+    # With one solver step a gap the path between two domains is straight, and L_itp could not bend it.
+    bending = replace(sensitivity, settings={"substeps": 2})
+    whole_domains = Part("sample-share", "ctot-sde", "moons,rot-mnist,onp", 3, {"sample_rows": 8000})
     return {
         "ablations": [Part("table2", "ctot-sde,ablations", "moons,elec2,house", 5)],
         "sensitivity": [
-            part
-            for key, values in SENSITIVITIES.items()
-            for part in _sweep(f"sensitivity/{key}", "ctot-ode", "moons", key, values)
+            *_sweep(sensitivity, "kl_weight", (1e-5, 1e-4, 1e-3, 1e-2, 0.1, 1.0), "kl_weight/"),
+            *_sweep(bending, "interp_weight", (0.0, 0.01, 0.1, 1.0, 10.0), "interp_weight/"),
+            *_sweep(bending, "interp_position", (0.1, 0.3, 0.5, 0.7, 0.9), "interp_position/"),
         ],
-        "sample-share": _sweep(
-            "sample-share", "ctot-sde", "moons,rot-mnist,onp", "sample_share", (0.1, 0.25, 0.5, 1.0)
-        ),
+        "sample-share": _sweep(whole_domains, "sample_share", (0.1, 0.25, 0.5, 1.0)),
         "boundary": [Part("boundary", "offline,last-domain,ctot", "moons", 1, pictures=True)],
-        "stages": _sweep("stages", "ctot-sde", None, "read_out", READ_OUTS, protocol="validation"),
-        "schedule": _schedules(registry),
+        "stages": _sweep(Part("stages", "ctot-sde", None, 3, protocol="validation"), "read_out", READ_OUTS),
+        # The default schedule against a longer one, in the variant with which the release was timed.
+        "schedule": [
+            Part(f"schedule/{times}", method, data, 5, {key: times * defaults[key] for key in LENGTHS}, "validation")
+            for times in (1, 5)
+            for method, data in [("ctot-ode", "moons,elec2"), ("ctot-sde", "house")]
+        ],
     }
+
+
+def _sweep(part: Part, key: str, values: Iterable[Any], below: str = "") -> list[Part]:
+    return [
+        replace(part, folder=f"{part.folder}/{below}{value}", settings=part.settings | {key: value}) for value in values
+    ]
 
 
 def study(

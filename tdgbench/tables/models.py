@@ -19,8 +19,8 @@ from tdgbench.core.fitting import checked_prediction, fit_method
 from tdgbench.core.method import Method, State
 from tdgbench.core.preprocessing import Preprocessing, fit_preprocessing
 from tdgbench.errors import TdgError
+from tdgbench.experiments.jobs import require_device
 from tdgbench.experiments.plan import overrides_by_method
-from tdgbench.experiments.runner import Runner
 from tdgbench.reports.runs import write_csv
 from tdgbench.tables.cells import Conventions, Names, Table, counted, some
 from tdgbench.tables.files import Source, read_table, require_other_file
@@ -135,7 +135,7 @@ def load_model(
     """Open a saved model. It holds no code, so a method of your own must be given again, as a class or a plug-in."""
     path = Path(path)
     stored, arrays = read_model(path)
-    _require_device(device)
+    require_device(device)
 
     def group(prefix: str) -> dict[str, np.ndarray]:
         return {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}
@@ -169,7 +169,7 @@ def train(
     understanding: Understanding, entry: MethodEntry, settings: Mapping[str, Any], seed: int, device: str
 ) -> Model:
     dataset, schema = understanding.dataset, understanding.schema
-    _require_device(device)
+    require_device(device)
     if not 0 <= seed < 2**32:
         raise TdgError(f"the seed must be between 0 and {2**32 - 1}, not {seed}")
     if reason := entry.obstacle(dataset.task, len(dataset.domains)):
@@ -237,10 +237,6 @@ def _warn_of_times(table: Table, schema: Schema, times: np.ndarray) -> None:
 def _require_saving(name: str, method: type[Method]) -> None:
     if method.export_state is Method.export_state or method.import_state is Method.import_state:
         raise TdgError(f"method {name!r} cannot be saved; give it export_state and import_state")
-
-
-def _require_device(device: str) -> None:
-    Runner(None, 1, device)  # it checks the device, and starts no worker
 
 
 @contextlib.contextmanager
