@@ -1,0 +1,124 @@
+"""CIDA: an encoder of inputs and time, trained so that a discriminator cannot tell the time from its features.
+
+Wang, He and Katabi, "Continuously Indexed Domain Adaptation", ICML 2020. The probabilistic form, on sources only.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+
+from tdgbench import Task, around, log_range, setting
+from tdgbench.nn import (
+    Convolutions,
+    NetworkMethod,
+    Rows,
+    StackedLinear,
+    TrainingConfig,
+    batches,
+    head,
+    minimise,
+    mlp,
+    pooled,
+    task_loss,
+)
+
+TIME_WIDTH = 10  # of the encoder's layer for time
+BRANCH_WIDTH = 20  # of each of the discriminator's two branches
+DROPOUT = 0.3  # on the discriminator's input
+
+
+@dataclass(frozen=True)
+class CIDAConfig(TrainingConfig):
+    steps: int = setting(1200, "updates of the encoder and the predictor", around(0.25, 2), images=800)
+    batch_size: int = setting(128, "rows in one update", around(0.25, 2), images=64, limits=(2, 2**20))
+    adversary_weight: float = setting(1.0, "λ, the weight of fooling the discriminator", log_range(0.03, 3))
+    discriminator_steps: int = setting(2, "updates of the discriminator before each of the encoder")
+    weight_limit: float = setting(0.15, "the discriminator's weights are clipped to this size", log_range(0.1, 1))
+
+
+class Encoder(nn.Module):
+    """z = E(x, u): the shared extractor, joined by a layer for the time u."""
+
+    def __init__(self, task: Task) -> None:
+        super().__init__()
+        self.before = nn.Sequential(convolutions := Convolutions(task))
+        width, hidden = convolutions.width, task.backbone.hidden
+        if len(hidden) > 1:  # u joins after the first dense layer, unless that is the only one
+            self.before.extend([nn.Linear(width, hidden[0]), nn.ReLU()])
+            width, hidden = hidden[0], hidden[1:]
+        self.time = nn.Sequential(nn.Linear(1, TIME_WIDTH), nn.ReLU())
+        self.after = mlp([width + TIME_WIDTH, *hidden]).append(nn.ReLU())
+
+    def forward(self, x: Tensor, u: Tensor) -> Tensor:
+        return self.after(torch.cat([self.before(x), self.time(u)], dim=1))  # (rows, features)
+
+
+class Discriminator(nn.Module):
+    """A Gaussian belief about u given z, with one branch for its mean and one for its log-variance."""
+
+    def __init__(self, features: int) -> None:
+        super().__init__()
+        width = 2 * BRANCH_WIDTH
+        self.hidden = nn.Sequential(nn.Dropout(DROPOUT), nn.Linear(features, width), nn.BatchNorm1d(width), nn.ReLU())
+        self.read_out = StackedLinear(2, BRANCH_WIDTH, 1)
+
+    def forward(self, z: Tensor, u: Tensor) -> Tensor:
+        """The negative log-likelihood of `u`, up to a constant."""
+        mean, log_variance = self.read_out(self.hidden(z).view(-1, 2, BRANCH_WIDTH).transpose(0, 1))  # (rows, 1) each
+        return ((u - mean).square() * (-log_variance).exp() + log_variance).mean() / 2
+
+    @torch.no_grad()
+    def clip(self, limit: float) -> None:
+        for weight in self.parameters():
+            weight.clamp_(-limit, limit)
+
+
+class Network(nn.Module):
+    def __init__(self, task: Task) -> None:
+        super().__init__()
+        self.encoder = Encoder(task)
+        self.head = head(task)
+
+
+class CIDA(NetworkMethod):
+    name = "cida"
+    label = "CIDA"
+    group = "rivals"
+    order = 21
+    citation = "Wang et al., ICML 2020"
+    min_sources = 2
+    Config = CIDAConfig
+    config: CIDAConfig
+    network: Network
+
+    def build(self) -> nn.Module:
+        return Network(self.task)
+
+    def train(self, sources: Sequence[Rows]) -> None:
+        config, rows = self.config, pooled(sources)
+        times = torch.cat([self.index(source.x, time) for source, time in zip(sources, self.times, strict=True)])
+        indices = batches(len(rows), config.batch_size)
+        discriminator = Discriminator(self.task.backbone.hidden[-1]).to(self.device)
+        optimiser = torch.optim.Adam(discriminator.parameters(), config.learning_rate, fused=True)
+
+        def loss() -> Tensor:
+            batch = next(indices)
+            u = times[batch]
+            z = self.network.encoder(rows.x[batch], u)
+            for _ in range(config.discriminator_steps):
+                optimiser.zero_grad()
+                discriminator(z.detach(), u).backward()
+                optimiser.step()
+            discriminator.clip(config.weight_limit)
+            return task_loss(self.network.head(z), rows.y[batch]) - config.adversary_weight * discriminator(z, u)
+
+        minimise(loss, self.network.parameters(), config.steps, config.learning_rate, config.weight_decay)
+
+    def outputs(self, x: Tensor, time: float) -> Tensor:
+        return self.network.head(self.network.encoder(x, self.index(x, time)))
+
+    def index(self, x: Tensor, time: float) -> Tensor:
+        """(rows, 1): the domain index u, which runs from −1/2 at the first source to 1/2 at the last."""
+        return x.new_full((len(x), 1), self.position(time) / (len(self.times) - 1) - 0.5)
