@@ -1,0 +1,41 @@
+import numpy as np
+import pytest
+
+from tdgbench import Domain
+from tdgbench.methods import cdot
+from tdgbench.methods.cdot import CDOT, carried, extrapolated
+from tests.toys import TWO_CLASSES, error, fitted, rotating_blobs
+
+
+def test_a_translation_is_continued_exactly():
+    first = rotating_blobs()[0]
+    previous = Domain(first.x[::-1].astype(float), first.y[::-1], 0.0)
+    newest = Domain(first.x + np.array([1.0, 2.0]), first.y, 1.0)
+    moved = extrapolated(previous, newest, 1.0, np.random.default_rng(0))
+    assert moved.x == pytest.approx(first.x + np.array([2.0, 4.0]))
+
+
+def test_large_classes_move_in_blocks_and_a_new_class_stays(monkeypatch):
+    monkeypatch.setattr(cdot, "MAX_ROWS", 2)
+    previous = Domain(np.zeros((3, 1)), np.zeros(3, int), 0.0)
+    newest = Domain(np.ones((6, 1)), np.array([0, 0, 0, 0, 0, 1]), 1.0)
+    assert extrapolated(previous, newest, 1.0, np.random.default_rng(0)).x[:, 0] == pytest.approx([2, 2, 2, 2, 2, 1])
+
+
+def test_carried_points_land_among_their_class_in_the_last_domain():
+    first, *later = [Domain(d.x.astype(float), d.y, d.time) for d in rotating_blobs(times=range(4))]
+    first.x[0] = 1e6  # an outlier must not break the solver
+    moved = carried(first, later, np.random.default_rng(0))
+    for label in (0, 1):
+        points, goal = moved.x[moved.y == label], later[-1].x[later[-1].y == label]
+        assert (goal.min(axis=0) <= points).all() and (points <= goal.max(axis=0)).all()
+
+
+def test_only_extrapolation_keeps_up_with_fast_drift():
+    *sources, target = rotating_blobs(degrees=0)
+    for domain in (*sources, target):
+        domain.x[:, 0] += 2 * (domain.time - 4)
+    assert error(fitted(CDOT, sources, TWO_CLASSES, steps=200), target) < 0.05
+    assert error(fitted(CDOT, sources, TWO_CLASSES, steps=200, reach=0.0), target) > 0.4
+    released = fitted(CDOT, sources, TWO_CLASSES, steps=200, variant="released")
+    assert error(released, sources[-1]) < 0.05 and error(released, target) > 0.4
