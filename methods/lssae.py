@@ -7,6 +7,7 @@ import math
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -157,7 +158,7 @@ class LSSAE(NetworkMethod):
         draws = batch_from_each(recent, math.ceil(config.batch_size / len(recent)))
         static = nn.ModuleList([network.static_encoder, network.decoder, network.classifier])
         drifting = nn.ModuleList(part for part in network.children() if part not in static)
-        groups = [
+        groups: list[dict[str, Any]] = [
             {"params": static.parameters()},
             {"params": drifting.parameters(), "lr": config.drift_factor * config.learning_rate},
         ]
