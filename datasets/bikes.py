@@ -1,0 +1,37 @@
+"""Bikes: hourly rentals in Washington DC in 2011 and 2012, a domain a month (Fanaee-T and Gama, 2014)."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from tdgbench import DataFile, Domain, Recipe, Task, domains_by_period
+
+# Left out: `casual` and `registered`, whose sum is the target, and the columns that say which month it is.
+CONDITIONS = ["holiday", "workingday", "weathersit", "temp", "atemp", "hum", "windspeed"]
+
+
+def build(path: Path) -> list[Domain]:
+    table = pd.read_csv(path)
+    x = pd.concat([pd.get_dummies(table["hr"]), table[CONDITIONS]], axis=1).to_numpy(np.float64)
+    return domains_by_period(x, table["cnt"].to_numpy(np.float64), (12 * table["yr"] + table["mnth"] - 1).to_numpy())
+
+
+BIKES = Recipe(
+    name="bikes",
+    label="Bikes",
+    task=Task("regression", (24 + len(CONDITIONS),)),
+    domain_count=24,
+    build=build,
+    files=(
+        DataFile(
+            "extra/hour.csv",
+            "e03de4ee4ef4dc376ac6e04bf829673c6269e8eba5c60fa121640fa2f829504f",
+            ("https://archive.ics.uci.edu/static/public/275/bike+sharing+dataset.zip",),
+            member="hour.csv",
+        ),
+    ),
+    scaling="minmax",
+    unit="rentals",
+    order=23,
+)

@@ -1,0 +1,34 @@
+"""Weather: rain or not at Bellevue, Nebraska, daily from 1949 to 1999 (NOAA; Elwell and Polikar, 2011)."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from tdgbench import DataFile, Domain, Recipe, Task, domains_by_period
+
+SOURCE = "https://raw.githubusercontent.com/scikit-multiflow/streaming-datasets"
+FOUR_YEARS = 1461  # rows; whole years give every domain the same mix of seasons
+
+
+def build(path: Path) -> list[Domain]:
+    table = pd.read_csv(path)
+    period = np.minimum(np.arange(len(table)) // FOUR_YEARS, 11)  # the last one also takes the days left over
+    return domains_by_period(table.drop(columns="target").to_numpy(np.float64), table["target"].to_numpy(), period)
+
+
+WEATHER = Recipe(
+    name="weather",
+    label="Weather",
+    task=Task("classification", (8,), ("dry", "rain")),
+    domain_count=12,
+    build=build,
+    files=(
+        DataFile(
+            "extra/weather.csv",
+            "3c38f05bdc5c4cb115f122414c66976e3662c875d96d7199d9e47fc46aff150e",
+            (f"{SOURCE}/f1eb9f068c3450233721c3beac6fb0e880e9e7d7/weather.csv",),
+        ),
+    ),
+    order=22,
+)
