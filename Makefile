@@ -6,8 +6,10 @@ BIN := .venv/bin
 READY := .venv/.installed
 TDGBENCH := $(BIN)/tdgbench
 EVERY_METHOD := yardsticks,baselines,rivals,ctot
+ROLLING_METHODS := yardsticks,baselines,ctot-sde,ctot-plus,gi,drain
+ROLLING_DATA := moons-fresh,moons-irregular,shuttle-drift,drifting-slope,periodic,weather,bikes,elec2,house,appliance
 
-.PHONY: install test lint table1 table2 figures paper leaderboard tune check bench reference
+.PHONY: install test lint table1 table2 figures paper leaderboard rolling tune check bench reference
 .NOTPARALLEL:
 
 table1: $(READY)
@@ -24,6 +26,10 @@ paper: table1 table2 figures
 
 leaderboard: $(READY)
 	$(TDGBENCH) run --methods $(EVERY_METHOD) --seeds 5 --out $(LEADERBOARD) $(ARGS)
+
+rolling: $(READY)
+	$(TDGBENCH) run --protocol rolling --oracle --methods $(ROLLING_METHODS) --datasets $(ROLLING_DATA) --skip-missing \
+		--seeds 3 --out $(OUT)/rolling $(ARGS)
 
 tune: $(READY)
 	$(TDGBENCH) tune --methods $(EVERY_METHOD) --out results/tuning $(ARGS)
@@ -43,7 +49,7 @@ bench: $(READY)
 	$(BIN)/pytest -q tests/benchmarks --benchmark-columns=median,iqr,rounds --benchmark-sort=name $(ARGS)
 
 # The one target that writes to results/reference.
-reference: paper leaderboard
+reference: paper leaderboard rolling
 	$(TDGBENCH) run --methods $(EVERY_METHOD) --datasets drifting-slope --out $(OUT)/gate $(ARGS)
 	$(TDGBENCH) run --protocol validation --seeds 3 --out $(OUT)/validation $(ARGS)
 	$(BIN)/python scripts/ship.py $(LEADERBOARD) $(OUT)

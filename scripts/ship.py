@@ -1,6 +1,6 @@
 """Take what the given output folders hold into the repository: python scripts/ship.py FOLDER...
 
-Records and search trials go to results/reference, whose report is then redrawn. Tuned settings go to methods/tuned.
+Records and search trials go to results/reference, whose reports are then redrawn. Tuned settings go to methods/tuned.
 """
 
 import shutil
@@ -39,5 +39,6 @@ def ship(out: Path) -> None:
 if __name__ == "__main__":
     for name in sys.argv[1:]:
         ship(Path(name))
-    if (REFERENCE / "records").is_dir():
-        print(tdgbench.report(REFERENCE))
+    for reported in (REFERENCE / "rolling", REFERENCE):
+        if (reported / "records").is_dir():
+            print(tdgbench.report(reported))

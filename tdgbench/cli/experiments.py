@@ -60,6 +60,8 @@ def run(
     seeds: Seeds = 5,
     out: Out = DEFAULT_OUT,
     protocol: Annotated[str, typer.Option(metavar="NAME", help="paper, validation or rolling.")] = "paper",
+    horizon: Annotated[int, typer.Option(metavar="H", help="Domains from the last source to the target.")] = 1,
+    oracle: Annotated[bool, typer.Option("--oracle", help="Add oracle runs, for the headroom table.")] = False,
     assignments: Assignments = None,
     tuned: TunedFolder = None,
     plugins: PluginFiles = None,
@@ -67,6 +69,9 @@ def run(
     device: Device = "cpu",
     scheduler: Scheduler = None,
     strict: Strict = False,
+    skip_missing: Annotated[
+        bool, typer.Option("--skip-missing", help="Skip even named data sets without data.")
+    ] = False,
     pictures: Annotated[bool, typer.Option("--pictures", help="Store arrays for figures.")] = False,
     with_reference: WithReference = False,
 ) -> None:
@@ -77,6 +82,8 @@ def run(
         seeds=seeds,
         out=out,
         protocol=protocol,
+        horizon=horizon,
+        oracle=oracle,
         settings=parse_assignments(assignments),
         tuned=tuned,
         plugins=plugins or (),
@@ -84,6 +91,7 @@ def run(
         device=device,
         scheduler=scheduler,
         strict=strict,
+        skip_missing=skip_missing,
         pictures=pictures,
         with_reference=with_reference,
     )

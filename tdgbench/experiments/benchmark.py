@@ -2,18 +2,20 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from tdgbench.catalog.registry import Datasets, Methods, Plugins, Registry
 from tdgbench.console import say
-from tdgbench.experiments.plan import plan
+from tdgbench.experiments.plan import plan, seed_list
 from tdgbench.experiments.records import Record, protocol_folder
 from tdgbench.experiments.runner import Runner
 from tdgbench.experiments.tuned import tuned_folders
 from tdgbench.reports import Report, report
 
 DEFAULT_OUT = Path("results/latest")
+ORACLE_LEARNERS = "last-domain,inc-finetune"
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,8 @@ def run(
     seeds: int | Iterable[int] = 5,
     out: str | Path = DEFAULT_OUT,
     protocol: str = "paper",
+    horizon: int = 1,
+    oracle: bool = False,
     settings: Mapping[str, Any] | None = None,
     tuned: str | Path | None = None,
     plugins: Plugins = (),
@@ -45,6 +49,7 @@ def run(
     device: str = "cpu",
     scheduler: str | None = None,
     strict: bool = False,
+    skip_missing: bool = False,
     pictures: bool = False,
     with_reference: bool = False,
 ) -> Results:
@@ -57,28 +62,35 @@ def run(
         datasets: Names, `Dataset`s or `Recipe`s. By default the standard ones, skipping those without data.
         seeds: N for seeds 0..N-1, or the seeds themselves.
         protocol: "paper", "validation" or "rolling".
+        horizon: Predict each target from the sources that end this many domains before it.
+        oracle: Add runs that see half of the target's labels, for the report's headroom table. `settings` do not
+            apply to them.
         settings: Values by `key`, or by `method.key` for one method.
         tuned: A folder of tuned settings, in place of `out`/tuned. The shipped ones fill the gaps.
         jobs: Worker processes; by default one a core.
         scheduler: A Dask scheduler's address, in place of local workers.
         strict: Make missing data an error for the default data sets too.
+        skip_missing: Mark named data sets as missing where their data is absent, unless `strict`.
         pictures: Store arrays for figures beside each record.
         with_reference: Show the shipped results of the other methods in the report.
     """
     registry, out = Registry(plugins), Path(out)
-    folder = protocol_folder(out, protocol)
-    runs = plan(
-        registry.select_methods(methods),
-        registry.select_datasets(datasets),
-        seeds,
-        folder,
+    folder = protocol_folder(out, protocol, horizon)
+    entries = registry.select_methods(methods)
+    planned = partial(
+        plan,
+        datasets=registry.select_datasets(datasets),
+        seeds=seed_list(seeds),
+        folder=folder,
         protocol=protocol,
-        settings=settings,
+        horizon=horizon,
         tuned=tuned_folders(out, tuned),
-        pictures=pictures,
     )
+    runs = planned(entries, settings=settings, pictures=pictures)
+    if oracle:
+        runs += [learner.as_oracle() for learner in planned(registry.select_methods(ORACLE_LEARNERS))]
     if folder != out:
-        say(f"{out} holds another protocol's records; these go to {folder}")
+        say(f"{out} holds the records of another protocol or horizon; these go to {folder}")
     with Runner(out, jobs, device, scheduler) as runner:
-        records = runner.complete(runs, require_data=strict or datasets is not None)
+        records = runner.complete(runs, require_data=strict or (datasets is not None and not skip_missing))
     return Results(records, report(folder, with_reference=with_reference))

@@ -127,13 +127,13 @@ def check(
 
 
 def _stored_records(root: Path) -> list[Record]:
-    """Those of `root`, and of its sub-folder `gate`, which holds cells that belong in no table."""
+    """Those of `root`, and of its sub-folder `gate`, which holds cells that belong in no table. No oracle counts."""
     (records, damaged), (more, more_damaged) = read_records(root), read_records(root / "gate")
     if damaged or more_damaged:
         raise TdgError("\n".join(damaged + more_damaged))
-    if not records and not more:
+    if not (stored := [record for record in records + more if not record.oracle]):
         raise TdgError(f"there are no run records in {root} to check against")
-    return records + more
+    return stored
 
 
 def _chosen_cells(
@@ -179,6 +179,7 @@ def _cells(
             scratch,
             protocol=own[0].protocol,
             folds=dataset.domain_count,
+            horizon=own[0].horizon,
             settings=by_hand,
             tuned=tuned,
         )

@@ -35,7 +35,7 @@ class Job:
     settings: dict[str, Any]
     seed: int
     device: str
-    problem: Problem
+    problems: tuple[Problem, ...]  # each gets a model of its own; only an oracle has more than one
     readouts: tuple[dict[str, Any], ...]
     pictures: bool
     stage_folder: Path | None
@@ -43,7 +43,7 @@ class Job:
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
-    predictions: list[np.ndarray] = field(default_factory=list)  # one for each read-out; none after a failure
+    predictions: list[list[np.ndarray]] = field(default_factory=list)  # [read-out][problem]; none after a failure
     arrays: Arrays = field(default_factory=dict)
     details: dict[str, Any] = field(default_factory=dict)  # fields of the record
 
@@ -75,17 +75,19 @@ def require_device(device: str, *, here: bool = True) -> None:
 
 def _perform(job: Job) -> Outcome:
     require_device(job.device)
-    problem = job.problem
-    method = job.method.create(job.settings, job.seed, job.device)
-    method.stages = stages = Stages(job.stage_folder, job.method.code)
+    methods = [job.method.create(job.settings, job.seed, job.device) for _ in job.problems]
+    stages = Stages(job.stage_folder, job.method.code)
     _finish_importing_torch()
 
     start = clocks()
-    fit_method(method, problem.sources, problem.task)
-    predictions = []
-    for readout in job.readouts or [{}]:
-        method.config = dataclasses.replace(method.config, **readout)
-        predictions.append(checked_prediction(method, problem.target_x, problem.target_time, problem.task))
+    readouts = job.readouts or ({},)
+    predictions: list[list[np.ndarray]] = [[] for _ in readouts]
+    for method, problem in zip(methods, job.problems, strict=True):
+        method.stages = stages
+        fit_method(method, problem.sources, problem.task)
+        for readout, answers in zip(readouts, predictions, strict=True):
+            method.config = dataclasses.replace(method.config, **readout)
+            answers.append(checked_prediction(method, problem.target_x, problem.target_time, problem.task))
     seconds, cpu_seconds = (clocks() - start + stages.saved).round(4).tolist()
 
     details = {
@@ -94,7 +96,7 @@ def _perform(job: Job) -> Outcome:
         "stage_seconds": {stage: round(cost, 4) for stage, cost in stages.cpu_seconds.items()},
         "libraries": _library_versions(),
     }
-    return Outcome(predictions, _pictures(method, problem) if job.pictures else {}, details)
+    return Outcome(predictions, _pictures(methods[0], job.problems[0]) if job.pictures else {}, details)
 
 
 def _finish_importing_torch() -> None:

@@ -1,7 +1,7 @@
 """Plans: which runs an experiment consists of, with which settings. Planning loads neither torch nor data."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +9,8 @@ from tdgbench.catalog.entries import MethodEntry
 from tdgbench.catalog.recipes import Recipe
 from tdgbench.core.splits import targets_of
 from tdgbench.errors import TdgError, unknown
-from tdgbench.experiments.records import Record
+from tdgbench.experiments.folds import ORACLE_BLOCKS, source_count
+from tdgbench.experiments.records import ORACLE_FOLDER, Record
 from tdgbench.experiments.tuned import Tuned, find_tuned
 from tdgbench.storage import digest
 
@@ -29,6 +30,8 @@ class Run:
     overrides: tuple[str, ...] = ()
     readouts: tuple[dict[str, Any], ...] = ()  # settings to try on the fitted model; the best one scores
     pictures: bool = False
+    horizon: int = 1
+    oracle: bool = False
 
     def __str__(self) -> str:
         return f"{self.method.name} on {self.dataset.name} (target {self.target}, seed {self.seed})"
@@ -36,7 +39,14 @@ class Run:
     def key(self, device: str) -> str:
         """A hash of all that decides the result."""
         inputs = (self.dataset.identity, self.target, self.seed, self.settings, self.readouts, self.pictures, device)
-        return digest(self.method.name, self.method.code, *inputs)
+        unusual = {"horizon": self.horizon - 1, "oracle": self.oracle and ORACLE_BLOCKS}
+        return digest(self.method.name, self.method.code, *inputs, *(item for item in unusual.items() if item[1]))
+
+    def as_oracle(self) -> "Run":
+        """The same learner, cross-fitted on the target, under a name and in a folder that no method shares."""
+        name, label = f"oracle-{self.method.name}", f"Oracle ({self.method.label})"
+        learner = replace(self.method, name=name, label=label, group="oracle")
+        return replace(self, method=learner, folder=self.folder / ORACLE_FOLDER, oracle=True)
 
     def description(self) -> dict[str, Any]:
         """The fields of the record that can change without a change in the result."""
@@ -58,6 +68,8 @@ class Run:
             method=self.method.name,
             dataset=self.dataset.name,
             target=self.target,
+            horizon=self.horizon,
+            oracle=self.oracle,
             seed=self.seed,
             status=status,
             metric=self.dataset.task.metric,
@@ -78,6 +90,7 @@ def plan(
     *,
     protocol: str = "paper",
     folds: int = 3,
+    horizon: int = 1,
     settings: Mapping[str, Any] | None = None,
     tuned: Sequence[Path] = (),
     pictures: bool = False,
@@ -86,24 +99,38 @@ def plan(
 
     A run's settings are the defaults, then those found in the `tuned` folders, then `settings`.
     """
+    if pictures and horizon != 1:
+        raise TdgError("pictures show every domain up to the target; leave out --pictures or --horizon")
     overrides = overrides_by_method(methods, settings or {})
     chosen_seeds = seed_list(seeds)
     runs = []
     for dataset in datasets:
-        targets = targets_of(protocol, dataset.domain_count, folds)
-        if not targets:
-            raise TdgError(f"{dataset.name!r} has {dataset.domain_count} domains, too few for the {protocol} protocol")
-        for target in targets:
+        for target in _targets(dataset, protocol, folds, horizon):
+            sources = source_count(target, horizon)
             for method in methods:
                 # Under `rolling`, one target with tuned settings beside others without would not be comparable.
-                found = find_tuned([] if protocol == "rolling" else tuned, method.settings_from, dataset.name, target)
+                found = find_tuned([] if protocol == "rolling" else tuned, method.settings_from, dataset.name, sources)
                 own = overrides[method.name]
                 chosen = method.defaults(dataset.task) | _applicable(method, found) | own
-                runs += [
-                    Run(method, dataset, protocol, target, seed, chosen, folder, found, tuple(own), pictures=pictures)
-                    for seed in chosen_seeds
-                ]
+                run = Run(method, dataset, protocol, target, 0, chosen, folder, found, tuple(own))
+                runs += [replace(run, seed=seed, pictures=pictures, horizon=horizon) for seed in chosen_seeds]
     return runs
+
+
+def _targets(dataset: Recipe, protocol: str, folds: int, horizon: int) -> list[int]:
+    """The protocol's targets that keep enough sources at this horizon."""
+    if not isinstance(horizon, int) or horizon < 1:
+        raise TdgError(f"the horizon must be a whole number of at least 1, not {horizon!r}")
+    targets = targets_of(protocol, dataset.domain_count, folds)
+    if not targets:
+        raise TdgError(f"{dataset.name!r} has {dataset.domain_count} domains, too few for the {protocol} protocol")
+    fewest = 2 if protocol == "rolling" else 1
+    if horizon > (largest := targets[-1] - fewest + 1):
+        raise TdgError(
+            f"a horizon of {horizon} leaves {dataset.name!r} too few sources for the {protocol} protocol; "
+            f"use at most {largest}"
+        )
+    return [target for target in targets if source_count(target, horizon) >= fewest]
 
 
 def overrides_by_method(methods: Sequence[MethodEntry], settings: Mapping[str, Any]) -> dict[str, dict[str, Any]]:

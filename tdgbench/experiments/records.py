@@ -17,6 +17,7 @@ from tdgbench.errors import TdgError
 from tdgbench.storage import require_known_format, write_atomically, write_json
 
 FORMAT = 1
+ORACLE_FOLDER = "oracle"  # below the folder of the runs that the oracles are paired with
 
 
 class DamagedRecord(TdgError):
@@ -47,6 +48,8 @@ class Record:
     overrides: list = field(default_factory=list)  # settings given by hand
     chosen_readout: dict = field(default_factory=dict)  # in a search trial: the best values that needed no refit
     target_time: float | None = None
+    horizon: int = 1  # domains from the last source to the target
+    oracle: bool = False  # it saw part of the target's labels, so it is no method's result
     method_label: str = ""
     method_group: str = "own"
     method_order: int = 0
@@ -117,13 +120,18 @@ def read_arrays(folder: Path, record: Record) -> Arrays:
         return dict(stored)
 
 
-def protocol_folder(out: Path, protocol: str) -> Path:
-    """Where a protocol's records go: `out`, or a sub-folder if `out` holds those of another protocol."""
-    if not (out / protocol / "records").is_dir():
+def sub_folder_name(protocol: str, horizon: int) -> str:
+    return protocol if horizon == 1 else f"{protocol}-h{horizon}"
+
+
+def protocol_folder(out: Path, protocol: str, horizon: int) -> Path:
+    """Where a protocol's records go: `out`, or a sub-folder if `out` holds those of another protocol or horizon."""
+    below = out / sub_folder_name(protocol, horizon)
+    if not (below / "records").is_dir():
         records, _ = read_records(out)
-        if all(record.protocol == protocol for record in records):
+        if all((record.protocol, record.horizon) == (protocol, horizon) for record in records):
             return out
-    return out / protocol
+    return below
 
 
 def _fault(record: Record, path: Path) -> str | None:

@@ -15,8 +15,8 @@ from tdgbench.catalog.inventory import unavailable
 from tdgbench.catalog.plugins import blaming
 from tdgbench.catalog.recipes import Recipe
 from tdgbench.console import say, warn
-from tdgbench.core.splits import Split, make_split
 from tdgbench.errors import DataUnavailable, TdgError
+from tdgbench.experiments.folds import Fold, make_fold, source_count
 from tdgbench.experiments.jobs import Job, Outcome, failure, require_device
 from tdgbench.experiments.plan import Run
 from tdgbench.experiments.progress import RunProgress
@@ -42,7 +42,7 @@ class Runner:
         self.stage_folder = out.resolve() / ".cache" / "stages" if out and not scheduler else None
         self._pool: Pool | None = None
         self._missing: dict[str, str] = {}
-        self._splits: dict[tuple[Recipe, int], Split] = {}
+        self._folds: dict[tuple[Recipe, int, int, bool], Fold] = {}
 
     def __enter__(self) -> Self:
         return self
@@ -81,7 +81,7 @@ class Runner:
         return read_record(path) if path.exists() else None
 
     def _inapplicable(self, run: Run) -> Record | None:
-        reason = run.method.obstacle(run.dataset.task, run.target)
+        reason = run.method.obstacle(run.dataset.task, source_count(run.target, run.horizon))
         return write_record(run.folder, run.record(self.device, "skipped", reason=reason)) if reason else None
 
     def _look_for_data(self, runs: Sequence[Run], required: bool) -> None:
@@ -103,41 +103,42 @@ class Runner:
             (folder / "records").mkdir(parents=True, exist_ok=True)  # fail before the training, not after it
         self._pool = pool = self._pool or (DaskPool(self.scheduler) if self.scheduler else LocalPool(self.jobs))
         queue = deque(runs)
-        in_flight: dict[Future[Outcome], tuple[Run, Split]] = {}
+        in_flight: dict[Future[Outcome], tuple[Run, Fold]] = {}
         while queue or in_flight:
             for _ in range(min(len(queue), pool.capacity() - len(in_flight))):
                 run = queue.popleft()
-                split = self._split(run)
-                in_flight[pool.submit(self._job(run, split))] = run, split
+                fold = self._fold(run)
+                in_flight[pool.submit(self._job(run, fold))] = run, fold
             for future in wait(in_flight, timeout=1, return_when=FIRST_COMPLETED).done:
-                run, split = in_flight.pop(future)
-                yield run, self._store(run, split, _outcome_of(future))
+                run, fold = in_flight.pop(future)
+                yield run, self._store(run, fold, _outcome_of(future))
 
-    def _split(self, run: Run) -> Split:
-        """Plans go through one split after another, so only the latest is kept."""
-        which = (run.dataset, run.target)
-        if which not in self._splits:
+    def _fold(self, run: Run) -> Fold:
+        """Plans go through one fold after another, so only the latest is kept."""
+        which = (run.dataset, run.target, run.horizon, run.oracle)
+        if which not in self._folds:
             with blaming(f"data set {run.dataset.name!r}"):
-                self._splits = {which: make_split(run.dataset.load(), run.target)}
-        return self._splits[which]
+                self._folds = {which: make_fold(run.dataset.load(), run.target, horizon=run.horizon, oracle=run.oracle)}
+        return self._folds[which]
 
-    def _job(self, run: Run, split: Split) -> Job:
+    def _job(self, run: Run, fold: Fold) -> Job:
         return Job(
             run.method,
             run.settings,
             run.seed,
             self.device,
-            split.problem,
+            tuple(split.problem for split in fold.splits),
             run.readouts,
             run.pictures,
             self.stage_folder,
         )
 
-    def _store(self, run: Run, split: Split, outcome: Outcome) -> Record:
-        details = outcome.details | {"target_time": split.problem.target_time, "data_checksum": split.checksum}
+    def _store(self, run: Run, fold: Fold, outcome: Outcome) -> Record:
+        split = fold.splits[0]
+        details = outcome.details | {"target_time": split.problem.target_time, "data_checksum": fold.checksum}
         if not outcome.predictions:
             return write_record(run.folder, run.record(self.device, "failed", **details))
-        losses = [split.losses(prediction) for prediction in outcome.predictions]
+        losses = [fold.losses(predictions) for predictions in outcome.predictions]
         best = int(np.argmin([loss.mean() for loss in losses]))
         details |= {"value": float(losses[best].mean()), "chosen_readout": run.readouts[best] if run.readouts else {}}
         arrays = outcome.arrays | {"losses": losses[best].astype(np.float32)}

@@ -31,11 +31,11 @@ def tuned_folders(out: Path, tuned: str | Path | None = None) -> list[Path]:
     return [*own, package_folder("methods") / "tuned"]
 
 
-def find_tuned(folders: Sequence[Path], method: str, dataset: str, target: int) -> Tuned | None:
-    """The first tuned settings whose search saw nothing of the domain `target`."""
+def find_tuned(folders: Sequence[Path], method: str, dataset: str, sources: int) -> Tuned | None:
+    """The first tuned settings whose search saw nothing beyond the first `sources` domains."""
     for folder in folders:
         found = read_tuned(folder / f"{method}.json").get(dataset)
-        if found and found.validated_on < target:
+        if found and found.validated_on < sources:
             return found
     return None
 

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tdgbench.core.splits import PROTOCOLS
-from tdgbench.experiments.records import Record
+from tdgbench.experiments.records import ORACLE_FOLDER, Record
 from tdgbench.reports import plots, studies
 from tdgbench.reports.grid import Grid, entries_of
+from tdgbench.reports.headroom import headroom_rows, headroom_section, headrooms
 from tdgbench.reports.pictures import picture_figures
 from tdgbench.reports.provenance import settings_section
 from tdgbench.reports.published import beside_section, published_section
@@ -17,7 +18,11 @@ from tdgbench.reports.shipped import shipped_entries
 from tdgbench.reports.standings import Standings, differences_to, standings_of
 from tdgbench.reports.times import time_rows, time_table, timings_of
 
-SUB_FOLDERS = ("table2", "sensitivity/*/*", "sample-share/*", "boundary", "stages/*", *PROTOCOLS)
+PROTOCOL_FOLDERS = tuple(pattern for name in PROTOCOLS for pattern in (name, f"{name}-h[0-9]*"))
+SUB_FOLDERS = (
+    *("table2", "sensitivity/*/*", "sample-share/*", "boundary", "stages/*", *PROTOCOL_FOLDERS),
+    *(ORACLE_FOLDER, *(f"{pattern}/{ORACLE_FOLDER}" for pattern in PROTOCOL_FOLDERS)),
+)
 ABLATED = "ctot-sde"
 
 
@@ -33,7 +38,7 @@ def parts_of(root: Path, folders: Mapping[Path, Sequence[Record]], *, with_refer
     """`folders` has the records of `root` and of those of its `SUB_FOLDERS` that hold any."""
 
     def grid(name: str, *, shipped: bool = False) -> Grid:
-        records = folders.get(root / name, [])
+        records = [record for record in folders.get(root / name, []) if not record.oracle]
         entries = entries_of(root / name, records) + (shipped_entries(records) if shipped and records else [])
         return Grid(sorted(entries, key=lambda entry: (entry.first.method_order, entry.row)))
 
@@ -42,7 +47,13 @@ def parts_of(root: Path, folders: Mapping[Path, Sequence[Record]], *, with_refer
 
     own, ablations = grid(""), grid("table2")
     main = grid("", shipped=True) if with_reference else own
-    protocols = {name: grid(name, shipped=with_reference) for name in PROTOCOLS if root / name in folders}
+    names = [f.name for f in folders if f.parent == root and f != root and any(map(f.match, PROTOCOL_FOLDERS))]
+    protocols = {name: grid(name, shipped=with_reference) for name in names}
+    rooms = [
+        headrooms(methods, Grid(entries_of(place, folders[place])))
+        for name, methods in ({"": main} | protocols).items()
+        if (place := root / name / ORACLE_FOLDER) in folders
+    ]
     is_backtest = (root / "backtest.json").exists()
 
     parts = [
@@ -50,6 +61,8 @@ def parts_of(root: Path, folders: Mapping[Path, Sequence[Record]], *, with_refer
         *(_table1(main, own, is_backtest=is_backtest) if own.entries else ()),
         *([_table2(ablations)] if ablations.entries else ()),
         *(Part(_protocol_section(name, other)) for name, other in protocols.items()),
+        # With no table of its own, a report prints all its sections.
+        Part(headroom_section(rooms), "headroom", headroom_rows(rooms), in_terminal=bool(own.entries)),
         Part(Section("Decision boundaries and trajectories", picture_figures([grid("boundary"), own]))),
         Part(studies.sensitivity_section(below("sensitivity"))),
         Part(studies.sample_share_section(below("sample-share"))),

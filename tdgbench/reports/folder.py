@@ -49,6 +49,8 @@ def report(folder: str | Path, *, with_reference: bool = False) -> Report:
         warn(f"{message}; it is left out")
     if not folders:
         raise TdgError(f"there are no run records in {root}; make some with `tdgbench run --out {root}`")
+    if all(record.oracle for records in folders.values() for record in records):
+        raise TdgError(f"{root} holds oracle runs alone; name the folder of the runs that they are compared with")
     for place, records in folders.items():
         write_runs(place, records)
 

@@ -18,6 +18,7 @@ MUST_AGREE: dict[str, Callable[[Record], object]] = {
     "code": lambda record: record.code,
     "data checksums": lambda record: record.data_checksum,
     "protocols": lambda record: record.protocol,
+    "horizons": lambda record: record.horizon,
 }
 
 
@@ -25,6 +26,8 @@ def conditions(grid: Grid) -> list[str]:
     """The notes that go under every table of our figures."""
     protocols = sorted({record.protocol for record in grid.records})
     notes = [f"Protocol: {name} ({PROTOCOLS.get(name, 'not one of tdgbench’s')})." for name in protocols]
+    for horizon in sorted({record.horizon for record in grid.records} - {1}):
+        notes.append(f"Horizon: {horizon} (training stops {horizon} domains before each target).")
     ran = [entry for entry in grid.entries if _trained(entry)]
     if ran:
         notes.append(_budget_note(ran))

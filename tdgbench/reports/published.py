@@ -64,8 +64,8 @@ def published_section(grid: Grid) -> Section:
         cells = {figure.dataset: Cell(figure.text, mark=sources[figure.source]) for figure in row}
         rows.append([Cell(label), *(cells.get(column.name, Cell(NOT_RUN)) for column in columns)])
     lead = "These are other people’s results, as they reported them. None enters our tables or our statistics."
-    if any(record.protocol != "paper" for record in grid.records):
-        lead += " They are for the last domain, which is not what the protocol of our table scores."
+    if any((record.protocol, record.horizon) != ("paper", 1) for record in grid.records):
+        lead += " They are for the last domain, one step ahead, which is not what our table scores."
     table = Table(["Method", *(column.heading for column in columns)], rows, _source_notes(sources))
     return Section(title, [Paragraph(lead), table, *_caveats(grid, figures)])
 
@@ -79,7 +79,7 @@ def beside_section(grid: Grid) -> Section:
         for entry in column.scored
         for figure in figures
         if (figure.method, figure.dataset) == (entry.row, column.name)
-        and all(record.protocol == "paper" for record in entry.records)
+        and all((record.protocol, record.horizon) == ("paper", 1) for record in entry.records)
     ]
     shown = [figure for _, _, figure in pairs]
     sources = _numbered_sources(shown)

@@ -20,6 +20,7 @@ COLUMNS = (
     "protocol",
     "trials",
     "reason",
+    "horizon",
 )
 
 

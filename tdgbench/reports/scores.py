@@ -19,7 +19,7 @@ TEST = f"{CONFIDENCE:.0%} paired interval over seeds and rows, corrected for all
 ROWS_ONLY = "Where a method has one seed, its intervals cover the test rows alone, and may be too narrow."
 CSV_HEADER = (
     *("method", "dataset", "protocol", "metric", "unit", "status", "seeds", "mean", "sd", "best", "tied"),
-    *("rank", "mean_rank", "difference", "low", "high", "trials", "shipped", "notes"),
+    *("rank", "mean_rank", "difference", "low", "high", "trials", "shipped", "notes", "horizon"),
 )
 
 
@@ -100,6 +100,7 @@ def score_rows(grid: Grid, standings: Standings, differences: Mapping[Entry, Dif
                 fmean(ranks[entry.row]) if entry.row in ranks else None,
                 *((gap.mean, gap.low, gap.high) if gap else (None, None, None)),
                 *(record.trials, entry.shipped, " ".join(_remarks(entry, columns[record.dataset], seeds))),
+                record.horizon,
             )
         )
     return rows

@@ -66,5 +66,5 @@ def differences_to(parent: str, columns: Iterable[Column]) -> dict[Entry, Differ
     return differences
 
 
-def _test(entry: Entry) -> frozenset[tuple[str, int]]:
-    return frozenset((record.data_checksum, record.target) for record in entry.scored)
+def _test(entry: Entry) -> frozenset[tuple[str, int, int]]:
+    return frozenset((record.data_checksum, record.target, record.horizon) for record in entry.scored)

@@ -82,3 +82,36 @@ def test_the_drifting_slope_drifts_as_documented():
     last = loaded("drifting-slope")[7]
     weights = np.linalg.lstsq(np.column_stack([last.x, np.ones(300)]), last.y)[0]
     assert weights == pytest.approx([2.75, -0.4, 0, 2.1], abs=0.03)
+
+
+@pytest.mark.parametrize("name", ["moons-fresh", "moons-irregular"])
+def test_fresh_moons_turn_18_degrees_a_unit_of_time_and_repeat_no_point(name):
+    domains = loaded(name)
+    for domain in domains:
+        across = (domain.x[domain.y == 1].mean(axis=0) - domain.x[domain.y == 0].mean(axis=0)) @ [1, 1j]
+        assert across / np.exp(1j * np.radians(18 * domain.time)) == pytest.approx(1 + (0.5 - 4 / np.pi) * 1j, abs=0.25)
+    radii = np.concatenate([np.hypot(*domain.x.T) for domain in domains])
+    assert len(np.unique(radii.round(10))) == 3000
+    assert np.ptp(np.diff([domain.time for domain in domains])) == pytest.approx(0 if name == "moons-fresh" else 1.1)
+
+
+def test_the_periodic_boundary_swings_with_a_period_of_six_domains():
+    normals = [d.x[d.y == 1].mean(axis=0) - d.x[d.y == 0].mean(axis=0) for d in loaded("periodic")]
+    angles = [np.degrees(np.arctan2(up, right)) for right, up in normals]
+    assert angles == pytest.approx(([45, 22.5, -22.5, -45, -22.5, 22.5] * 3)[:16], abs=12)
+
+
+def test_shuttle_by_time_has_the_known_counts_of_class_1():
+    assert [int((d.y == 0).sum()) for d in loaded("shuttle-drift")] == [7215, 7222, 7232, 7219, 7223, 5775, 1640, 2060]
+
+
+def test_weather_has_every_day_in_periods_of_four_years():
+    assert [len(domain.y) for domain in loaded("weather")] == [*[1461] * 11, 2088]
+    assert np.concatenate([domain.y for domain in loaded("weather")]).mean() == pytest.approx(0.3138, abs=1e-4)
+
+
+def test_bikes_has_the_hour_and_the_conditions_but_no_count_or_date():
+    domains = loaded("bikes")
+    assert sum(len(domain.y) for domain in domains) == 17_379
+    assert domains[0].y[:2].tolist() == [16, 40]
+    assert domains[0].x[1].tolist() == [0, 1, *[0] * 22, 0, 0, 1, 0.22, 0.2727, 0.8, 0]

@@ -1,0 +1,99 @@
+"""Headroom: how far an oracle, which has seen part of the target, is ahead of the best plain baseline."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from tdgbench.reports.comparison import CONFIDENCE, Difference, compare
+from tdgbench.reports.digits import decimals_for, number
+from tdgbench.reports.grid import Column, Entry, Grid
+from tdgbench.reports.provenance import conditions, mixed
+from tdgbench.reports.scores import NOT_RUN, ROWS_ONLY, TIE
+from tdgbench.reports.sections import Block, Cell, Paragraph, Section, Table
+from tdgbench.reports.standings import comparable
+
+READING = (
+    "A gap clearly above zero is error that seeing the target period removes, so a method that foresees the drift has "
+    "something to win there; with no such gap, even that sight did not help a plain learner."
+)
+NOTES = (
+    "An oracle is no method and is never ranked: a plain learner is also given half of the target’s rows with their "
+    "labels, and predicts the other half, both ways round. It is a guide, not a bound.",
+    f"Gap: the baseline’s error minus the oracle’s, with its {CONFIDENCE:.0%} paired interval over seeds and rows, "
+    f"corrected for choosing the best of each. {TIE}: the interval includes zero.",
+)
+CSV_HEADER = (
+    *("dataset", "protocol", "horizon", "metric", "unit", "baseline", "baseline_mean"),
+    *("oracle", "oracle_status", "oracle_mean", "gap", "low", "high"),
+)
+
+
+@dataclass(frozen=True)
+class Headroom:
+    """On one data set."""
+
+    column: Column  # of the oracles
+    oracle: Entry  # the best, if any has a score
+    baseline: Entry | None
+    gap: Difference | None
+
+
+def headrooms(methods: Grid, oracles: Grid) -> list[Headroom]:
+    ranked = {column.name: comparable(column) for column in methods.columns}
+    found = []
+    for column in oracles.columns:
+        baselines = [entry for entry in ranked.get(column.name, []) if entry.first.method_group == "baselines"]
+        baseline = min(baselines, key=lambda entry: entry.mean, default=None)
+        oracle = min(column.scored, key=lambda entry: entry.mean, default=next(iter(column.entries.values())))
+        pairs = len(baselines) * len(column.scored)
+        gap = compare(baseline.losses, oracle.losses, comparisons=pairs) if baseline and pairs else None
+        found.append(Headroom(column, oracle, baseline, gap))
+    return found
+
+
+def headroom_section(tables: Sequence[Sequence[Headroom]]) -> Section:
+    """A table for each protocol and horizon."""
+    blocks: list[Block] = [_table(table) for table in tables]
+    return Section("Headroom: where knowing the future would help", [Paragraph(READING), *blocks] if blocks else [])
+
+
+def headroom_rows(tables: Sequence[Sequence[Headroom]]) -> list[tuple[object, ...]]:
+    rows: list[tuple[object, ...]] = [CSV_HEADER]
+    for room in (room for table in tables for room in table):
+        record, baseline, oracle, gap = room.oracle.first, room.baseline, room.oracle, room.gap
+        rows.append(
+            (
+                *(record.dataset, record.protocol, record.horizon, record.metric, record.unit),
+                *((baseline.row, baseline.mean) if baseline else (None, None)),
+                *(oracle.row, oracle.status, oracle.mean if oracle.seeds else None),
+                *((gap.mean, gap.low, gap.high) if gap else (None, None, None)),
+            )
+        )
+    return rows
+
+
+def _table(rooms: Sequence[Headroom]) -> Table:
+    shown = [entry for room in rooms for entry in (room.baseline, room.oracle) if entry]
+    notes = [*NOTES]
+    if any(room.gap is None for room in rooms):
+        notes.append(f"{NOT_RUN}: a gap needs an oracle and a plain baseline, scored on the same rows.")
+    if any(room.gap and not room.gap.covers_seeds for room in rooms):
+        notes.append(ROWS_ONLY)
+    if any(map(mixed, shown)):
+        notes.append("Some scores mix runs with different settings, code or data; run all their seeds again.")
+    header = ["Data set", "Best plain baseline", "Its error", "Best oracle", "Its error", "Gap"]
+    return Table(header, [_row(room) for room in rooms], [*notes, *conditions(Grid(shown))], text_columns=(0, 1, 3))
+
+
+def _row(room: Headroom) -> list[Cell | str]:
+    baseline, oracle, gap = room.baseline, room.oracle, room.gap
+    decimals = decimals_for(entry.mean for entry in (baseline, oracle) if entry and entry.seeds)
+    difference = Cell(NOT_RUN)
+    if gap:
+        mean, low, high = (number(value, decimals, signed=True) for value in (gap.mean, gap.low, gap.high))
+        difference = Cell(f"{mean}\n({low} to {high})", mark="" if gap.clear else TIE)
+    return [
+        f"{room.column.label}, {room.column.unit}",
+        *((baseline.label, number(baseline.mean, decimals)) if baseline else (NOT_RUN, NOT_RUN)),
+        *(oracle.label, number(oracle.mean, decimals) if oracle.seeds else oracle.status),
+        difference,
+    ]
