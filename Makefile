@@ -5,7 +5,7 @@ LEADERBOARD ?= results/leaderboard
 BIN := .venv/bin
 READY := .venv/.installed
 TDGBENCH := $(BIN)/tdgbench
-EVERY_METHOD := yardsticks,baselines,rivals,ctot
+EVERY_METHOD := yardsticks,baselines,rivals,ctot,ours
 ROLLING_METHODS := yardsticks,baselines,ctot-sde,ctot-plus,gi,drain
 ROLLING_DATA := moons-fresh,moons-irregular,shuttle-drift,drifting-slope,periodic,weather,bikes,elec2,house,appliance
 
@@ -45,13 +45,16 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy tdgbench methods datasets
 
+# The allocator is set as in a worker process, for the baseline too.
 bench: $(READY)
+	MALLOC_TRIM_THRESHOLD_=268435456 MALLOC_MMAP_THRESHOLD_=33554432 \
 	$(BIN)/pytest -q tests/benchmarks --benchmark-columns=median,iqr,rounds --benchmark-sort=name $(ARGS)
 
 # The one target that writes to results/reference.
 reference: paper leaderboard rolling
 	$(TDGBENCH) run --methods $(EVERY_METHOD) --datasets drifting-slope --out $(OUT)/gate $(ARGS)
-	$(TDGBENCH) run --protocol validation --seeds 3 --out $(OUT)/validation $(ARGS)
+	$(TDGBENCH) run --protocol validation --seeds 3 --methods baselines,ours,plus-ablations --datasets all \
+		--out $(OUT)/validation $(ARGS)
 	$(BIN)/python scripts/ship.py $(LEADERBOARD) $(OUT)
 
 install: $(READY)

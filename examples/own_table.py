@@ -30,7 +30,7 @@ def main(folder: Path) -> None:
         history, index=False, sep=";", decimal=",", date_format="%d.%m.%Y"
     )
 
-    # 1. Which method would have done best in the last three months? Without `methods` and `seeds`, six methods
+    # 1. Which method would have done best in the last three months? Without `methods` and `seeds`, seven methods
     #    are tried with three seeds each, which takes a few minutes.
     result = backtest(
         history,

@@ -27,9 +27,9 @@ def kernel_density(points: Tensor, log_shares: Tensor, bandwidth: float) -> Read
 
 
 def ridge_regression(z: Tensor, y: Tensor, strength: float) -> Readout:
-    """Least squares with a penalty on the slopes and none on the intercept."""
-    z, y = z.double(), y.double()[:, None]
-    centre, level = z.mean(dim=0), y.mean()
+    """Least squares with a penalty on the slopes and none on the intercept. y has one column, or several."""
+    z, y = z.double(), y.double().reshape(len(y), -1)
+    centre, level = z.mean(dim=0), y.mean(dim=0)
     gram = (z - centre).T @ (z - centre)
     # The floor keeps the system solvable when a distant time has spread the points very far.
     penalty = (strength + 1e-12 * gram.trace()) * torch.eye(len(gram), dtype=gram.dtype, device=gram.device)

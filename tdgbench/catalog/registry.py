@@ -90,6 +90,8 @@ class Registry:
                 chosen.append(_as_recipe(item))
             elif item in known:
                 chosen.append(known[item])
+            elif item == "all":
+                chosen += known.values()
             else:
                 raise unknown("data set", str(item), known)
         return list(_by_name("data set", chosen).values())

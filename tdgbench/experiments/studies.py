@@ -47,7 +47,10 @@ def parts_by_study(registry: Registry) -> dict[str, list[Part]]:
             *_sweep(bending, "interp_position", (0.1, 0.3, 0.5, 0.7, 0.9), "interp_position/"),
         ],
         "sample-share": _sweep(whole_domains, "sample_share", (0.1, 0.25, 0.5, 1.0)),
-        "boundary": [Part("boundary", "offline,last-domain,ctot", "moons", 1, pictures=True)],
+        "boundary": [
+            Part("boundary", "offline,last-domain", "moons", 1, pictures=True),
+            Part("boundary", "ctot", "moons", 1, {"window": 0}, pictures=True),  # the picture shows early sources too
+        ],
         "stages": _sweep(Part("stages", "ctot-sde", None, 3, protocol="validation"), "read_out", READ_OUTS),
         # The default schedule against a longer one, in the variant with which the release was timed.
         "schedule": [

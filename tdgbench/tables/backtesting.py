@@ -25,7 +25,7 @@ from tdgbench.tables.understanding import Question, Understanding, understand
 
 DEFAULT_OUT = Path("results/backtest")
 DEFAULT_SEEDS, DEFAULT_FOLDS = 3, 3
-SIMPLEST_FIRST = ("constant", "boosted-trees", "offline", "last-domain", "inc-finetune")  # then all others
+SIMPLEST_FIRST = ("constant", "boosted-trees", "offline", "last-domain", "inc-finetune", "ctot-plus")  # then all others
 DEFAULT_METHODS = (*SIMPLEST_FIRST, "ctot-sde")
 FEWEST_PERIODS = 3  # two to show a change, and one to test on
 _REPORT_TABLES = ("runs.csv", "table1.csv", "times.csv")
@@ -73,7 +73,7 @@ def backtest(
         na_values: Values that mean "missing", such as -200.
         decimal: "." or ",", where 1,234 could be read in two ways.
         date_order: "dmy", "mdy" or "ymd", where 01/02/2020 could be.
-        methods: Names, groups or `Method` classes. By default six, from a constant to CTOT, and any plug-in's.
+        methods: Names, groups or `Method` classes. By default seven, from a constant to CTOT, and any plug-in's.
     """
     if folds < 1:
         raise TdgError(f"--folds must be at least 1, not {folds}")
