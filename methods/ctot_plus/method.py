@@ -124,7 +124,8 @@ class CtotPlus(NetworkMethod):
         def compute() -> Arrays:
             short = Predictor(self.task).to(self.device)
             self.learn(short, pooled(sources[: first + 1]), config.steps)
-            long, snapshots = copy.deepcopy(short), {}
+            long = copy.deepcopy(short)
+            snapshots: dict[str, np.ndarray] = {}
             for s in range(first, len(sources)):
                 recent = pooled(sources[: s + 1][-config.long_sources :])
                 for kind, network, rows in [("short", short, sources[s]), ("long", long, recent)]:
