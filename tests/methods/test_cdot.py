@@ -31,6 +31,12 @@ def test_carried_points_land_among_their_class_in_the_last_domain():
         assert (goal.min(axis=0) <= points).all() and (points <= goal.max(axis=0)).all()
 
 
+def test_the_smoothness_penalty_keeps_a_point_nearer_to_where_it_was():
+    points, no_cost = np.array([[-1.0], [1.0]]), np.zeros((2, 2))
+    free, smooth = (cdot._hop(points, points, no_cost, on, np.random.default_rng(0)) for on in (False, True))
+    assert (np.abs(smooth - points) < np.abs(free - points) - 0.01).all()
+
+
 def test_only_extrapolation_keeps_up_with_fast_drift():
     *sources, target = rotating_blobs(degrees=0)
     for domain in (*sources, target):

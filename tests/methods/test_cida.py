@@ -1,6 +1,7 @@
 import numpy as np
 import torch
 
+from tdgbench.methods import cida
 from tdgbench.methods.cida import CIDA, Discriminator
 from tests.toys import ONE_VALUE, TWO_CLASSES, error, fitted, rising_line, rotating_blobs
 
@@ -30,7 +31,8 @@ def test_the_prediction_for_a_row_follows_the_time():
     assert last - first > 2
 
 
-def test_clipping_bounds_every_weight_of_the_discriminator():
-    discriminator = Discriminator(4)
-    discriminator.clip(0.125)
+def test_training_keeps_every_weight_of_the_discriminator_within_its_limit(monkeypatch):
+    discriminator = Discriminator(TWO_CLASSES.backbone.hidden[-1])
+    monkeypatch.setattr(cida, "Discriminator", lambda features: discriminator)
+    fitted(CIDA, rotating_blobs(), TWO_CLASSES, steps=3, weight_limit=0.125)
     assert max(weight.abs().max() for weight in discriminator.parameters()) == 0.125

@@ -4,7 +4,9 @@ import torch
 from torch.distributions import Categorical, Normal, kl_divergence
 
 from tdgbench import Domain
-from tdgbench.methods.lssae import LSSAE, categorical_kl, gaussian_kl
+from tdgbench.methods import lssae
+from tdgbench.methods.lssae import LSSAE, Autoencoder, LSSAEConfig, categorical_kl, gaussian_kl
+from tdgbench.nn import Rows
 from tests.toys import TWO_CLASSES, error, fitted, rotating_blobs
 
 
@@ -13,6 +15,22 @@ def test_the_divergences_agree_with_torch():
     normals = [Normal(side[:, :3], (side[:, 3:] / 2).exp()) for side in (q, p)]
     torch.testing.assert_close(gaussian_kl(q, p), kl_divergence(*normals).sum(dim=1).mean())
     torch.testing.assert_close(categorical_kl(q, p), kl_divergence(Categorical(logits=q), Categorical(logits=p)).mean())
+
+
+def test_each_divergence_and_the_roughness_add_to_the_loss(monkeypatch):
+    torch.manual_seed(0)
+    network = Autoencoder(TWO_CLASSES, 4)
+    batch = Rows(torch.randn(3, 8, 2), torch.randint(2, (3, 8)))
+
+    def loss(smoothness_weight=0.0):
+        torch.manual_seed(0)
+        return network.loss(batch, LSSAEConfig(class_weight=1.0, smoothness_weight=smoothness_weight)).item()
+
+    losses = [loss(smoothness_weight=20.0), loss()]
+    for name, off in [("STATIC_KL_WEIGHT", 0), ("COVARIATE_KL_WEIGHT", 0), ("categorical_kl", lambda *_: 0)]:
+        monkeypatch.setattr(lssae, name, off)
+        losses.append(loss())
+    assert (np.diff(losses) < -1e-4).all()
 
 
 def test_the_label_prior_follows_class_shares_and_shifts_all_rows_alike():
