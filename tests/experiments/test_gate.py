@@ -23,7 +23,7 @@ def test_the_gate_catches_ctot_with_random_matching():
         def link(self, points, others):
             return np.random.randint(len(others), size=len(points))
 
-    assert outcomes(tdgbench.check(RandomMatching, "moons")) == ["regression"]
+    assert outcomes(tdgbench.check(RandomMatching, "drifting-slope")) == ["regression"]
 
 
 def test_the_gate_catches_ctot_predicting_for_the_last_sources_time():
@@ -33,11 +33,11 @@ def test_the_gate_catches_ctot_predicting_for_the_last_sources_time():
         def predict(self, x, time):
             return super().predict(x, self.times[-1])
 
-    assert outcomes(tdgbench.check(StandingStill, "moons")) == ["regression"]
+    assert outcomes(tdgbench.check(StandingStill, "drifting-slope")) == ["regression"]
 
 
 def test_sound_ctot_passes_on_fresh_seeds():
-    assert outcomes(tdgbench.check("ctot-ode", "moons", first_seed=100)) == ["ok"]
+    assert outcomes(tdgbench.check("ctot-ode", "moons,drifting-slope", first_seed=100)) == ["ok", "ok"]
 
 
 @pytest.mark.parametrize(("worse_by", "low", "high"), [(0, 0, 0.003), (4, 0.95, 1)])
