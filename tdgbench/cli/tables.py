@@ -20,8 +20,8 @@ from tdgbench.cli.options import (
     parse_assignments,
 )
 from tdgbench.console import say
+from tdgbench.reports.digits import counted
 from tdgbench.tables.backtesting import DEFAULT_FOLDS, DEFAULT_OUT, DEFAULT_SEEDS
-from tdgbench.tables.cells import counted
 
 
 def _option(flag: str, metavar: str, meaning: str) -> Any:

@@ -16,7 +16,8 @@ from tdgbench.experiments.plan import Run, plan
 from tdgbench.experiments.records import read_records
 from tdgbench.experiments.runner import Runner
 from tdgbench.reports import report
-from tdgbench.tables.cells import Conventions, Names, counted, split
+from tdgbench.reports.digits import counted
+from tdgbench.tables.cells import Conventions, Names, split
 from tdgbench.tables.drift import measure_drift
 from tdgbench.tables.files import Source
 from tdgbench.tables.recommendation import recommend

@@ -158,7 +158,3 @@ def key_or_text(cell: Any) -> str:
 def some(items: Iterable[object], most: int = 5) -> str:
     texts = [str(item) for item in items]
     return ", ".join(texts[:most]) + (f" and {len(texts) - most:,} more" if len(texts) > most else "")
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from tdgbench.errors import TdgError
-from tdgbench.tables.cells import Table, by_value, counted, first_of, key_of, some
+from tdgbench.reports.digits import counted
+from tdgbench.tables.cells import Table, by_value, first_of, key_of, some
 from tdgbench.tables.dates import DAY, read_dates, share_of_dates
 from tdgbench.tables.numerals import NumberReader, Numbers
 from tdgbench.tables.timeline import dates_in

@@ -9,7 +9,8 @@ from typing import Any
 import pandas as pd
 
 from tdgbench.errors import TdgError
-from tdgbench.tables.cells import Table, counted, key_of, key_or_text, means_missing, some, tidy
+from tdgbench.reports.digits import counted
+from tdgbench.tables.cells import Table, key_of, key_or_text, means_missing, some, tidy
 from tdgbench.tables.dates import is_date
 from tdgbench.tables.limits import require_size
 from tdgbench.tables.numerals import is_number

@@ -21,8 +21,9 @@ from tdgbench.core.preprocessing import Preprocessing, fit_preprocessing
 from tdgbench.errors import TdgError
 from tdgbench.experiments.jobs import require_device
 from tdgbench.experiments.plan import overrides_by_method
+from tdgbench.reports.digits import counted
 from tdgbench.reports.runs import write_csv
-from tdgbench.tables.cells import Conventions, Names, Table, counted, some
+from tdgbench.tables.cells import Conventions, Names, Table, some
 from tdgbench.tables.files import Source, read_table, require_other_file
 from tdgbench.tables.limits import require_within
 from tdgbench.tables.model_file import damaged, read_model, write_model

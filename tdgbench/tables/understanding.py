@@ -11,7 +11,8 @@ import numpy as np
 from tdgbench.core.data import Dataset, Domain, Task
 from tdgbench.core.preprocessing import MAX_LEVELS
 from tdgbench.errors import TdgError
-from tdgbench.tables.cells import Conventions, Names, Table, counted, key_of, some, split
+from tdgbench.reports.digits import counted
+from tdgbench.tables.cells import Conventions, Names, Table, key_of, some, split
 from tdgbench.tables.columns import Column, infer_column
 from tdgbench.tables.cycles import LENGTHS, cycles_in
 from tdgbench.tables.files import Source, read_table
