@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from tdgbench import Task, around, log_range, setting
+from tdgbench import Task, around, choice, log_range, setting
 from tdgbench.nn import (
     Convolutions,
     NetworkMethod,
@@ -31,8 +31,10 @@ DROPOUT = 0.3  # on the discriminator's input
 
 @dataclass(frozen=True)
 class CIDAConfig(TrainingConfig):
-    steps: int = setting(1200, "updates of the encoder and the predictor", around(0.25, 2), images=800)
+    steps: int = setting(3000, "updates of the encoder and the predictor", around(0.1, 1.5), images=800)
     batch_size: int = setting(128, "rows in one update", around(0.25, 2), images=64, limits=(2, 2**20))
+    learning_rate: float = setting(1e-2, "Adam's rate at the first update", log_range(2e-4, 2e-2), images=3e-3)
+    weight_decay: float = setting(1e-4, "L2 penalty on the weights", choice(0.0, 1e-4, 5e-4, 2e-3, 1e-2), images=5e-4)
     adversary_weight: float = setting(1.0, "λ, the weight of fooling the discriminator", log_range(0.03, 3))
     discriminator_steps: int = setting(2, "updates of the discriminator before each of the encoder")
     weight_limit: float = setting(0.15, "the discriminator's weights are clipped to this size", log_range(0.1, 1))
