@@ -58,10 +58,11 @@ def test_tuned_settings_stay_off_a_target_that_they_have_seen(tmp_path, protocol
     assert [run.settings["shift"] for run in plan(*chosen, 1, tmp_path, protocol=protocol, tuned=[tmp_path])] == shifts
 
 
-def test_the_shipped_settings_cover_table_1_with_one_budget_and_serve_the_ablations(tmp_path):
+def test_the_shipped_settings_cover_the_leaderboard_with_one_budget_and_serve_the_ablations(tmp_path):
     registry = Registry()
-    chosen = registry.select_methods("baselines,ctot,ablations"), registry.select_datasets(None)
-    runs = plan(*chosen, 1, tmp_path, tuned=tuned_folders(tmp_path))
+    chosen = registry.select_methods("all"), registry.select_datasets(None)
+    planned = plan(*chosen, 1, tmp_path, tuned=tuned_folders(tmp_path))
+    runs = [run for run in planned if run.method.settings and not run.method.obstacle(run.dataset.task, run.target)]
     assert {(run.tuned.trials, run.target - run.tuned.validated_on) for run in runs} == {(12, 1)}
     parents = {run.dataset: run.settings for run in runs if run.method.name == "ctot-sde"}
     assert all(run.settings.items() <= parents[run.dataset].items() for run in runs if run.method.group == "ablations")
@@ -69,7 +70,7 @@ def test_the_shipped_settings_cover_table_1_with_one_budget_and_serve_the_ablati
 
 @pytest.mark.parametrize("task", [TWO_CLASSES, ONE_VALUE])
 def test_every_built_in_search_starts_at_the_defaults_and_proposes_valid_new_settings(task):
-    for method in Registry().select_methods("baselines,ctot,rivals,boosted-trees"):
+    for method in Registry().select_methods("baselines,ctot,rivals,boosted-trees,ours"):
         search = Search(method, task, {}, method.name)
         trials = [method.checked(search.propose()) for _ in range(4)]
         assert trials[0] == method.defaults(task)
