@@ -29,8 +29,10 @@ def conditions(grid: Grid) -> list[str]:
     for horizon in sorted({record.horizon for record in grid.records} - {1}):
         notes.append(f"Horizon: {horizon} (training stops {horizon} domains before each target).")
     ran = [entry for entry in grid.entries if _trained(entry)]
-    if ran:
-        notes.append(_budget_note(ran))
+    if searchable := [entry for entry in ran if not _has_nothing_to_search(entry)]:
+        notes.append(_budget_note(searchable))
+    if fixed := [entry.label for entry in ran if _has_nothing_to_search(entry)]:
+        notes.append(f"{', '.join(dict.fromkeys(fixed))} has no settings to search.")
     by_hand = grouped(ran, lambda entry: _overrides(entry, grid.varied))
     if changes := [f"{what} for {_who(entries, ran)}" for what, entries in by_hand.items() if what]:
         notes.append(f"Set by hand, outside any search: {'; '.join(changes)}.")
@@ -64,6 +66,11 @@ def settings_section(title: str, grid: Grid) -> Section:
 
 def _trained(entry: Entry) -> list[Record]:
     return [record for record in entry.records if record.status != "skipped"]
+
+
+def _has_nothing_to_search(entry: Entry) -> bool:
+    """True of a yardstick alone: another method that declares no settings may hold constants worth tuning."""
+    return entry.first.method_group == "yardsticks" and not any(record.settings for record in entry.records)
 
 
 def _budget_note(entries: Sequence[Entry]) -> str:

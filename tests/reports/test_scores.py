@@ -113,6 +113,14 @@ def test_the_search_budget_stands_under_the_table(tmp_path, trials, note):
     assert note in table_of(tmp_path)[1]
 
 
+@pytest.mark.parametrize(("group", "uneven"), [("yardsticks", False), ("own", True)])
+def test_a_yardstick_without_settings_does_not_make_the_budgets_uneven(tmp_path, group, uneven):
+    put(tmp_path, "tuned", 1, trials=12)
+    put(tmp_path, "plain", 2, method_group=group)
+    notes = table_of(tmp_path)[1]
+    assert ("not even" in notes, "plain has no settings to search" in notes) == (uneven, not uneven)
+
+
 def test_settings_given_by_hand_stand_under_the_table(tmp_path):
     put(tmp_path, "a", 1, settings={"steps": 7, "rate": 0.1}, overrides=["steps"])
     put(tmp_path, "b", 1)
