@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 SHIFT_WORDS = ((0.05, "little"), (0.2, "moderately"), (float("inf"), "strongly"))
 MOST_TICKS = 7
+LARGE_LEAD = 0.1  # as a share of the recommended method's error
 
 
 def sections(folder: Path, records: list[Record]) -> list[Section]:
@@ -67,6 +68,8 @@ def _recommendation(overview: Overview, records: Sequence[Record], choice: Recom
             f"{choice.best} has {error(choice.best)}, but it is less simple and its lead could be chance "
             f"({CONFIDENCE:.0%} interval: {low} to {high})."
         ]
+        if choice.behind_best.mean > LARGE_LEAD * choice.errors[choice.method]:
+            reasons += ["So large a lead is worth settling: run the backtest again with more --folds and --seeds."]
     if unfinished := [name for name in overview.simplest_first if name not in choice.errors]:
         reasons += [f"Left out for want of a result on every period: {', '.join(unfinished)}."]
     if len({record.seed for record in records}) == 1:

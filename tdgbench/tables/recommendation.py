@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tdgbench.experiments.records import Record
-from tdgbench.reports.comparison import Difference, Losses, compare, pair_count, read_losses
+from tdgbench.reports.comparison import Difference, Losses, compare, read_losses
 
 
 @dataclass(frozen=True)
@@ -28,10 +28,14 @@ def recommend(folder: Path, records: Sequence[Record], simplest_first: Sequence[
 
 
 def choose(losses: dict[str, Losses]) -> Recommendation:
-    """`losses` has the simplest method first."""
+    """`losses` has the simplest method first.
+
+    That order is fixed in advance and the search stops at the first unbeaten method, so only the comparisons of one
+    method with the others can wrongly pass it over. Correcting for all pairs would cost power for nothing.
+    """
 
     def behind(name: str, other: str) -> Difference | None:
-        return compare(losses[name], losses[other], comparisons=pair_count(len(losses)))
+        return compare(losses[name], losses[other], comparisons=max(1, len(losses) - 1))
 
     def beaten(name: str) -> bool:
         return any((difference := behind(name, other)) and difference.low > 0 for other in losses)

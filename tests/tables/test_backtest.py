@@ -58,6 +58,23 @@ def test_the_simplest_method_is_chosen_unless_another_beats_it_clearly():
     assert choose({"simple": losses(7, 0), "middling": losses(5, 2), "clever": losses(4.9, 1)}).method == "middling"
 
 
+def test_among_equal_methods_the_simplest_is_seldom_passed_over():
+    chosen = [choose({str(i): losses(5, [trial, i]) for i in range(7)}).method for trial in range(200)]
+    assert chosen.count("0") >= 190
+
+
+def test_a_large_lead_that_could_be_chance_is_pointed_out(tmp_path):
+    class Lucky(Line):
+        name = "lucky"
+
+        def predict(self, x, time):
+            return super().predict(x, time) * self.seed  # of no use with seed 0
+
+    result = backtested(tmp_path, methods=["constant", Lucky], seeds=2)
+    assert result.recommended == "constant"
+    assert "worth settling" in str(result)
+
+
 def test_a_method_that_fails_is_named_and_not_recommended(tmp_path):
     broken = type("Broken", (Line,), {"name": "broken", "fit": lambda self, sources, task: 1 / 0})
     result = backtested(tmp_path, methods=["constant", broken])
