@@ -10,17 +10,14 @@ import functools
 import importlib.util
 import inspect
 import sys
-import sysconfig
 import types
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
 
+from tdgbench.catalog.locations import HARNESS, is_library
 from tdgbench.storage import digest
-
-HARNESS = Path(__file__).parents[1]
-_INSTALLED = [Path(sysconfig.get_path(name)) for name in ("stdlib", "purelib", "platlib")]
 
 
 def fingerprint(definition: object) -> str:
@@ -51,7 +48,7 @@ def _is_followed(path: Path, is_own: bool) -> bool:
     """Whether a file counts: not if it is the harness's, or a library's other than the definition's own."""
     if path.is_relative_to(HARNESS):
         return path.relative_to(HARNESS).parts[0] in ("methods", "datasets")
-    return is_own or not any(path.is_relative_to(folder) for folder in _INSTALLED)
+    return is_own or not is_library(path)
 
 
 def _is_importable(part: object) -> bool:

@@ -4,14 +4,13 @@ import contextlib
 import importlib.util
 import linecache
 import sys
-import sysconfig
 import traceback
 import types
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from tdgbench.catalog.fingerprint import HARNESS
+from tdgbench.catalog.locations import HARNESS, STANDARD_LIBRARY, is_library
 from tdgbench.errors import TdgError
 from tdgbench.storage import digest
 
@@ -68,10 +67,9 @@ def cause_of(error: BaseException) -> str:
     summary = message if isinstance(error, TdgError) else f"{type(error).__name__}: {message}"
     frames = traceback.extract_tb(error.__traceback__)
     foreign = [frame for frame in frames if not _is_below(frame, HARNESS) and not frame.filename.startswith("<frozen")]
-    libraries = [Path(sysconfig.get_path(name)) for name in ("stdlib", "purelib", "platlib")]
-    own = [frame for frame in foreign if not any(_is_below(frame, folder) for folder in libraries)]
+    own = [frame for frame in foreign if not is_library(Path(frame.filename))]
     # An installed method's own file is among the libraries, and is the first that the harness calls.
-    place = own[-1:] or [frame for frame in foreign if not _is_below(frame, libraries[0] / "contextlib.py")][:1]
+    place = own[-1:] or [frame for frame in foreign if not _is_below(frame, STANDARD_LIBRARY / "contextlib.py")][:1]
     return f"{summary} ({place[0].filename}, line {place[0].lineno})" if place else summary
 
 

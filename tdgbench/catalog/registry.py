@@ -13,7 +13,7 @@ from types import ModuleType
 from typing import Any, TypeVar
 
 from tdgbench.catalog.entries import MethodEntry, describe_method
-from tdgbench.catalog.fingerprint import HARNESS
+from tdgbench.catalog.locations import HARNESS
 from tdgbench.catalog.plugins import Plugin, blaming
 from tdgbench.catalog.recipes import LoadedRecipe, Recipe
 from tdgbench.core.data import Dataset

@@ -52,6 +52,18 @@ def test_an_edit_to_an_imported_file_changes_the_fingerprint(tmp_path):
     assert len(codes) == 2
 
 
+def test_a_library_from_outside_the_environment_is_neither_fingerprinted_nor_blamed(tmp_path, monkeypatch):
+    library = tmp_path / "site-packages/borrowed.py"
+    library.parent.mkdir()
+    library.write_text("def fail(): 1 / 0\n")
+    monkeypatch.syspath_prepend(library.parent)
+    before = code_of(tmp_path / "mine.py", f"{PLUGIN}import borrowed")
+    library.write_text("def fail(): 2 / 0\n")
+    assert code_of(tmp_path / "mine.py", f"{PLUGIN}import borrowed") == before
+    with pytest.raises(TdgError, match=r"mine\.py, line 2"):
+        code_of(tmp_path / "mine.py", "import borrowed\nborrowed.fail()")
+
+
 def test_a_class_without_a_file_is_fingerprinted_with_the_globals_that_it_reads():
     def in_a_notebook(level):
         cell = {"__name__": "__main__", "LEVEL": level}
