@@ -54,7 +54,7 @@ class Check:
     def __str__(self) -> str:
         rows = []
         for v in self.verdicts:
-            change = None if v.now is None or v.stored is None else v.now - v.stored
+            change = None if v.now is None or v.stored is None else round(v.now - v.stored, 12) + 0.0
             outcome = f"{v.outcome}: {v.note}" if v.note else v.outcome
             rows.append((v.method, v.dataset, v.target, v.stored, v.now, change, v.tolerance, v.seeds, outcome))
         headers = ["method", "data set", "target", "stored", "now", "change", "tolerance", "seeds", "verdict"]
@@ -119,10 +119,11 @@ def check(
             records = iter(runner.complete(runs, require_data=strict or datasets is not None, title=title))
             return {cell: [next(records) for _ in which] for cell in chosen}
 
-        verdicts = {cell: _judge(cell, fresh, False) for cell, fresh in retrain(cells, screening, "screening").items()}
+        screened = retrain(cells, screening, "screening")
+        verdicts = {cell: _judge(cell, fresh, len(cells), final=False) for cell, fresh in screened.items()}
         suspects = [cell for cell in cells if verdicts[cell].outcome == "regression"]
         for cell, fresh in retrain(suspects, confirming, "more seeds where a cell looks worse").items():
-            verdicts[cell] = _judge(cell, fresh, True)
+            verdicts[cell] = _judge(cell, fresh, len(cells), final=True)
     return Check([*verdicts.values(), *missing])
 
 
@@ -187,7 +188,7 @@ def _cells(
     return cells
 
 
-def _judge(cell: _Cell, fresh: Sequence[Record], final: bool) -> Verdict:
+def _judge(cell: _Cell, fresh: Sequence[Record], cells: int, *, final: bool) -> Verdict:
     old = {record.seed: record.value for record in cell.stored if record.value is not None}
     new = {record.seed: record.value for record in fresh if record.value is not None}
     stored = list(old.values())
@@ -200,7 +201,7 @@ def _judge(cell: _Cell, fresh: Sequence[Record], final: bool) -> Verdict:
     rows = len(read_arrays(cell.run.folder, fresh[0])["losses"])
     one_row = 100 / rows if cell.run.dataset.task.is_classification else 0.0
     if final:
-        before, tolerance = fmean(stored), final_tolerance(stored, list(new.values()), one_row)
+        before, tolerance = fmean(stored), final_tolerance(stored, list(new.values()), one_row, cells)
     elif new.keys() <= old.keys():  # the same seeds should give nearly the same scores
         before, tolerance = fmean(old[seed] for seed in new), least_tolerance(stored, one_row)
     else:

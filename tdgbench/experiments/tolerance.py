@@ -9,7 +9,8 @@ from collections.abc import Sequence
 from statistics import fmean, stdev
 
 SCREENING_ERRORS = 1.5  # standard errors
-FALSE_ALARMS = 0.001  # a cell, if scores are normal
+FALSE_ALARMS_A_CELL = 0.001  # at most, if scores are normal
+FALSE_ALARMS_A_CHECK = 0.01  # likewise, for all its cells together
 SPREAD_CAP = 3  # a break that scatters the scores must not widen its own tolerance without bound
 RELATIVE_FLOOR = 0.02
 
@@ -24,8 +25,8 @@ def screening_tolerance(stored: Sequence[float], count: int, one_row: float) -> 
     return max(least_tolerance(stored, one_row), SCREENING_ERRORS * error)
 
 
-def final_tolerance(stored: Sequence[float], fresh: Sequence[float], one_row: float) -> float:
-    """A one-sided t bound on the difference of the means, with the two spreads pooled."""
+def final_tolerance(stored: Sequence[float], fresh: Sequence[float], one_row: float, cells: int) -> float:
+    """A one-sided t bound on the difference of the means, with the two spreads pooled, for one cell among `cells`."""
     from scipy.special import stdtrit
 
     least = least_tolerance(stored, one_row)
@@ -34,7 +35,8 @@ def final_tolerance(stored: Sequence[float], fresh: Sequence[float], one_row: fl
         new = min(new, SPREAD_CAP * max(old, least))
     freedom = len(stored) + len(fresh) - 2
     pooled = math.sqrt(((len(stored) - 1) * old**2 + (len(fresh) - 1) * new**2) / freedom)
-    return max(least, float(stdtrit(freedom, 1 - FALSE_ALARMS)) * pooled * math.sqrt(1 / len(stored) + 1 / len(fresh)))
+    level = min(FALSE_ALARMS_A_CELL, FALSE_ALARMS_A_CHECK / cells)
+    return max(least, float(stdtrit(freedom, 1 - level)) * pooled * math.sqrt(1 / len(stored) + 1 / len(fresh)))
 
 
 def _spread(scores: Sequence[float]) -> float:

@@ -40,14 +40,21 @@ def test_sound_ctot_passes_on_fresh_seeds():
     assert outcomes(tdgbench.check("ctot-ode", "moons,drifting-slope", first_seed=100)) == ["ok", "ok"]
 
 
-@pytest.mark.parametrize(("worse_by", "low", "high"), [(0, 0, 0.003), (4, 0.95, 1)])
-def test_false_alarms_are_rare_and_four_deviations_are_caught(worse_by, low, high):
+def alarm_rate(worse_by, cells, draws):
     rng, alarms = np.random.default_rng(0), 0
-    for _ in range(2000):
+    for _ in range(draws):
         stored, fresh = (10 + rng.normal(size=5)).tolist(), (10 + worse_by + rng.normal(size=10)).tolist()
         suspect = np.mean(fresh[:2]) - np.mean(stored) > screening_tolerance(stored, 2, 0)
-        alarms += suspect and np.mean(fresh) - np.mean(stored) > final_tolerance(stored, fresh, 0)
-    assert low <= alarms / 2000 <= high
+        alarms += suspect and np.mean(fresh) - np.mean(stored) > final_tolerance(stored, fresh, 0, cells)
+    return alarms / draws
+
+
+def test_a_whole_check_of_forty_sound_cells_rarely_fails():
+    assert 40 * alarm_rate(0, cells=40, draws=40_000) < 0.02
+
+
+def test_four_deviations_are_caught_among_forty_cells():
+    assert alarm_rate(4, cells=40, draws=2000) > 0.95
 
 
 def test_users_gate_their_own_plugin_against_their_own_results(tmp_path):
