@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tdgbench.reports.grid import Column, Grid
+from tdgbench.reports.grid import Column, Entry, Grid
 from tdgbench.reports.sections import Figure
 from tdgbench.reports.style import COLOURS, INK, look, plain_number, short
 from tdgbench.reports.times import median_seconds
@@ -24,7 +24,7 @@ def seeds_figure(grid: Grid) -> Figure:
     def draw(canvas: "Canvas") -> None:
         places = {row: place for place, row in enumerate(grid.rows)}
         for index, (axes, column) in enumerate(_panels(canvas, grid)):
-            entries = column.scored
+            entries = _in_view(column)
             heights = [places[entry.row] + _fanned(len(entry.scores)) for entry in entries]
             axes.hlines(list(places.values()), 0, 1, transform=axes.get_yaxis_transform(), color="0.92", zorder=0)
             scores = np.concatenate([entry.scores for entry in entries])
@@ -39,7 +39,7 @@ def seeds_figure(grid: Grid) -> Figure:
             axes.xaxis.set_major_formatter(plain_number)
 
     caption = "Every seed’s score (dots) and their mean (bar). Further left is better."
-    return Figure("seeds", caption, draw, _size(grid, 0.9 + 0.22 * len(grid.rows)))
+    return Figure("seeds", caption + _omission(grid), draw, _size(grid, 0.9 + 0.22 * len(grid.rows)))
 
 
 def time_figure(grid: Grid) -> Figure:
@@ -47,7 +47,7 @@ def time_figure(grid: Grid) -> Figure:
         looks: dict[str, dict] = {row: look(index) | {"linestyle": "none"} for index, row in enumerate(grid.rows)}
         for axes, column in _panels(canvas, grid):
             shown = []
-            for entry in column.scored:
+            for entry in _in_view(column):
                 if (seconds := median_seconds(entry)) is not None:
                     shown.append(max(seconds, SHORTEST_SECONDS))
                     axes.plot(shown[-1], entry.mean, ms=7, mec="white", mew=0.4, **looks[entry.row])
@@ -59,14 +59,14 @@ def time_figure(grid: Grid) -> Figure:
         _legend(canvas, grid, looks)
 
     caption = "Mean error against the median training time. Lower and further left is better."
-    return Figure("time", caption, draw, _size(grid, 2.4, legend=True))
+    return Figure("time", caption + _omission(grid), draw, _size(grid, 2.4, legend=True))
 
 
 def periods_figure(grid: Grid, name: str) -> Figure:
     def draw(canvas: "Canvas") -> None:
         looks = {row: look(index) for index, row in enumerate(grid.rows)}
         for axes, column in _panels(canvas, grid):
-            for entry in column.scored:
+            for entry in _in_view(column):
                 values = np.array([[record.value for record in runs] for runs in entry.seeds])  # (seeds, targets)
                 periods = [record.target + 1 for record in entry.seeds[0]]
                 axes.plot(periods, values.mean(axis=0), ms=5, lw=1.2, **looks[entry.row])
@@ -76,7 +76,7 @@ def periods_figure(grid: Grid, name: str) -> Figure:
         _legend(canvas, grid, looks)
 
     caption = "Mean error on each target period, counting periods from 1. Each is predicted from those before it."
-    return Figure(name, caption, draw, _size(grid, 2.6, legend=True))
+    return Figure(name, caption + _omission(grid), draw, _size(grid, 2.6, legend=True))
 
 
 def score_axis(axes: "Axes", column: Column) -> None:
@@ -85,6 +85,18 @@ def score_axis(axes: "Axes", column: Column) -> None:
     axes.yaxis.set_major_formatter(plain_number)
     axes.margins(y=0.1)
     axes.grid(axis="y", color="0.92")
+
+
+def _in_view(column: Column) -> list[Entry]:
+    """Where the constant is the worst of three or more, it would squeeze the others into a corner."""
+    worst = max(column.scored, key=lambda entry: entry.mean)
+    hidden = worst if worst.row == "constant" and len(column.scored) > 2 else None
+    return [entry for entry in column.scored if entry is not hidden]
+
+
+def _omission(grid: Grid) -> str:
+    omitted = any(_in_view(column) != column.scored for column in grid.scored_columns)
+    return " Constant is left out where it is the worst." if omitted else ""
 
 
 def _shape(grid: Grid) -> tuple[int, int]:

@@ -2,7 +2,6 @@ import shutil
 from pathlib import Path
 
 import numpy as np
-import pytest
 
 import tdgbench
 from tdgbench.experiments.tolerance import final_tolerance, screening_tolerance

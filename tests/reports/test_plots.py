@@ -1,0 +1,22 @@
+import pytest
+from matplotlib.figure import Figure
+
+from tdgbench.reports.grid import Grid, entries_of
+from tdgbench.reports.plots import seeds_figure
+from tests.reports.synthetic import put
+
+
+@pytest.mark.parametrize(
+    ("errors", "shown"),
+    [
+        ({"constant": 50, "a": 1, "b": 2}, [1, 2]),
+        ({"constant": 5, "a": 1, "b": 9}, [1, 5, 9]),
+        ({"constant": 50, "a": 1}, [1, 50]),
+    ],
+)
+def test_the_constant_is_left_out_only_as_the_worst_of_several(tmp_path, errors, shown):
+    records = [put(tmp_path, method, error) for method, error in errors.items()]
+    figure, canvas = seeds_figure(Grid(entries_of(tmp_path, records))), Figure()
+    figure.draw(canvas)
+    assert sorted(canvas.axes[0].lines[0].get_xdata()) == shown
+    assert ("left out" in figure.caption) == (len(shown) < len(errors))
