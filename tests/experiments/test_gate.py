@@ -48,6 +48,10 @@ def alarm_rate(worse_by, cells, draws):
     return alarms / draws
 
 
+def test_a_sound_cell_checked_alone_rarely_fails():
+    assert alarm_rate(0, cells=1, draws=2000) <= 0.003
+
+
 def test_a_whole_check_of_forty_sound_cells_rarely_fails():
     assert 40 * alarm_rate(0, cells=40, draws=40_000) < 0.02
 
