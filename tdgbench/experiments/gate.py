@@ -54,6 +54,7 @@ class Check:
     def __str__(self) -> str:
         rows = []
         for v in self.verdicts:
+            # Rounding hides float noise, and adding 0.0 turns -0.0 into 0.0.
             change = None if v.now is None or v.stored is None else round(v.now - v.stored, 12) + 0.0
             outcome = f"{v.outcome}: {v.note}" if v.note else v.outcome
             rows.append((v.method, v.dataset, v.target, v.stored, v.now, change, v.tolerance, v.seeds, outcome))
