@@ -44,6 +44,7 @@ lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy tdgbench methods datasets
+	$(BIN)/lint-imports --no-cache
 
 # The allocator is set as in a worker process, for the baseline too.
 bench: $(READY)

@@ -18,10 +18,12 @@ from tdgbench.core.stages import Arrays
 from tdgbench.errors import DataUnavailable, TdgError
 from tdgbench.experiments.benchmark import Results, run
 from tdgbench.experiments.gate import Check, check
-from tdgbench.experiments.records import Record
 from tdgbench.experiments.studies import study
 from tdgbench.experiments.tuning import Tuning, tune
+from tdgbench.metrics import Metric
 from tdgbench.reports import Report, report
+from tdgbench.store.predictions import load_predictions
+from tdgbench.store.records import Record
 
 if TYPE_CHECKING:
     from tdgbench.tables import Backtest, Model, backtest, fit, load_model, predict
@@ -38,6 +40,7 @@ __all__ = [
     "Dataset",
     "Domain",
     "Method",
+    "Metric",
     "Model",
     "Recipe",
     "Record",
@@ -60,6 +63,7 @@ __all__ = [
     "linear_range",
     "load_dataset",
     "load_model",
+    "load_predictions",
     "log_range",
     "predict",
     "report",

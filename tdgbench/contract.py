@@ -10,16 +10,14 @@ import numpy as np
 import safetensors.numpy
 from tabulate import tabulate
 
-from tdgbench.catalog.entries import MethodEntry
+from tdgbench.catalog.entries import MethodEntry, overrides_by_method
 from tdgbench.catalog.plugins import cause_of
 from tdgbench.catalog.registry import MethodLike, Plugins, Registry
 from tdgbench.core.data import Backbone, Domain, Task
-from tdgbench.core.fitting import checked_prediction, fit_method
+from tdgbench.core.fitting import checked_prediction, fit_method, require_device, row_times
 from tdgbench.core.method import Method, State
-from tdgbench.core.seeding import one_thread, seed_everything
+from tdgbench.core.seeding import borrowed_generators, one_thread, seed_everything
 from tdgbench.errors import TdgError
-from tdgbench.experiments.jobs import require_device
-from tdgbench.experiments.plan import overrides_by_method
 
 BACKBONE = Backbone(hidden=(16, 16))
 TASKS = (Task("classification", (4,), (0, 1, 2), BACKBONE), Task("regression", (4,), backbone=BACKBONE))
@@ -66,7 +64,8 @@ def check_method(
         for task in TASKS
         if task.kind in entry.tasks
     ]
-    return Contract([finding for trial in trials for finding in _findings(trial)])
+    with borrowed_generators():
+        return Contract([finding for trial in trials for finding in _findings(trial)])
 
 
 class _NotOffered(Exception):
@@ -87,7 +86,7 @@ class _Trial:
             x, classes = generator.normal(size=(45 + 3 * index, 4)), np.arange(45 + 3 * index) % 3
             x[:, 0] += 2 * classes + 0.3 * index
             y = classes if self.task.is_classification else (x[:, 1] * (1 + 0.2 * index)).astype(np.float32)
-            domains.append(Domain(x.astype(np.float32), y, float(time)))
+            domains.append(Domain(x.astype(np.float32), y, float(time), np.linspace(time - 0.4, time + 0.4, len(y))))
         return domains
 
     @property
@@ -152,8 +151,9 @@ def _inputs_unchanged(trial: _Trial) -> None:
     sources, x, method = trial.domains(), trial.x, trial.new()
     with one_thread():
         seed_everything(SEED)
+        method.source_times = [domain.time for domain in sources]
         method.fit(sources, trial.task)
-        method.predict(x, trial.time)
+        method.predict(x, row_times(x, trial.time, None) if method.uses_row_times else trial.time)
     before, after = ([array.tobytes() for d in ds for array in (d.x, d.y)] for ds in (trial.domains(), sources))
     _require(before == after, "fit changed its sources; work on a copy")
     _require(np.array_equal(x, trial.x), "predict changed x; work on a copy")
@@ -189,7 +189,7 @@ def _missing_class(trial: _Trial) -> None:
     for index, domain in enumerate(sources):
         keep = domain.y == 0 if index in (0, len(sources) - 1) else domain.y < 2
         keep[2] = index == 1
-        sources[index] = Domain(domain.x[keep], domain.y[keep], domain.time)
+        sources[index] = domain.subset(keep)
     trial.predict(trial.fitted(sources))
 
 
@@ -199,6 +199,7 @@ def _saving(trial: _Trial) -> None:
     state = trial.model.export_state()
     arrays = safetensors.numpy.save({name: np.require(array, requirements="C") for name, array in state.arrays.items()})
     loaded = trial.new()
+    loaded.source_times = [domain.time for domain in trial.domains()]
     seed_everything(SEED + 1)
     loaded.import_state(State(safetensors.numpy.load(arrays), json.loads(json.dumps(state.values))), trial.task)
     _require(np.array_equal(trial.predict(loaded), trial.predict(trial.model)), "the loaded model predicts otherwise")

@@ -21,7 +21,9 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from tdgbench.catalog.registry import MethodLike
 from tdgbench.errors import TdgError
 from tdgbench.tables.cells import Conventions
-from tdgbench.tables.models import one_method, read_new_rows, score, train
+from tdgbench.tables.models import one_method
+from tdgbench.tables.prediction import read_new_rows, score
+from tdgbench.tables.training import train
 from tdgbench.tables.understanding import Question, understand
 
 __all__ = ["TemporalClassifier", "TemporalRegressor"]

@@ -45,9 +45,9 @@ def digest(*values: object) -> str:
 
 def _canonical(value: Any) -> object:
     if isinstance(value, np.ndarray):
-        return [str(value.dtype), value.shape, hashlib.sha256(value.tobytes()).hexdigest()]
+        return [str(value.dtype), value.shape, hashlib.sha256(np.ascontiguousarray(value).data).hexdigest()]
     if isinstance(value, np.generic):
         return value.item()
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
         return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
-    return repr(value)
+    return getattr(value, "__qualname__", None) or repr(value)  # a function's repr holds its address

@@ -14,7 +14,7 @@ from tdgbench.nn import NetworkMethod, Rows, in_chunks, load_weights, minimise, 
 from .config import CtotConfig, DynamicsConfig, PretrainingConfig, TrajectoryConfig, part
 from .dynamics import Interpolation, LatentDynamics, Trajectories
 from .interpolation import interpolation_loss
-from .pictures import plane_pictures
+from .pictures import plane_pictures, way_back
 from .pretraining import MultiHead, pretrain
 from .readout import Readout, forecast_shares, kernel_density, ridge_regression
 from .trajectories import link_by_transport, mine, stratified_sample
@@ -162,8 +162,17 @@ class Ctot(NetworkMethod):
         real_shape = (self.virtual_count if self.config.read_out == "real-rows" else 0, size)
         return CtotNetwork(backbone, dynamics, self.task.outputs, real_shape)
 
+    @torch.no_grad()
     def figure_arrays(self, sources: Sequence[Domain], time: float) -> Arrays:
-        return plane_pictures(self, sources, time) if self.task.input_shape == (2,) and self.task.classes else {}
+        dynamics = self.network.dynamics
+        if not (self.task.input_shape == (2,) and self.task.classes and isinstance(dynamics, LatentDynamics)):
+            return {}
+        x = np.concatenate([domain.x for domain in sources])
+        in_plane = way_back(x, self.network.backbone.features(self.tensor(x)))
+        rows = [Rows(self.tensor(domain.x), self.tensor(domain.y, torch.int64)) for domain in sources]
+        trajectories = self.mine_trajectories(self.encode_samples(rows), [len(r) for r in rows[-self.window :]])
+        times = [self.clock(moment) for moment in [*self.times, time]]
+        return plane_pictures(dynamics, trajectories, times, in_plane, self.generator)
 
     def clock(self, time: float) -> float:
         """`time` on the dynamics' scale: 0 one mean gap before the window, and 1 one mean gap after it."""

@@ -2,20 +2,19 @@
 
 import importlib
 import inspect
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, get_args
 
 import cloudpickle
 
-from tdgbench.catalog.fingerprint import fingerprint, harness_fingerprint
+from tdgbench.catalog.fingerprint import method_fingerprint
 from tdgbench.catalog.plugins import Plugin
 from tdgbench.catalog.recipes import LAST
 from tdgbench.core.data import KINDS, Task, require_plain_name
-from tdgbench.core.method import Method
+from tdgbench.core.method import Encoding, Method
 from tdgbench.core.settings import Setting, Space, describe_settings
 from tdgbench.errors import TdgError, unknown
-from tdgbench.storage import digest
 
 
 @dataclass(frozen=True)
@@ -30,7 +29,8 @@ class MethodEntry:
     min_sources: int
     citation: str
     settings: tuple[Setting, ...]
-    code: str  # the fingerprint of the method and of the harness's core
+    input_encoding: Encoding
+    code: str  # the fingerprint of the method and of the parts of the harness that it rests on
     # Where the class is: an attribute of a module or of a plug-in, or else pickled.
     attribute: str = ""
     module: str = ""
@@ -48,6 +48,11 @@ class MethodEntry:
 
     def defaults(self, task: Task) -> dict[str, Any]:
         return {setting.name: setting.default_for(task) for setting in self.settings}
+
+    @property
+    def former_settings(self) -> dict[str, Any]:
+        """For a saved model or tuned settings, which lack the settings that were added after them."""
+        return {setting.name: setting.formerly for setting in self.settings if setting.formerly is not None}
 
     def checked(self, values: Mapping[str, Any]) -> dict[str, Any]:
         """`values` in the types of this method's settings."""
@@ -89,6 +94,8 @@ def describe_method(method: type[Method], **where: Any) -> MethodEntry:
     for kind in tasks:
         if kind not in KINDS:
             raise unknown(f"task of {name}", kind, KINDS)
+    if method.input_encoding not in get_args(Encoding):
+        raise unknown(f"input_encoding of {name}", str(method.input_encoding), get_args(Encoding))
     return MethodEntry(
         name=name,
         label=own.get("label", name),
@@ -100,6 +107,24 @@ def describe_method(method: type[Method], **where: Any) -> MethodEntry:
         min_sources=method.min_sources,
         citation=method.citation,
         settings=describe_settings(method.Config),
-        code=digest(fingerprint(method), harness_fingerprint()),
+        input_encoding=method.input_encoding,
+        code=method_fingerprint(method),
         **(where or {"pickled": cloudpickle.dumps(method)}),
     )
+
+
+def overrides_by_method(methods: Sequence[MethodEntry], settings: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
+    """`key` goes to each method that has such a setting, and `method.key` to that method alone."""
+    by_name = {method.name: method for method in methods}
+    overrides: dict[str, dict[str, Any]] = {name: {} for name in by_name}
+    for key in sorted(settings, key=lambda key: "." in key):
+        owner, _, name = key.rpartition(".")
+        if owner and owner not in by_name:
+            raise unknown("method of this run", owner, by_name)
+        candidates = [by_name[owner]] if owner else methods
+        takers = [method for method in candidates if any(setting.name == name for setting in method.settings)]
+        if not takers:
+            raise unknown("setting", name, [setting.name for method in candidates for setting in method.settings])
+        for method in takers:
+            overrides[method.name] |= method.checked({name: settings[key]})
+    return overrides

@@ -1,7 +1,7 @@
 """Fingerprints of code, so that an edited method or recipe is never served a stale result.
 
 A fingerprint covers the file that defines an object, its package and the user's files that these import, at any
-depth. It ignores comments, docstrings and layout. Other installed libraries are not covered;
+depth. It ignores comments, docstrings, layout and the version of Python. Other installed libraries are not covered;
 records list their versions.
 """
 
@@ -21,22 +21,37 @@ from tdgbench.storage import digest
 
 
 def fingerprint(definition: object) -> str:
-    """The fingerprint of a class, with its bases, or of a function."""
+    """The fingerprint of a class, with its bases, of a function, or of a torch module with its weights."""
+    return _fingerprint(definition, set())
+
+
+def method_fingerprint(method: type) -> str:
+    """With the harness's `core`, and its `nn` if the method uses that."""
     files: set[Path] = set()
+    own = _fingerprint(method, files)
+    used = [part.__module__ for part in method.__mro__] + [name for f in files for name in _imported_names(f, "")]
+    neural = any(f"{name}.".startswith("tdgbench.nn.") for name in used)
+    folders = ["core", "nn"] if neural else ["core"]
+    return digest(own, [_normalised(path) for folder in folders for path in sorted((HARNESS / folder).glob("*.py"))])
+
+
+def _fingerprint(definition: object, files: set[Path]) -> str:
     live = []
+    if isinstance(definition, functools.partial):
+        live.append(_describe([definition.args, definition.keywords], set()))
+        definition = definition.func
+    if not isinstance(definition, type) and hasattr(definition, "state_dict"):
+        live.append([repr(definition), [weights.cpu().numpy() for weights in definition.state_dict().values()]])
+        definition = type(definition)
     for part in definition.__mro__[:-1] if isinstance(definition, type) else [definition]:
         module = sys.modules.get(getattr(part, "__module__", ""))
         path = _source_file(module)
-        if module and path and _is_followed(path, part.__module__ not in sys.stdlib_module_names):
+        is_own = part.__module__.partition(".")[0] not in (*sys.stdlib_module_names, "torch")
+        if module and path and _is_followed(path, is_own):
             _collect(module, path, files)
         if path is None or not _is_importable(part):
             live.append(_describe(part, set()))
     return digest(sorted(map(_normalised, files)), live)
-
-
-def harness_fingerprint() -> str:
-    """The fingerprint of the harness code that decides scores."""
-    return digest([_normalised(path) for folder in ("core", "nn") for path in sorted((HARNESS / folder).glob("*.py"))])
 
 
 def _source_file(module: types.ModuleType | None) -> Path | None:
@@ -90,7 +105,19 @@ def _without_prose(source: bytes) -> str:
     for node in ast.walk(tree):
         if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef) and ast.get_docstring(node) is not None:
             node.body = node.body[1:] or [ast.Pass()]
-    return digest(ast.unparse(tree))
+    return digest(_outline(tree))
+
+
+def _outline(node: object) -> object:
+    """A syntax tree as lists. Python's versions differ in how they print one, and in fields that stay empty."""
+    if isinstance(node, ast.Constant):
+        return ascii(node.value)
+    if isinstance(node, ast.JoinedStr):
+        return ["JoinedStr", [part for part in map(_outline, node.values) if part != "''"]]
+    if isinstance(node, ast.AST):
+        fields = {name: _outline(value) for name, value in ast.iter_fields(node) if value not in (None, [])}
+        return [type(node).__name__, fields]
+    return [_outline(item) for item in node] if isinstance(node, list) else node
 
 
 def _describe(value: object, seen: set[int]) -> object:

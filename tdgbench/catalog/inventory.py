@@ -11,28 +11,32 @@ from tdgbench.catalog.entries import MethodEntry
 from tdgbench.catalog.recipes import Recipe
 from tdgbench.catalog.registry import Datasets, Plugins, Registry
 from tdgbench.errors import DataUnavailable
+from tdgbench.metrics import Metric
 
 
 @dataclass(frozen=True)
 class Inventory:
     methods: list[MethodEntry]
     datasets: list[Recipe]
+    metrics: list[Metric]
 
     def __str__(self) -> str:
         methods = [(entry.name, entry.group, ", ".join(entry.tasks), entry.citation) for entry in self.methods]
         datasets = [(data.name, data.task.kind, data.domain_count, _availability(data)) for data in self.datasets]
+        metrics = [(metric.name, ", ".join(metric.tasks), metric.direction) for metric in self.metrics]
         return "\n\n".join(
             [
                 tabulate(methods, ["method", "group", "tasks", "citation"]),
                 tabulate(datasets, ["data set", "task", "domains", "data"]),
+                tabulate(metrics, ["metric", "tasks", "better"]),
             ]
         )
 
 
 def inventory(*, plugins: Plugins = ()) -> Inventory:
-    """The methods and data sets that can be named. Print it for a table."""
+    """The methods, data sets and metrics that can be named. Print it for a table."""
     registry = Registry(plugins)
-    return Inventory(list(registry.methods.values()), list(registry.datasets.values()))
+    return Inventory(list(registry.methods.values()), list(registry.datasets.values()), list(registry.metrics.values()))
 
 
 def settings_table(method: MethodEntry) -> str:

@@ -10,6 +10,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+import cloudpickle
+
 from tdgbench.catalog.locations import HARNESS, STANDARD_LIBRARY, is_library
 from tdgbench.errors import TdgError
 from tdgbench.storage import digest
@@ -47,6 +49,7 @@ class Plugin:
         except BaseException:
             del sys.modules[name]
             raise
+        cloudpickle.register_pickle_by_value(module)  # a backbone defined here travels to workers with the rows
         return module
 
 

@@ -28,6 +28,7 @@ class Recipe:
     unit: str = ""  # of a regression target
     order: int = LAST  # the column's place in tables
     standard: bool = False  # one of the field's usual benchmarks, run when no data set is named
+    categorical: tuple[int, ...] = ()  # input columns that hold category codes
 
     def __post_init__(self) -> None:
         require_plain_name("data set", self.name)
@@ -39,7 +40,11 @@ class Recipe:
     @cached_property
     def identity(self) -> str:
         """Changes whenever the rows may have, and is known without loading them."""
-        return digest([file.sha256 for file in self.files], fingerprint(self.build), self.task, self.scaling)
+        return digest(self._rows_identity(), self.task, self.backbone_code, self.scaling, self.categorical)
+
+    @cached_property
+    def backbone_code(self) -> str:
+        return "" if (module := self.task.backbone.module) is None else fingerprint(module)
 
     def paths(self) -> list[Path]:
         """The verified files, downloaded if need be."""
@@ -54,7 +59,10 @@ class Recipe:
         domains = tuple(self.build(*self.paths()))
         if len(domains) != self.domain_count:
             raise TdgError(f"data set {self.name!r} declares {self.domain_count} domains but has {len(domains)}")
-        return Dataset(self.name, domains, self.task, self.scaling, label=self.label, unit=self.unit)
+        return Dataset(self.name, domains, self.task, self.scaling, self.categorical, self.label, self.unit)
+
+    def _rows_identity(self) -> object:
+        return [file.sha256 for file in self.files], fingerprint(self.build)
 
 
 class LoadedRecipe(Recipe):
@@ -64,11 +72,10 @@ class LoadedRecipe(Recipe):
 
     def __init__(self, data: Dataset) -> None:
         super().__init__(data.name, data.task, len(data.domains), lambda: data.domains, (), data.scaling, data.label)
-        vars(self).update(dataset=data, unit=data.unit)
+        vars(self).update(dataset=data, unit=data.unit, categorical=data.categorical)
 
-    @cached_property
-    def identity(self) -> str:
-        return digest(list(self.dataset.domains), self.task, self.scaling, self.dataset.categorical)
+    def _rows_identity(self) -> object:
+        return list(self.dataset.domains)
 
     def load(self) -> Dataset:
         return self.dataset

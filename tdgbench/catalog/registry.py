@@ -1,4 +1,4 @@
-"""The registry: methods and data sets from the built-in folders, from entry points and from plug-in files."""
+"""The registry: methods, data sets and metrics that are built in, or come from entry points or plug-in files."""
 
 import contextlib
 import dataclasses
@@ -16,18 +16,20 @@ from tdgbench.catalog.entries import MethodEntry, describe_method
 from tdgbench.catalog.locations import HARNESS
 from tdgbench.catalog.plugins import Plugin, blaming
 from tdgbench.catalog.recipes import LoadedRecipe, Recipe
-from tdgbench.core.data import Dataset
+from tdgbench.core.data import Dataset, Kind
 from tdgbench.core.method import Method
 from tdgbench.errors import TdgError, unknown
+from tdgbench.metrics import METRICS, Metric
 from tdgbench.storage import cache_folder, digest, write_json
 
-ENTRY_POINT_GROUPS = ("tdgbench.methods", "tdgbench.datasets")
+ENTRY_POINT_GROUPS = ("tdgbench.methods", "tdgbench.datasets", "tdgbench.metrics")
 DEFAULT_METHODS = "baselines,ctot"
 
 MethodLike = str | type[Method]
 DatasetLike = str | Dataset | Recipe
 Methods = MethodLike | Iterable[MethodLike]
 Datasets = DatasetLike | Iterable[DatasetLike]
+Metrics = str | Metric | Iterable[str | Metric]
 Plugins = str | Path | Iterable[str | Path]
 Named = TypeVar("Named", MethodEntry, Recipe)
 
@@ -42,7 +44,8 @@ class Registry:
 
     def __init__(self, plugins: Plugins = ()) -> None:
         self._methods: list[MethodEntry] = []
-        self._datasets = [recipe for module in _modules("datasets") for recipe in _recipes_in(module)]
+        self._datasets: list[Recipe] = []
+        self.metrics = dict(METRICS)
         for group in ENTRY_POINT_GROUPS:
             for point in importlib.metadata.entry_points(group=group):
                 with blaming(f"the entry point {point.name} = {point.value}"):
@@ -51,7 +54,9 @@ class Registry:
         for path in [plugins] if isinstance(plugins, str | Path) else plugins:
             plugin = Plugin.read(path)
             if not self._add(plugin.load(), plugin=plugin):
-                raise TdgError(f"the plug-in {path} defines no tdgbench.Method subclass with a name, and no data set")
+                raise TdgError(
+                    f"the plug-in {path} defines no tdgbench.Method subclass with a name, no data set and no metric"
+                )
 
     @property
     def methods(self) -> dict[str, MethodEntry]:
@@ -59,7 +64,8 @@ class Registry:
 
     @property
     def datasets(self) -> dict[str, Recipe]:
-        return _by_name("data set", self._datasets)
+        built_in = [recipe for module in _modules("datasets") for recipe in _recipes_in(module)]
+        return _by_name("data set", [*built_in, *self._datasets])
 
     def select_methods(self, wanted: Methods | None) -> list[MethodEntry]:
         """Methods by name, group, `all` or class. By default: the baselines, CTOT and the user's own."""
@@ -96,12 +102,36 @@ class Registry:
                 raise unknown("data set", str(item), known)
         return list(_by_name("data set", chosen).values())
 
+    def select_metrics(self, wanted: Metrics | None, kinds: Iterable[Kind]) -> dict[Kind, Metric]:
+        """The metric for each of the `kinds` of task that one of the `wanted` applies to."""
+        chosen: dict[Kind, Metric] = {}
+        present = set(kinds)
+        for item in () if wanted is None else dict.fromkeys(_items("metric", wanted)):
+            if not isinstance(item, Metric) and item not in self.metrics:
+                raise unknown("metric", str(item), self.metrics)
+            metric = self._register(item) if isinstance(item, Metric) else self.metrics[item]
+            if not (fitting := [kind for kind in present if kind in metric.tasks]):
+                others = ", ".join(name for name, other in self.metrics.items() if present & set(other.tasks))
+                raise TdgError(f"{metric.name} is for {metric.tasks[0]} only; choose from {others}")
+            for kind in fitting:
+                if chosen.setdefault(kind, metric) is not metric:
+                    raise TdgError(f"{chosen[kind].name} and {metric.name} are both metrics for {kind}; name one")
+        return chosen
+
     def _add(self, source: ModuleType, attribute: str | None = None, **where: Any) -> bool:
         methods = list(_methods_in(source, attribute, **where))
         datasets = [recipe for recipe in _recipes_in(source, attribute) if recipe not in self._datasets]
         self._methods += methods
         self._datasets += datasets
-        return bool(methods or datasets)
+        metrics = [value for value in _values_in(source, attribute) if isinstance(value, Metric)]
+        for metric in metrics:
+            self._register(metric)
+        return bool(methods or datasets or metrics)
+
+    def _register(self, metric: Metric) -> Metric:
+        if self.metrics.setdefault(metric.name, metric) is not metric:
+            raise TdgError(f"two metrics are named {metric.name!r}; give yours another name")
+        return metric
 
 
 def load_dataset(name: str, *, plugins: Plugins = ()) -> Dataset:
@@ -145,8 +175,11 @@ def _methods_in(source: ModuleType, only: str | None = None, **where: Any) -> It
 
 
 def _recipes_in(source: ModuleType, only: str | None = None) -> list[Recipe]:
-    values = [value for attribute, value in vars(source).items() if only in (None, attribute)]
-    return [_as_recipe(value) for value in values if isinstance(value, Dataset | Recipe)]
+    return [_as_recipe(value) for value in _values_in(source, only) if isinstance(value, Dataset | Recipe)]
+
+
+def _values_in(source: ModuleType, only: str | None) -> list[object]:
+    return [value for attribute, value in vars(source).items() if only in (None, attribute)]
 
 
 def _as_recipe(data: Dataset | Recipe) -> Recipe:

@@ -8,12 +8,15 @@ import typer
 import tdgbench
 from tdgbench.catalog.inventory import settings_table
 from tdgbench.catalog.registry import Registry
+from tdgbench.catalog.studies import STUDIES
 from tdgbench.cli.options import (
     Assignments,
     DatasetNames,
     Device,
+    Horizon,
     Jobs,
     MethodNames,
+    MetricNames,
     Out,
     PluginFiles,
     Scheduler,
@@ -35,7 +38,7 @@ def list_(
     method: Annotated[str | None, typer.Argument(help="Show this method's settings instead.")] = None,
     plugins: PluginFiles = None,
 ) -> None:
-    """Show the methods and data sets, and which data is on this machine."""
+    """Show the methods, data sets and metrics, and which data is on this machine."""
     if method is None:
         print(tdgbench.list(plugins=plugins or ()))
         return
@@ -60,7 +63,12 @@ def run(
     seeds: Seeds = 5,
     out: Out = DEFAULT_OUT,
     protocol: Annotated[str, typer.Option(metavar="NAME", help="paper, validation or rolling.")] = "paper",
-    horizon: Annotated[int, typer.Option(metavar="H", help="Domains from the last source to the target.")] = 1,
+    folds: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="rolling: the last N periods (3); validation: the N before them (1)."),
+    ] = None,
+    horizon: Horizon = "1",
+    metric: MetricNames = None,
     oracle: Annotated[bool, typer.Option("--oracle", help="Add oracle runs, for the headroom table.")] = False,
     assignments: Assignments = None,
     tuned: TunedFolder = None,
@@ -82,7 +90,9 @@ def run(
         seeds=seeds,
         out=out,
         protocol=protocol,
+        folds=folds,
         horizon=horizon,
+        metric=metric,
         oracle=oracle,
         settings=parse_assignments(assignments),
         tuned=tuned,
@@ -104,6 +114,7 @@ def tune(
     datasets: DatasetNames = None,
     trials: Annotated[int, typer.Option(metavar="N", help="Trials for each method on each data set.")] = DEFAULT_TRIALS,
     out: Out = DEFAULT_OUT,
+    metric: MetricNames = None,
     assignments: Assignments = None,
     plugins: PluginFiles = None,
     jobs: Jobs = None,
@@ -116,6 +127,7 @@ def tune(
         methods,
         datasets,
         trials=trials,
+        metric=metric,
         out=out,
         settings=parse_assignments(assignments),
         plugins=plugins or (),
@@ -134,9 +146,7 @@ def tune(
 
 @app.command()
 def study(
-    names: Annotated[
-        list[str], typer.Argument(help="ablations, sensitivity, sample-share, boundary, stages, schedule")
-    ],
+    names: Annotated[list[str], typer.Argument(help=", ".join(STUDIES))],
     datasets: DatasetNames = None,
     seeds: Annotated[int | None, typer.Option(metavar="N", help="Run seeds 0..N-1, not the study's own.")] = None,
     out: Out = DEFAULT_OUT,
@@ -167,9 +177,11 @@ def study(
 def report(
     folder: Annotated[Path, typer.Argument(help="A folder of records.")] = DEFAULT_OUT,
     with_reference: WithReference = False,
+    metric: MetricNames = None,
+    plugins: PluginFiles = None,
 ) -> None:
     """Redraw the tables, plots and page from a folder's records."""
-    written = tdgbench.report(folder, with_reference=with_reference)
+    written = tdgbench.report(folder, with_reference=with_reference, metric=metric, plugins=plugins or ())
     print(written)
     raise typer.Exit(1 if written.damaged else 0)
 

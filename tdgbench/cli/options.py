@@ -28,13 +28,20 @@ Jobs = Annotated[int | None, typer.Option("--jobs", metavar="N", help="Worker pr
 Device = Annotated[str, typer.Option("--device", metavar="DEVICE", help="cpu, cuda or cuda:N.")]
 Scheduler = Annotated[str | None, typer.Option("--scheduler", metavar="tcp://HOST:PORT", help="Run on a Dask cluster.")]
 PluginFiles = Annotated[
-    list[Path] | None, typer.Option("--plugin", metavar="FILE.py", help="Your own methods or data sets. Repeatable.")
+    list[Path] | None,
+    typer.Option("--plugin", metavar="FILE.py", help="Your methods, data sets or metrics. Repeatable."),
 ]
 Assignments = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="Change a setting; METHOD.KEY=VALUE for one method. Repeatable."),
 ]
 TunedFolder = Annotated[Path | None, typer.Option("--tuned", metavar="DIR", help="Take tuned settings from here.")]
+MetricNames = Annotated[
+    str | None, typer.Option("--metric", metavar="NAME", help="As in `tdgbench list`; A,B for both kinds of task.")
+]
+Horizon = Annotated[
+    str, typer.Option("--horizon", metavar="H[,H]", help="Periods from the last one trained on to the tested one.")
+]
 Strict = Annotated[bool, typer.Option("--strict", help="Make missing data an error.")]
 
 

@@ -10,8 +10,10 @@ from tdgbench.cli.experiments import finish
 from tdgbench.cli.options import (
     Assignments,
     Device,
+    Horizon,
     Jobs,
     MethodNames,
+    MetricNames,
     Out,
     PluginFiles,
     Scheduler,
@@ -20,8 +22,8 @@ from tdgbench.cli.options import (
     parse_assignments,
 )
 from tdgbench.console import say
-from tdgbench.reports.digits import counted
 from tdgbench.tables.backtesting import DEFAULT_FOLDS, DEFAULT_OUT, DEFAULT_SEEDS
+from tdgbench.wording import counted
 
 
 def _option(flag: str, metavar: str, meaning: str) -> Any:
@@ -56,6 +58,8 @@ def backtest(
     methods: MethodNames = None,
     seeds: Seeds = DEFAULT_SEEDS,
     folds: Annotated[int, _option("--folds", "N", "Test on each of the last N periods.")] = DEFAULT_FOLDS,
+    horizon: Horizon = "1",
+    metric: MetricNames = None,
     assignments: Assignments = None,
     plugins: PluginFiles = None,
     jobs: Jobs = None,
@@ -78,6 +82,8 @@ def backtest(
         methods=methods,
         seeds=seeds,
         folds=folds,
+        horizon=horizon,
+        metric=metric,
         settings=parse_assignments(assignments),
         plugins=plugins or (),
         jobs=jobs,
@@ -102,6 +108,7 @@ def fit(
     decimal: Decimal = None,
     date_order: DateOrder = None,
     seed: Annotated[int, _option("--seed", "N", "The seed of the training.")] = 0,
+    metric: MetricNames = None,
     assignments: Assignments = None,
     plugins: PluginFiles = None,
     device: Device = "cpu",
@@ -121,6 +128,7 @@ def fit(
         decimal=decimal,
         date_order=date_order,
         seed=seed,
+        metric=metric,
         settings=parse_assignments(assignments),
         plugins=plugins or (),
         device=device,

@@ -1,18 +1,23 @@
 """Domains, tasks and data sets."""
 
+import dataclasses
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Literal, get_args
+from typing import Any, Literal, Self, get_args
 
 import numpy as np
 
+from tdgbench.console import warn
 from tdgbench.errors import TdgError, unknown
 
 Kind = Literal["classification", "regression"]
 Scaling = Literal["standard", "minmax", "none"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
+USUAL_METRIC: dict[Kind, str] = {"classification": "error_pct", "regression": "mae"}
+FEWEST_USUAL_ROWS = 3  # in a period; fewer suggests that timestamps were taken for periods
+MOST_COLOURS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +27,10 @@ class Domain:
     x: np.ndarray  # (rows, *input_shape)
     y: np.ndarray  # (rows,): values, or indices into the task's classes
     time: float  # in any unit
+    times: np.ndarray | None = None  # (rows,): each row's own time, in the same unit
+
+    def subset(self, rows: np.ndarray) -> "Domain":
+        return Domain(self.x[rows], self.y[rows], self.time, None if self.times is None else self.times[rows])
 
 
 @dataclass(frozen=True)
@@ -31,6 +40,16 @@ class Backbone:
     hidden: tuple[int, ...] = (128, 128)  # dense layers of f; the last is the width of z
     channels: tuple[int, ...] = ()  # for images: 3 x 3 convolutions with 2 x 2 pooling, before the dense layers
     head_hidden: tuple[int, ...] = ()  # hidden layers of g
+    dropout: float = 0.0
+    batch_norm: bool = False
+    # In place of the convolutions: a torch module, or a function that makes one, with or without the input's shape.
+    module: Callable[..., Any] | None = None
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.dropout < 1:
+            raise TdgError(f"a backbone's dropout must be at least 0 and under 1, not {self.dropout!r}")
+        if self.module is not None and (self.channels or not callable(self.module)):
+            raise TdgError("a backbone's module is a torch module or a function that makes one, and replaces channels")
 
 
 @dataclass(frozen=True)
@@ -40,13 +59,18 @@ class Task:
     kind: Kind
     input_shape: tuple[int, ...]
     classes: tuple[int | str, ...] = ()
-    backbone: Backbone = Backbone()
+    backbone: Backbone = Backbone()  # or a module's factory, which stands for Backbone((128,), module=factory)
+    # The harness fills in the rest.
+    categorical: tuple[int, ...] = ()  # under the native encoding: the columns that hold category codes
+    scored_by: str = ""  # the metric asked for, if not the usual one
 
     def __post_init__(self) -> None:
         if self.kind not in KINDS:
             raise unknown("task kind", self.kind, KINDS)
         if self.is_classification != bool(len(self.classes)):
             raise TdgError("a classification task lists its classes, and a regression task has none")
+        if not isinstance(self.backbone, Backbone):
+            object.__setattr__(self, "backbone", Backbone((128,), module=self.backbone))
 
     @property
     def is_classification(self) -> bool:
@@ -59,7 +83,11 @@ class Task:
 
     @property
     def metric(self) -> str:
-        return "error_pct" if self.is_classification else "mae"
+        """The name of the metric to train for."""
+        return self.scored_by or USUAL_METRIC[self.kind]
+
+    def for_metric(self, name: str) -> Self:
+        return dataclasses.replace(self, scored_by="" if name == USUAL_METRIC[self.kind] else name)
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,14 +110,44 @@ class Dataset:
             raise TdgError(f"data set {self.name!r} has {len(self.domains)} domain(s); it needs at least 2")
         if not all(earlier.time < later.time for earlier, later in pairwise(self.domains)):
             raise TdgError(f"data set {self.name!r}: the domains' times must increase")
+        shape = tuple(self.task.input_shape)
+        if not set(self.categorical) <= set(range(int(np.prod(shape)))):
+            raise TdgError(f"data set {self.name!r}: categorical must hold positions of input columns, counted from 0")
         for index, domain in enumerate(self.domains):
             if fault := _fault(domain, self.task):
                 raise TdgError(f"data set {self.name!r}, domain {index}: {fault}")
+        if self.task.backbone.channels and (len(shape) != 3 or shape[2] <= MOST_COLOURS < shape[0]):
+            warn(
+                f"data set {self.name!r}: convolutions read the shape {shape} as (channels, height, width); "
+                "put the channels first, as with np.moveaxis(x, -1, 1)"
+            )
+
+    def with_backbone(self, backbone: Any, name: str) -> Self:
+        """The same rows for another network, under a name of their own so that no table mixes the two."""
+        return dataclasses.replace(self, name=name, label="", task=dataclasses.replace(self.task, backbone=backbone))
 
 
-def domains_by_period(x: np.ndarray, y: np.ndarray, period: np.ndarray) -> list[Domain]:
-    """One domain for each distinct value of `period`, which becomes its time. Rows keep their order."""
-    return [Domain(x[period == time], y[period == time], float(time)) for time in np.unique(period)]
+def domains_by_period(
+    x: np.ndarray, y: np.ndarray, period: np.ndarray, times: np.ndarray | None = None
+) -> list[Domain]:
+    """One domain for each distinct value of `period`, which becomes its time. Rows keep their order.
+
+    `times` has each row's own time, in the unit of `period`.
+    """
+    period = np.asarray(period)
+    if len({len(array) for array in (x, y, period, period if times is None else times)}) > 1:
+        raise TdgError("x, y, period and times must have the same number of rows")
+    starts, sizes = np.unique(period, return_counts=True)
+    if len(period) and np.median(sizes) < FEWEST_USUAL_ROWS:
+        warn(
+            f"{len(period):,} rows fall into {len(starts):,} periods, which leaves too few in each to test on; "
+            "round the times to periods first, as in day // 30, and give the exact ones as times"
+        )
+    groups = np.split(np.argsort(period, kind="stable"), sizes.cumsum()[:-1])
+    return [
+        Domain(x[rows], y[rows], float(start), None if times is None else np.asarray(times, np.float64)[rows])
+        for start, rows in zip(starts, groups, strict=False)
+    ]
 
 
 def require_plain_name(kind: str, name: object) -> None:
@@ -99,8 +157,8 @@ def require_plain_name(kind: str, name: object) -> None:
 
 
 def _fault(domain: Domain, task: Task) -> str | None:
-    x, y = domain.x, domain.y
-    if not all(isinstance(array, np.ndarray) and array.dtype.kind in "biuf" for array in (x, y)):
+    x, y, times = domain.x, domain.y, domain.times
+    if not all(map(_holds_numbers, (x, y))):
         return "x and y must be NumPy arrays of numbers"
     if x.shape[1:] != tuple(task.input_shape) or y.shape != x.shape[:1]:
         return f"x has shape {x.shape} and y {y.shape}, but the task's input shape is {task.input_shape}"
@@ -110,4 +168,10 @@ def _fault(domain: Domain, task: Task) -> str | None:
         return "x holds an infinite value, or y a missing or infinite one"
     if task.is_classification and not np.isin(y, np.arange(task.outputs)).all():
         return f"y must hold indices into the task's classes, 0 to {task.outputs - 1}"
+    if times is not None and not (_holds_numbers(times) and times.shape == y.shape and np.isfinite(times).all()):
+        return "times must be a NumPy array with a finite number for each row"
     return None
+
+
+def _holds_numbers(array: object) -> bool:
+    return isinstance(array, np.ndarray) and array.dtype.kind in "biuf"

@@ -3,13 +3,16 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal, TypeVar
 
 import numpy as np
 
 from tdgbench.core import settings
 from tdgbench.core.data import KINDS, Domain, Kind, Task
 from tdgbench.core.stages import Arrays, Stages
+
+Encoding = Literal["numbers", "native"]
+Time = TypeVar("Time", float, np.ndarray)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +49,14 @@ class Method(ABC):
     citation: ClassVar[str] = ""
     Config: ClassVar[type[Any]] = settings.Config
 
+    # "numbers": scaled, filled and encoded, as networks need. "native": the columns as they are, with NaN for a missing
+    # value; those in `task.categorical` hold the codes 0, 1, ..., commonest first, and NaN for an unseen category.
+    input_encoding: ClassVar[Encoding] = "numbers"
+    # If true, each source has `times`, and `predict` gets a (rows,) array of times.
+    uses_row_times: ClassVar[bool] = False
+
+    source_times: list[float]  # set before `fit` and `import_state`
+
     def __init__(self, config: Any = None, seed: int = 0, device: str = "cpu") -> None:
         self.config = self.Config() if config is None else config
         self.seed = seed
@@ -54,11 +65,16 @@ class Method(ABC):
 
     @abstractmethod
     def fit(self, sources: Sequence[Domain], task: Task) -> None:
-        """Learn from `sources`, oldest first. Inputs are scaled; y holds class indices or standardised values."""
+        """Learn from `sources`, oldest first. Their y holds class indices or standardised values."""
 
     @abstractmethod
-    def predict(self, x: np.ndarray, time: float) -> np.ndarray:
+    def predict(self, x: np.ndarray, time: Any) -> np.ndarray:
         """(rows,) values or (rows, classes) probabilities at `time`. It must leave the model unchanged."""
+
+    def position(self, time: Time) -> Time:
+        """`time` in mean gaps since the first source, so that evenly spaced sources stand at 0, 1, ..., T - 1."""
+        first, last = self.source_times[0], self.source_times[-1]
+        return (time - first) * ((len(self.source_times) - 1) / (last - first) if last > first else 1.0)
 
     def cached(self, stage: str, inputs: object, compute: Callable[[], Arrays]) -> Arrays:
         """The result of `compute`, shared between runs that have the same code, seed and `inputs`.

@@ -25,6 +25,17 @@ def seed_everything(seed: int) -> None:
 
 
 @contextlib.contextmanager
+def borrowed_generators() -> Iterator[None]:
+    """For fitting in the caller's process: the global generators go on afterwards as if nothing had drawn from them."""
+    with contextlib.ExitStack() as stack:
+        stack.callback(random.setstate, random.getstate())
+        stack.callback(np.random.set_state, np.random.get_state())
+        if torch := sys.modules.get("torch"):
+            stack.enter_context(torch.random.fork_rng(range(torch.cuda.device_count() * torch.cuda.is_initialized())))
+        yield
+
+
+@contextlib.contextmanager
 def one_thread() -> Iterator[None]:
     """The number of threads changes the order of floating-point sums, and with it the scores."""
     with contextlib.ExitStack() as stack:

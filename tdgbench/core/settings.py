@@ -46,6 +46,7 @@ def setting(
     only: Kind | None = None,
     refit: bool = True,
     limits: tuple[float, float] | None = None,
+    formerly: Any = None,
 ) -> Any:
     """A field of a `Config`.
 
@@ -56,11 +57,12 @@ def setting(
         refit: False if `predict` alone reads the setting. `tune` then tries each `choice` on one fitted model.
         limits: The smallest and largest valid number. Without them, a whole number with a positive default must be
             at least 1, and any other number with a default of 0 or more at least 0.
+        formerly: The value for a model or tuned settings from before the setting existed, if not the default.
     """
     if not refit and space is not None and space.kind != "choice":
         raise TdgError(f"a setting with refit=False needs a choice(...) as its space: {meaning!r}")
     details = {"meaning": meaning, "space": space, "images": images, "only": only, "refit": refit, "limits": limits}
-    return dataclasses.field(default=default, metadata={"tdgbench": details})
+    return dataclasses.field(default=default, metadata={"tdgbench": details | {"formerly": formerly}})
 
 
 @dataclass(frozen=True)
@@ -82,9 +84,11 @@ class Setting:
     only: Kind | None = None
     refit: bool = True
     limits: tuple[float, float] | None = None
+    formerly: Any = None
 
     def default_for(self, task: Task) -> Any:
-        return self.images if task.backbone.channels and self.images is not None else self.default
+        convolutional = task.backbone.channels or (task.backbone.module and len(task.input_shape) == 3)
+        return self.images if convolutional and self.images is not None else self.default
 
     def checked(self, value: Any) -> Any:
         """`value`, or the text typed for it, as this setting's type."""

@@ -6,13 +6,15 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from tdgbench.catalog.registry import Datasets, Methods, Plugins, Registry
+from tdgbench.catalog.registry import Datasets, Methods, Metrics, Plugins, Registry
 from tdgbench.console import say
+from tdgbench.core.protocols import Horizons, Protocol
 from tdgbench.experiments.plan import plan, seed_list
-from tdgbench.experiments.records import Record, protocol_folder
 from tdgbench.experiments.runner import Runner
-from tdgbench.experiments.tuned import tuned_folders
-from tdgbench.reports import Report, report
+from tdgbench.reports import Report, write_report
+from tdgbench.store.folders import protocol_folder
+from tdgbench.store.records import Record
+from tdgbench.store.tuned import tuned_folders
 
 DEFAULT_OUT = Path("results/latest")
 ORACLE_LEARNERS = "last-domain,inc-finetune"
@@ -40,7 +42,9 @@ def run(
     seeds: int | Iterable[int] = 5,
     out: str | Path = DEFAULT_OUT,
     protocol: str = "paper",
-    horizon: int = 1,
+    folds: int | None = None,
+    horizon: Horizons = 1,
+    metric: Metrics | None = None,
     oracle: bool = False,
     settings: Mapping[str, Any] | None = None,
     tuned: str | Path | None = None,
@@ -62,7 +66,9 @@ def run(
         datasets: Names, `Dataset`s or `Recipe`s. By default the standard ones, skipping those without data.
         seeds: N for seeds 0..N-1, or the seeds themselves.
         protocol: "paper", "validation" or "rolling".
-        horizon: Predict each target from the sources that end this many domains before it.
+        folds: "rolling" tests the last N periods (3 by default), and "validation" the N before the last N (1).
+        horizon: Predict each target from the sources that end this many domains before it. Several share their fits.
+        metric: What to train for and to report, by name or as a `Metric`; one for each kind of task at most.
         oracle: Add runs that see half of the target's labels, for the report's headroom table. `settings` do not
             apply to them.
         settings: Values by `key`, or by `method.key` for one method.
@@ -74,23 +80,25 @@ def run(
         pictures: Store arrays for figures beside each record.
         with_reference: Show the shipped results of the other methods in the report.
     """
-    registry, out = Registry(plugins), Path(out)
-    folder = protocol_folder(out, protocol, horizon)
-    entries = registry.select_methods(methods)
+    registry, out, test = Registry(plugins), Path(out), Protocol.given(protocol, folds, horizon)
+    folder = protocol_folder(out, test.name, test.horizons)
+    entries, recipes = registry.select_methods(methods), registry.select_datasets(datasets)
+    metrics = registry.select_metrics(metric, (recipe.task.kind for recipe in recipes))
     planned = partial(
         plan,
-        datasets=registry.select_datasets(datasets),
+        datasets=recipes,
         seeds=seed_list(seeds),
         folder=folder,
-        protocol=protocol,
-        horizon=horizon,
+        protocol=test,
+        metrics=metrics,
         tuned=tuned_folders(out, tuned),
     )
     runs = planned(entries, settings=settings, pictures=pictures)
     if oracle:
-        runs += [learner.as_oracle() for learner in planned(registry.select_methods(ORACLE_LEARNERS))]
+        learners = planned(registry.select_methods(ORACLE_LEARNERS))
+        runs += [learner.as_oracle() for learner in learners if learner.forecast.horizon == test.horizons[0]]
     if folder != out:
         say(f"{out} holds the records of another protocol or horizon; these go to {folder}")
     with Runner(out, jobs, device, scheduler) as runner:
         records = runner.complete(runs, require_data=strict or (datasets is not None and not skip_missing))
-    return Results(records, report(folder, with_reference=with_reference))
+    return Results(records, write_report(folder, registry, list(metrics.values()) or None, with_reference))

@@ -10,15 +10,20 @@ from typing import Any
 
 from tabulate import tabulate
 
-from tdgbench.catalog.entries import MethodEntry
+from tdgbench.catalog.entries import MethodEntry, overrides_by_method
 from tdgbench.catalog.recipes import Recipe
-from tdgbench.catalog.registry import DEFAULT_METHODS, Datasets, Methods, Plugins, Registry, package_folder
+from tdgbench.catalog.registry import DEFAULT_METHODS, Datasets, Methods, Metrics, Plugins, Registry, package_folder
+from tdgbench.core.protocols import Protocol
 from tdgbench.errors import TdgError
-from tdgbench.experiments.plan import Run, overrides_by_method, plan, seed_list
-from tdgbench.experiments.records import Record, read_arrays, read_records
+from tdgbench.experiments.plan import Run, plan, seed_list
 from tdgbench.experiments.runner import Runner
-from tdgbench.experiments.tolerance import final_tolerance, least_tolerance, screening_tolerance
-from tdgbench.experiments.tuned import tuned_folders
+from tdgbench.grouping import grouped
+from tdgbench.metrics import Metric
+from tdgbench.stats.tolerance import final_tolerance, least_tolerance, screening_tolerance
+from tdgbench.store.folders import read_records
+from tdgbench.store.predictions import scored
+from tdgbench.store.records import Record
+from tdgbench.store.tuned import tuned_folders
 
 # Checked against the shipped results unless others are named: every method on the first, and Table 1's on the second.
 GENERATED = ("moons", "drifting-slope")
@@ -38,6 +43,8 @@ class Verdict:
     tolerance: float | None = None
     seeds: int = 0
     note: str = ""
+    horizon: int = 1
+    metric: str = ""
 
 
 @dataclass(frozen=True)
@@ -57,8 +64,9 @@ class Check:
             # Rounding hides float noise, and adding 0.0 turns -0.0 into 0.0.
             change = None if v.now is None or v.stored is None else round(v.now - v.stored, 12) + 0.0
             outcome = f"{v.outcome}: {v.note}" if v.note else v.outcome
-            rows.append((v.method, v.dataset, v.target, v.stored, v.now, change, v.tolerance, v.seeds, outcome))
-        headers = ["method", "data set", "target", "stored", "now", "change", "tolerance", "seeds", "verdict"]
+            target = v.target if v.horizon == 1 else f"{v.target} (horizon {v.horizon})"
+            rows.append((v.method, v.dataset, target, v.metric, v.stored, v.now, change, v.tolerance, v.seeds, outcome))
+        headers = ["method", "data set", "target", "metric", "stored", "now", "change", "tolerance", "seeds", "verdict"]
         return f"{tabulate(rows, headers, floatfmt='.3g')}\n\nThe gate {'passes' if self.passed else 'fails'}."
 
 
@@ -66,6 +74,7 @@ class Check:
 class _Cell:
     run: Run  # with any seed
     stored: list[Record]
+    metric: Metric  # that it is judged by
 
     def runs(self, seeds: Sequence[int]) -> list[Run]:
         return [dataclasses.replace(self.run, seed=seed) for seed in seeds]
@@ -78,6 +87,7 @@ def check(
     against: str | Path | None = None,
     seeds: int = SCREENING_SEEDS,
     first_seed: int = 0,
+    metric: Metrics | None = None,
     settings: Mapping[str, Any] | None = None,
     tuned: str | Path | None = None,
     plugins: Plugins = (),
@@ -93,22 +103,30 @@ def check(
             the shipped results is.
         seeds: For each cell. One that looks worse gets more before it is judged.
         first_seed: Where the seeds start; beyond the stored ones for an independent sample.
+        metric: What to judge by, if not what the stored runs were trained for.
 
     The other arguments are those of `run`.
     """
     registry = Registry(plugins)
     root = package_folder("reference") if against is None else Path(against)
     stored = _stored_records(root)
-    pairs = _chosen_cells(registry, stored, methods, datasets, shipped=against is None)
+    pairs = _chosen_cells(registry, [r for own in stored.values() for r in own], methods, datasets, against is None)
+    asked = registry.select_metrics(metric, (dataset.task.kind for _, dataset in pairs))
+    known = list(registry.metrics.values())
+    finished = [record for place, own in stored.items() for record in scored(place, own, known) if record.ok]
+    by_cell = grouped(finished, lambda record: (record.method, record.dataset))
     overrides = overrides_by_method(list({method.name: method for method, _ in pairs}.values()), settings or {})
     screening = [first_seed + seed for seed in seed_list(seeds)]
     confirming = range(first_seed, first_seed + max(seeds, CONFIRMING_SEEDS))
 
     with tempfile.TemporaryDirectory() as scratch, Runner(Path(scratch), jobs, device, scheduler) as runner:
-        cells, missing = [], []
+        cells, missing, runs_folder = [], [], Path(scratch)
         for method, dataset in pairs:
-            own = [r for r in stored if r.ok and (r.method, r.dataset) == (method.name, dataset.name)]
-            found = _cells(method, dataset, own, overrides[method.name], tuned_folders(root, tuned), Path(scratch))
+            own = by_cell.get((method.name, dataset.name), [])
+            runs = _repeated(
+                method, dataset, own, registry, overrides[method.name], tuned_folders(root, tuned), runs_folder
+            )
+            found = [_Cell(run, records, asked.get(dataset.task.kind, run.metric)) for run, records in runs]
             cells += found
             if not found:
                 reason = method.obstacle(dataset.task, dataset.domain_count - 1)
@@ -117,7 +135,8 @@ def check(
 
         def retrain(chosen: Sequence[_Cell], which: Sequence[int], title: str) -> dict[_Cell, list[Record]]:
             runs = [run for cell in chosen for run in cell.runs(which)]
-            records = iter(runner.complete(runs, require_data=strict or datasets is not None, title=title))
+            fresh = runner.complete(runs, require_data=strict or datasets is not None, title=title)
+            records = iter(scored(runs_folder, fresh, known))
             return {cell: [next(records) for _ in which] for cell in chosen}
 
         screened = retrain(cells, screening, "screening")
@@ -128,12 +147,13 @@ def check(
     return Check([*verdicts.values(), *missing])
 
 
-def _stored_records(root: Path) -> list[Record]:
+def _stored_records(root: Path) -> dict[Path, list[Record]]:
     """Those of `root`, and of its sub-folder `gate`, which holds cells that belong in no table. No oracle counts."""
     (records, damaged), (more, more_damaged) = read_records(root), read_records(root / "gate")
     if damaged or more_damaged:
         raise TdgError("\n".join(damaged + more_damaged))
-    if not (stored := [record for record in records + more if not record.oracle]):
+    stored = {place: [r for r in own if not r.oracle] for place, own in [(root, records), (root / "gate", more)]}
+    if not any(stored.values()):
         raise TdgError(f"there are no run records in {root} to check against")
     return stored
 
@@ -161,52 +181,62 @@ def _chosen_cells(
     return [pair for pair in pairs if pair in kept or not covered.issuperset(pair)]
 
 
-def _cells(
+def _repeated(
     method: MethodEntry,
     dataset: Recipe,
     stored: Sequence[Record],
+    registry: Registry,
     overrides: dict[str, Any],
     tuned: Sequence[Path],
-    scratch: Path,
-) -> list[_Cell]:
-    """One for each stored target. Settings that were given by hand then are given again."""
-    cells = []
-    for target in sorted({record.target for record in stored}):
-        own = [record for record in stored if record.target == target]
-        by_hand = {name: own[0].settings[name] for name in own[0].overrides} | overrides
+    folder: Path,
+) -> list[tuple[Run, list[Record]]]:
+    """A run for each stored forecast, with its records. What was given by hand then is given again."""
+    by_forecast, found = grouped(stored, lambda record: record.forecast), []
+    for forecast, own in sorted(by_forecast.items()):
+        if (name := own[0].trained_for or own[0].metric) not in registry.metrics:
+            raise TdgError(f"the stored runs were trained for the metric {name!r}; give its --plugin")
         runs = plan(
             [method],
             [dataset],
             1,
-            scratch,
-            protocol=own[0].protocol,
-            folds=dataset.domain_count,
-            horizon=own[0].horizon,
-            settings=by_hand,
+            folder,
+            protocol=Protocol(own[0].protocol),
+            forecasts=list(by_forecast),
+            metrics={dataset.task.kind: registry.metrics[name]},
+            settings={key: own[0].settings[key] for key in own[0].overrides} | overrides,
             tuned=tuned,
         )
-        cells += [_Cell(run, own) for run in runs if run.target == target]
-    return cells
+        by_origin = own[0].training_seed is not None
+        found += [(dataclasses.replace(r, seed_by_origin=by_origin), own) for r in runs if r.forecast == forecast]
+    return found
 
 
 def _judge(cell: _Cell, fresh: Sequence[Record], cells: int, *, final: bool) -> Verdict:
-    old = {record.seed: record.value for record in cell.stored if record.value is not None}
-    new = {record.seed: record.value for record in fresh if record.value is not None}
-    stored = list(old.values())
-    verdict = Verdict(cell.run.method.name, cell.run.dataset.name, "ok", cell.run.target, fmean(stored))
-    if fault := next((record for record in fresh if not record.ok), None):
-        return dataclasses.replace(verdict, outcome="skipped" if fault.data_missing else "failed", note=fault.reason)
+    run, metric = cell.run, cell.metric
+    old, new = (
+        {r.seed: s for r in own if (s := r.scores.get(metric.name)) is not None} for own in (cell.stored, fresh)
+    )
+    target, horizon = run.forecast
+    verdict = Verdict(run.method.name, run.dataset.name, "ok", target, horizon=horizon, metric=metric.name)
+    if not old and metric.name in cell.stored[0].scores:
+        return dataclasses.replace(verdict, outcome="skipped", note=f"{metric.name} is undefined on this period")
+    if not old:
+        return dataclasses.replace(verdict, outcome="missing", note=f"the stored runs cannot give {metric.name}")
+    verdict = dataclasses.replace(verdict, stored=fmean(old.values()))
+    if fault := next((record for record in fresh if record.seed not in new), None):
+        reason = fault.reason or f"{metric.name} is undefined"
+        return dataclasses.replace(verdict, outcome="skipped" if fault.data_missing else "failed", note=reason)
     if fresh[0].data_checksum != cell.stored[0].data_checksum:
         return dataclasses.replace(verdict, outcome="other data", note="the stored results are of different rows")
 
-    rows = len(read_arrays(cell.run.folder, fresh[0])["losses"])
-    one_row = 100 / rows if cell.run.dataset.task.is_classification else 0.0
+    before, now = fmean(old.values()), fmean(new.values())
+    stored = [metric.sign(before) * score for score in old.values()]
+    one_row = 100 / fresh[0].rows if metric.unit == "%" and run.dataset.task.is_classification else 0.0
     if final:
-        before, tolerance = fmean(stored), final_tolerance(stored, list(new.values()), one_row, cells)
+        tolerance = final_tolerance(stored, [metric.sign(now) * score for score in new.values()], one_row, cells)
     elif new.keys() <= old.keys():  # the same seeds should give nearly the same scores
         before, tolerance = fmean(old[seed] for seed in new), least_tolerance(stored, one_row)
     else:
-        before, tolerance = fmean(stored), screening_tolerance(stored, len(new), one_row)
-    now = fmean(new.values())
-    outcome = "regression" if now - before > tolerance else "ok"
+        tolerance = screening_tolerance(stored, len(new), one_row)
+    outcome = "regression" if metric.loss(now) - metric.loss(before) > tolerance else "ok"
     return dataclasses.replace(verdict, outcome=outcome, stored=before, now=now, tolerance=tolerance, seeds=len(new))

@@ -2,45 +2,60 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from tdgbench.catalog.entries import MethodEntry
+from tdgbench.catalog.entries import MethodEntry, overrides_by_method
 from tdgbench.catalog.recipes import Recipe
-from tdgbench.core.splits import targets_of
-from tdgbench.errors import TdgError, unknown
-from tdgbench.experiments.folds import ORACLE_BLOCKS, source_count
-from tdgbench.experiments.records import ORACLE_FOLDER, Record
-from tdgbench.experiments.tuned import Tuned, find_tuned
+from tdgbench.core.data import USUAL_METRIC, Kind
+from tdgbench.core.protocols import Forecast, Protocol
+from tdgbench.core.seeding import derived_seed
+from tdgbench.errors import TdgError
+from tdgbench.metrics import METRICS, Metric
 from tdgbench.storage import digest
+from tdgbench.store.folders import ORACLE_FOLDER
+from tdgbench.store.records import Record
+from tdgbench.store.tuned import Tuned, find_tuned
 
 MAX_SEEDS = 1000
 
 
 @dataclass(frozen=True, eq=False)
 class Run:
+    """One forecast by one method. Runs that differ only in their horizon, from one origin, share their fit."""
+
     method: MethodEntry
     dataset: Recipe
     protocol: str
-    target: int
+    forecast: Forecast
     seed: int
     settings: dict[str, Any]
     folder: Path
+    metric: Metric
     tuned: Tuned | None = None
     overrides: tuple[str, ...] = ()
     readouts: tuple[dict[str, Any], ...] = ()  # settings to try on the fitted model; the best one scores
     pictures: bool = False
-    horizon: int = 1
     oracle: bool = False
+    seed_by_origin: bool = False
 
     def __str__(self) -> str:
-        return f"{self.method.name} on {self.dataset.name} (target {self.target}, seed {self.seed})"
+        target, horizon = self.forecast
+        ahead = f", horizon {horizon}" * (horizon > 1)
+        return f"{self.method.name} on {self.dataset.name} (target {target}{ahead}, seed {self.seed})"
 
-    def key(self, device: str) -> str:
-        """A hash of all that decides the result."""
-        inputs = (self.dataset.identity, self.target, self.seed, self.settings, self.readouts, self.pictures, device)
-        unusual = {"horizon": self.horizon - 1, "oracle": self.oracle and ORACLE_BLOCKS}
-        return digest(self.method.name, self.method.code, *inputs, *(item for item in unusual.items() if item[1]))
+    @property
+    def training_seed(self) -> int:
+        """Where several periods are tested, each origin has its own, so that one seed's luck averages out."""
+        return derived_seed(self.seed, f"origin {self.forecast.origin}") if self.seed_by_origin else self.seed
+
+    @cached_property
+    def fit(self) -> str:
+        """A hash of all that decides the fitted model, the device apart."""
+        method = (self.method.name, self.method.code, self.settings, self.training_seed, self.metric.name)
+        seen = (self.dataset.identity, self.forecast.origin, self.oracle and self.forecast.target)
+        return digest(*method, *seen, self.readouts, self.pictures)
 
     def as_oracle(self) -> "Run":
         """The same learner, cross-fitted on the target, under a name and in a folder that no method shares."""
@@ -51,7 +66,6 @@ class Run:
     def description(self) -> dict[str, Any]:
         """The fields of the record that can change without a change in the result."""
         return {
-            "protocol": self.protocol,
             "trials": self.tuned.trials if self.tuned else 0,
             "validated_on": self.tuned.validated_on if self.tuned else None,
             "overrides": list(self.overrides),
@@ -63,19 +77,22 @@ class Run:
             "unit": self.dataset.unit,
         }
 
-    def record(self, device: str, status: str, **outcome: Any) -> Record:
+    def record(self, device: str, status: str = "ok", **outcome: Any) -> Record:
         return Record(
             method=self.method.name,
             dataset=self.dataset.name,
-            target=self.target,
-            horizon=self.horizon,
+            protocol=self.protocol,
+            target=self.forecast.target,
+            horizon=self.forecast.horizon,
             oracle=self.oracle,
             seed=self.seed,
+            training_seed=self.training_seed if self.seed_by_origin else None,
             status=status,
-            metric=self.dataset.task.metric,
+            metric=USUAL_METRIC[self.dataset.task.kind],
+            trained_for=self.metric.name,
             settings=self.settings,
             device=device,
-            key=self.key(device),
+            key=digest(self.fit, self.forecast.target, device),
             code=self.method.code,
             **self.description(),
             **outcome,
@@ -88,66 +105,42 @@ def plan(
     seeds: int | Iterable[int],
     folder: Path,
     *,
-    protocol: str = "paper",
-    folds: int = 3,
-    horizon: int = 1,
+    protocol: Protocol | None = None,
+    forecasts: Sequence[Forecast] = (),
+    metrics: Mapping[Kind, Metric] | None = None,
     settings: Mapping[str, Any] | None = None,
     tuned: Sequence[Path] = (),
     pictures: bool = False,
 ) -> list[Run]:
-    """Every method on every target of every data set, with every seed.
+    """Every method on each of the protocol's forecasts (or the given ones) of every data set, with every seed.
 
     A run's settings are the defaults, then those found in the `tuned` folders, then `settings`.
     """
-    if pictures and horizon != 1:
+    protocol = protocol or Protocol()
+    if pictures and protocol.horizons != (1,):
         raise TdgError("pictures show every domain up to the target; leave out --pictures or --horizon")
-    overrides = overrides_by_method(methods, settings or {})
-    chosen_seeds = seed_list(seeds)
+    overrides, chosen_seeds = overrides_by_method(methods, settings or {}), seed_list(seeds)
     runs = []
     for dataset in datasets:
-        for target in _targets(dataset, protocol, folds, horizon):
-            sources = source_count(target, horizon)
-            for method in methods:
-                # Under `rolling`, one target with tuned settings beside others without would not be comparable.
-                found = find_tuned([] if protocol == "rolling" else tuned, method.settings_from, dataset.name, sources)
-                own = overrides[method.name]
-                chosen = method.defaults(dataset.task) | _applicable(method, found) | own
-                run = Run(method, dataset, protocol, target, 0, chosen, folder, found, tuple(own))
-                runs += [replace(run, seed=seed, pictures=pictures, horizon=horizon) for seed in chosen_seeds]
+        tests = forecasts or protocol.forecasts(dataset.name, dataset.domain_count)
+        metric = (metrics or {}).get(dataset.task.kind) or METRICS[USUAL_METRIC[dataset.task.kind]]
+        several = protocol.name == "rolling" or len({test.target for test in tests}) > 1
+        # Tuned settings must be fair to the earliest origin too, or periods and horizons could not be compared.
+        sources = 1 + min(test.origin for test in tests)
+        templates = []
+        for method in methods:
+            found, own = find_tuned(tuned, method.settings_from, dataset.name, sources), overrides[method.name]
+            chosen = method.defaults(dataset.task) | _applicable(method, found) | own
+            templates.append(
+                Run(method, dataset, protocol.name, tests[0], 0, chosen, folder, metric, found, tuple(own))
+            )
+        runs += [
+            replace(template, forecast=test, seed=seed, pictures=pictures, seed_by_origin=several)
+            for test in tests
+            for template in templates
+            for seed in chosen_seeds
+        ]
     return runs
-
-
-def _targets(dataset: Recipe, protocol: str, folds: int, horizon: int) -> list[int]:
-    """The protocol's targets that keep enough sources at this horizon."""
-    if not isinstance(horizon, int) or horizon < 1:
-        raise TdgError(f"the horizon must be a whole number of at least 1, not {horizon!r}")
-    targets = targets_of(protocol, dataset.domain_count, folds)
-    if not targets:
-        raise TdgError(f"{dataset.name!r} has {dataset.domain_count} domains, too few for the {protocol} protocol")
-    fewest = 2 if protocol == "rolling" else 1
-    if horizon > (largest := targets[-1] - fewest + 1):
-        raise TdgError(
-            f"a horizon of {horizon} leaves {dataset.name!r} too few sources for the {protocol} protocol; "
-            f"use at most {largest}"
-        )
-    return [target for target in targets if source_count(target, horizon) >= fewest]
-
-
-def overrides_by_method(methods: Sequence[MethodEntry], settings: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
-    """`key` goes to each method that has such a setting, and `method.key` to that method alone."""
-    by_name = {method.name: method for method in methods}
-    overrides: dict[str, dict[str, Any]] = {name: {} for name in by_name}
-    for key in sorted(settings, key=lambda key: "." in key):
-        owner, _, name = key.rpartition(".")
-        if owner and owner not in by_name:
-            raise unknown("method of this run", owner, by_name)
-        candidates = [by_name[owner]] if owner else methods
-        takers = [method for method in candidates if any(setting.name == name for setting in method.settings)]
-        if not takers:
-            raise unknown("setting", name, [setting.name for method in candidates for setting in method.settings])
-        for method in takers:
-            overrides[method.name] |= method.checked({name: settings[key]})
-    return overrides
 
 
 def _applicable(method: MethodEntry, tuned: Tuned | None) -> dict[str, Any]:
@@ -157,7 +150,8 @@ def _applicable(method: MethodEntry, tuned: Tuned | None) -> dict[str, Any]:
     # An ablation may lack some of its parent's settings.
     borrowed = method.settings_from != method.name
     try:
-        return method.checked({name: value for name, value in tuned.settings.items() if name in names or not borrowed})
+        given = {name: value for name, value in tuned.settings.items() if name in names or not borrowed}
+        return method.former_settings | method.checked(given)
     except TdgError as error:
         raise TdgError(f"the tuned settings in {method.settings_from}.json do not fit: {error}") from None
 

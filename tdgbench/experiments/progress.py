@@ -7,7 +7,7 @@ from rich import progress
 
 from tdgbench.console import console, say, warn
 from tdgbench.experiments.plan import Run
-from tdgbench.experiments.records import Record
+from tdgbench.store.records import Record
 
 
 class RunProgress:
@@ -42,4 +42,6 @@ class RunProgress:
         if not record.ok:
             warn(f"{run} failed: {record.reason}")
         elif self.bar.disable:
-            say(f"[{self.done}/{self.total}] {run}: {record.value:.4g} in {record.seconds:.1f} s; {remaining}")
+            score = record.scores.get(run.metric.name)
+            outcome = "done" if score is None else f"{score:.4g}"
+            say(f"[{self.done}/{self.total}] {run}: {outcome} in {record.seconds:.1f} s; {remaining}")

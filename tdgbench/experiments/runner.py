@@ -1,8 +1,8 @@
-"""Carrying out planned runs: reuse finished records, spread the rest over the workers, store each as it ends."""
+"""Carrying out planned runs: reuse finished records, spread the other fits over the workers, store each as it ends."""
 
 import dataclasses
+import functools
 import re
-from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from pathlib import Path
@@ -12,16 +12,21 @@ import loky
 import numpy as np
 
 from tdgbench.catalog.inventory import unavailable
-from tdgbench.catalog.plugins import blaming
-from tdgbench.catalog.recipes import Recipe
 from tdgbench.console import say, warn
+from tdgbench.core.fitting import require_device
+from tdgbench.core.stages import Arrays
 from tdgbench.errors import DataUnavailable, TdgError
-from tdgbench.experiments.folds import Fold, make_fold, source_count
-from tdgbench.experiments.jobs import Job, Outcome, failure, require_device
+from tdgbench.experiments.fits import Fit, fits_of
+from tdgbench.experiments.jobs import Job, Outcome, failure
 from tdgbench.experiments.plan import Run
 from tdgbench.experiments.progress import RunProgress
-from tdgbench.experiments.records import DamagedRecord, Record, read_record, write_record
 from tdgbench.experiments.workers import DaskPool, LocalPool, Pool
+from tdgbench.grouping import grouped
+from tdgbench.metrics import METRICS
+from tdgbench.store.folders import read_record, write_names, write_record
+from tdgbench.store.predictions import Labels, blaming_metric, has_labels, labels_path, write_labels
+from tdgbench.store.records import DamagedRecord, Record, as_json
+from tdgbench.store.scores import with_scores
 
 
 class Runner:
@@ -33,16 +38,17 @@ class Runner:
     def __init__(
         self, out: Path | None, jobs: int | None = None, device: str = "cpu", scheduler: str | None = None
     ) -> None:
-        if jobs is not None and jobs < 1:
-            raise TdgError(f"the number of jobs must be at least 1, not {jobs}")
+        if jobs is not None and jobs < 1 and jobs != -1:
+            raise TdgError(f"the number of jobs must be at least 1, or -1 for one a core, not {jobs}")
         require_device(device, here=not scheduler)
-        self.jobs = jobs or loky.cpu_count()
+        self.jobs = loky.cpu_count() if jobs in (None, -1) else jobs
         self.device = device
         self.scheduler = scheduler
         self.stage_folder = out.resolve() / ".cache" / "stages" if out and not scheduler else None
         self._pool: Pool | None = None
         self._missing: dict[str, str] = {}
-        self._folds: dict[tuple[Recipe, int, int, bool], Fold] = {}
+        self._has_labels = functools.cache(has_labels)
+        self._labelled: set[Path] = set()
 
     def __enter__(self) -> Self:
         return self
@@ -56,9 +62,14 @@ class Runner:
         records = {run: record for run in runs if (record := self._finished(run) or self._inapplicable(run))}
         waiting = [run for run in runs if run not in records]
         self._look_for_data(waiting, require_data)
+        for folder, own in grouped(runs, lambda run: run.folder).items():
+            (folder / "records").mkdir(parents=True, exist_ok=True)  # fail before the training, not after it
+            write_names(folder, (run.record(self.device) for run in own))
         records |= {run: self._without_data(run) for run in waiting if run.dataset.name in self._missing}
         if pending := [run for run in waiting if run not in records]:
-            say(f"{title}: {len(pending)} to do, {len(records)} finished or skipped")
+            fits = len({run.fit for run in pending})
+            shared = f" from {fits} fits" if fits < len(pending) else ""
+            say(f"{title}: {len(pending)} to do{shared}, {len(records)} finished or skipped")
             with RunProgress(title, len(pending)) as bar:
                 for run, record in self._perform(pending):
                     records[run] = record
@@ -66,22 +77,21 @@ class Runner:
         return [records[run] for run in runs]
 
     def _finished(self, run: Run) -> Record | None:
+        planned = run.record(self.device)
         try:
-            stored = self._stored(run)
+            stored = read_record(path) if (path := planned.path(run.folder)).exists() else None
         except DamagedRecord as error:
             warn(f"{error}; running it again")
             return None
-        if not (stored and stored.ok and stored.key == run.key(self.device)):
+        if not (stored and stored.ok and stored.key == planned.key):
+            return None
+        if (labels := labels_path(run.folder, stored)) not in self._labelled and not self._has_labels(labels):
             return None
         current = dataclasses.replace(stored, **run.description())
-        return stored if current == stored else write_record(run.folder, current)
-
-    def _stored(self, run: Run) -> Record | None:
-        path = run.record(self.device, "ok").path(run.folder)
-        return read_record(path) if path.exists() else None
+        return current if as_json(current) == as_json(stored) else write_record(run.folder, current)
 
     def _inapplicable(self, run: Run) -> Record | None:
-        reason = run.method.obstacle(run.dataset.task, source_count(run.target, run.horizon))
+        reason = run.method.obstacle(run.dataset.task, run.forecast.origin + 1)
         return write_record(run.folder, run.record(self.device, "skipped", reason=reason)) if reason else None
 
     def _look_for_data(self, runs: Sequence[Run], required: bool) -> None:
@@ -96,56 +106,71 @@ class Runner:
     def _without_data(self, run: Run) -> Record:
         """A skip does not take the place of an earlier result, even of one that is out of date."""
         record = run.record(self.device, "skipped", reason="its data is not on this machine", data_missing=True)
-        return record if record.path(run.folder).exists() else write_record(run.folder, record)
+        earlier = (each.path(run.folder) for each in (record, dataclasses.replace(record, format=1)))
+        return record if any(map(Path.exists, earlier)) else write_record(run.folder, record)
 
     def _perform(self, runs: Sequence[Run]) -> Iterator[tuple[Run, Record]]:
-        for folder in {run.folder for run in runs}:
-            (folder / "records").mkdir(parents=True, exist_ok=True)  # fail before the training, not after it
         self._pool = pool = self._pool or (DaskPool(self.scheduler) if self.scheduler else LocalPool(self.jobs))
-        queue = deque(runs)
-        in_flight: dict[Future[Outcome], tuple[Run, Fold]] = {}
-        while queue or in_flight:
-            for _ in range(min(len(queue), pool.capacity() - len(in_flight))):
-                run = queue.popleft()
-                fold = self._fold(run)
-                in_flight[pool.submit(self._job(run, fold))] = run, fold
+        queue, in_flight = fits_of(runs), dict[Future[Outcome], Fit]()
+        while True:
+            for _, fit in zip(range(pool.capacity() - len(in_flight)), queue, strict=False):
+                in_flight[pool.submit(self._job(fit), fit.split)] = fit
+            if not in_flight:
+                return
             for future in wait(in_flight, timeout=1, return_when=FIRST_COMPLETED).done:
-                run, fold = in_flight.pop(future)
-                yield run, self._store(run, fold, _outcome_of(future))
+                fit, outcome = in_flight.pop(future), _outcome_of(future)
+                yield from ((run, self._store(run, fit, outcome)) for run in fit.runs)
 
-    def _fold(self, run: Run) -> Fold:
-        """Plans go through one fold after another, so only the latest is kept."""
-        which = (run.dataset, run.target, run.horizon, run.oracle)
-        if which not in self._folds:
-            with blaming(f"data set {run.dataset.name!r}"):
-                self._folds = {which: make_fold(run.dataset.load(), run.target, horizon=run.horizon, oracle=run.oracle)}
-        return self._folds[which]
-
-    def _job(self, run: Run, fold: Fold) -> Job:
+    def _job(self, fit: Fit) -> Job:
+        run = fit.runs[0]
         return Job(
-            run.method,
-            run.settings,
-            run.seed,
-            self.device,
-            tuple(split.problem for split in fold.splits),
-            run.readouts,
-            run.pictures,
-            self.stage_folder,
+            method=run.method,
+            settings=run.settings,
+            seed=run.training_seed,
+            device=self.device,
+            metric=run.metric.name,
+            targets=tuple(sorted({each.forecast.target for each in fit.runs})),
+            readouts=run.readouts,
+            pictures=run.pictures,
+            stage_folder=self.stage_folder,
+            backbone_code=run.dataset.backbone_code,
         )
 
-    def _store(self, run: Run, fold: Fold, outcome: Outcome) -> Record:
-        split = fold.splits[0]
-        details = outcome.details | {"target_time": split.problem.target_time, "data_checksum": fold.checksum}
-        if not outcome.predictions:
+    def _store(self, run: Run, fit: Fit, outcome: Outcome) -> Record:
+        target = run.forecast.target
+        details = outcome.details | {"target_time": float(fit.dataset.domains[target].time)}
+        details |= {"data_checksum": fit.checksum}
+        if not outcome.answers:
             return write_record(run.folder, run.record(self.device, "failed", **details))
-        losses = [fold.losses(predictions) for predictions in outcome.predictions]
-        best = int(np.argmin([loss.mean() for loss in losses]))
-        details |= {"value": float(losses[best].mean()), "chosen_readout": run.readouts[best] if run.readouts else {}}
-        arrays = outcome.arrays | {"losses": losses[best].astype(np.float32)}
-        if "grid_domains" in arrays:
-            for index, (x, y) in enumerate(split.labelled_rows()):
-                arrays |= {f"x{index}": x, f"y{index}": y}
-        return write_record(run.folder, run.record(self.device, "ok", **details), arrays)
+
+        answer, labels = outcome.answers[target], Labels.of(fit.dataset, target)
+        candidates = [fit.split.restored(predictions) for predictions in answer.predictions]
+        best = _best_readout(run, labels, candidates) if run.readouts else 0
+        details |= {"seconds": answer.seconds, "cpu_seconds": answer.cpu_seconds}
+        record = run.record(self.device, "ok", **details, chosen_readout=run.readouts[best] if run.readouts else {})
+        record = with_scores(record, METRICS.values(), labels.y, candidates[best])
+        record = dataclasses.replace(record, value=record.scores[record.metric])
+        if (path := labels_path(run.folder, record)) not in self._labelled:
+            write_labels(path, labels)
+            self._labelled.add(path)
+        return write_record(run.folder, record, _pictures(fit, outcome, labels) | {"prediction": candidates[best]})
+
+
+def _best_readout(run: Run, labels: Labels, predictions: Sequence[np.ndarray]) -> int:
+    with blaming_metric(run.metric):
+        losses = [run.metric.loss(run.metric.score(labels.y, prediction)) for prediction in predictions]
+    return int(np.argmin(np.nan_to_num(losses, nan=np.inf)))
+
+
+def _pictures(fit: Fit, outcome: Outcome, labels: Labels) -> Arrays:
+    """A picture of classes in a plane also shows each domain's scaled rows, labelled as in the data set."""
+    arrays = dict(outcome.arrays)
+    if "grid_domains" in arrays:
+        problem, classes = fit.split.problems[0], fit.split.preprocessings[0].classes
+        rows = [(domain.x, classes[domain.y]) for domain in problem.sources]
+        for index, (x, y) in enumerate([*rows, (problem.tested[len(rows)].x, labels.y)]):
+            arrays |= {f"x{index}": x, f"y{index}": y}
+    return arrays
 
 
 def _outcome_of(future: Future[Outcome]) -> Outcome:

@@ -57,11 +57,6 @@ class NetworkMethod(Method):
         """Override this in place of `outputs` if costly work depends on the time alone, not on the rows."""
         return lambda x: self.outputs(x, time)
 
-    def position(self, time: float) -> float:
-        """`time` in mean gaps since the first source, so that evenly spaced sources stand at 0, 1, ..., T - 1."""
-        span = self.times[-1] - self.times[0]
-        return (time - self.times[0]) * ((len(self.times) - 1) / span if span else 1.0)
-
     def fit(self, sources: Sequence[Domain], task: Task) -> None:
         torch.manual_seed(self.seed)
         self._prepare(task, [domain.time for domain in sources])
@@ -87,5 +82,5 @@ class NetworkMethod(Method):
 
     def _prepare(self, task: Task, times: Sequence[float]) -> None:
         self.task = task
-        self.times = [float(time) for time in times]
+        self.times = self.source_times = [float(time) for time in times]
         self.network = self.build().to(self.device)

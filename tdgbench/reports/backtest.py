@@ -7,32 +7,42 @@ from statistics import fmean
 from typing import TYPE_CHECKING
 
 from tdgbench.errors import TdgError
-from tdgbench.experiments.records import Record
-from tdgbench.reports.comparison import CONFIDENCE
-from tdgbench.reports.digits import counted, decimals_for, number
+from tdgbench.grouping import grouped
+from tdgbench.reports.board import Board, Entry, unit_of
+from tdgbench.reports.digits import decimals_for, number
 from tdgbench.reports.sections import Block, Cell, Figure, Paragraph, Section, Table
 from tdgbench.reports.style import look, plain_number, short
-from tdgbench.tables.recommendation import Recommendation, recommend
-from tdgbench.tables.summary import FILE, Overview, Summary, read_overview
+from tdgbench.stats.comparison import CONFIDENCE
+from tdgbench.stats.recommendation import Recommendation, choose
+from tdgbench.store.backtests import FILE, Overview, Summary, read_overview
+from tdgbench.wording import counted
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure as Canvas
 
 SHIFT_WORDS = ((0.05, "little"), (0.2, "moderately"), (float("inf"), "strongly"))
+MEASURES = {"error_pct": "error rate", "mae": "mean absolute error", "rmse": "root mean square error"}
 MOST_TICKS = 7
 LARGE_LEAD = 0.1  # as a share of the recommended method's error
 
 
-def sections(folder: Path, records: list[Record]) -> list[Section]:
-    overview = read_overview(folder)
+def recommend(board: Board, simplest_first: Sequence[str]) -> Recommendation | None:
+    """None if no method finished on every tested period."""
+    targets, cells = {record.target for record in board.records}, {entry.row: entry for entry in board.entries}
+    in_order = [cells[name] for name in dict.fromkeys([*simplest_first, *cells]) if name in cells]
+    losses = {e.row: e.losses for e in in_order if e.losses and {record.target for record in e.records} == targets}
+    return choose(losses) if losses else None
+
+
+def sections(folder: Path, board: Board) -> list[Section]:
+    overview, records = read_overview(folder), board.records
     summary, tested = overview.summary, sorted({record.target for record in records})
     if len({record.data_checksum for record in records if record.ok}) > 1 or tested[-1] >= len(summary.periods):
         raise TdgError(f"{folder} holds records that are not of the table in its {FILE}; run the backtest again")
-    choice = recommend(folder, records, overview.simplest_first)
     return [
-        Section("Recommendation", _recommendation(overview, records, choice)),
-        Section("Error by period", _errors(overview, records, tested)),
+        Section("Recommendation", _recommendation(overview, board, recommend(board, overview.simplest_first))),
+        Section("Error by period", _errors(overview, board, tested)),
         Section("How much the data drifts", _drift(overview, tested)),
         Section("What was understood", [Table(["The table"], [[line] for line in summary.sentences + summary.notes])]),
         Section("Columns", [_columns(overview)], folded=True),
@@ -40,20 +50,20 @@ def sections(folder: Path, records: list[Record]) -> list[Section]:
     ]
 
 
-def _recommendation(overview: Overview, records: Sequence[Record], choice: Recommendation | None) -> list[Block]:
+def _recommendation(overview: Overview, board: Board, choice: Recommendation | None) -> list[Block]:
     warnings = [Paragraph(f"Warning: {message}.") for message in overview.summary.warnings]
     if choice is None:
         return [
-            Paragraph("None: no method finished on every tested period. runs.csv has the reasons.", True),
+            Paragraph("None: no method has a score on every tested period. Table 1 says why.", True),
             *warnings,
         ]
-    decimals = decimals_for(choice.errors.values())
+    records, cells = board.records, {entry.row: entry for entry in board.entries}
+    decimals, unit = decimals_for(choice.errors.values()), unit_of(board.entries[0])
 
     def error(name: str) -> str:
-        return number(choice.errors[name], decimals) + _unit(records[0])
+        return f"{number(cells[name].mean, decimals)} {unit}".strip()
 
-    measure = "error rate" if records[0].metric == "error_pct" else "mean absolute error"
-    count = len({record.target for record in records})
+    measure, count = _in_words(board.entries[0]), len(cells[choice.method].seeds[0])
     periods = f"{count} tested periods" if count > 1 else "tested period"
     reasons = [f"Its {measure} over the {periods} is {error(choice.method)}."]
     if simpler := list(choice.errors)[: list(choice.errors).index(choice.method)]:
@@ -61,14 +71,14 @@ def _recommendation(overview: Overview, records: Sequence[Record], choice: Recom
     if len(choice.errors) == 1:
         reasons += ["No other method has a result to compare with."]
     elif choice.best == choice.method or choice.behind_best is None:
-        reasons += ["No other method has a lower error."]
+        reasons += ["No other method has a better score."]
     else:
         low, high = (number(end, decimals, signed=True) for end in (choice.behind_best.low, choice.behind_best.high))
         reasons += [
             f"{choice.best} has {error(choice.best)}, but it is less simple and its lead could be chance "
             f"({CONFIDENCE:.0%} interval: {low} to {high})."
         ]
-        if choice.behind_best.mean > LARGE_LEAD * choice.errors[choice.method]:
+        if choice.behind_best.mean > LARGE_LEAD * abs(choice.errors[choice.method]):
             reasons += ["So large a lead is worth settling: run the backtest again with more --folds and --seeds."]
     if unfinished := [name for name in overview.simplest_first if name not in choice.errors]:
         reasons += [f"Left out for want of a result on every period: {', '.join(unfinished)}."]
@@ -77,8 +87,16 @@ def _recommendation(overview: Overview, records: Sequence[Record], choice: Recom
 
     method = overview.method_arguments.get(choice.method, ["--method", choice.method])
     plugin = method[2:4] if "--plugin" in method else []
+    metric = board.entries[0].metric.name
     commands = [
-        ["fit", *overview.fit_arguments, *method, "--out", "model.tdg"],
+        [
+            "fit",
+            *overview.fit_arguments,
+            *method,
+            *(["--metric", metric] if metric != records[0].metric else []),
+            "--out",
+            "model.tdg",
+        ],
         ["predict", "model.tdg", "NEW_ROWS.csv", *plugin, "--out", "predictions.csv"],
     ]
     return [
@@ -89,33 +107,34 @@ def _recommendation(overview: Overview, records: Sequence[Record], choice: Recom
     ]
 
 
-def _unit(record: Record) -> str:
-    return " %" if record.metric == "error_pct" else record.unit and f" {record.unit}"
+def _in_words(entry: Entry) -> str:
+    return MEASURES.get(entry.metric.name) or entry.metric.label or entry.metric.name
 
 
-def _errors(overview: Overview, records: Sequence[Record], tested: Sequence[int]) -> list[Block]:
-    names = list(dict.fromkeys([*overview.simplest_first, *(record.method for record in records)]))
-    runs = {(name, t): [r for r in records if (r.method, r.target) == (name, t)] for name in names for t in tested}
-    scores = {key: [r.value for r in own if r.value is not None] for key, own in runs.items()}
+def _errors(overview: Overview, board: Board, tested: Sequence[int]) -> list[Block]:
+    records, entry = board.records, board.entries[0]
+    names = list(dict.fromkeys([*overview.simplest_first, *board.rows]))
+    runs = grouped(records, lambda record: (record.method, record.target))
+    scores = {key: [value for value in map(entry.value, own) if value is not None] for key, own in runs.items()}
     means = {key: fmean(values) for key, values in scores.items() if values}
     decimals = decimals_for(means.values())
 
     def cell(name: str, target: int) -> Cell:
         if (name, target) not in means:
-            return Cell(next((record.status for record in runs[name, target]), "not run"))
-        lowest = min(mean for (_, other), mean in means.items() if other == target)
-        return Cell(number(means[name, target], decimals), bold=means[name, target] == lowest)
+            return Cell(next(("no score" if r.ok else r.status for r in runs.get((name, target), [])), "not run"))
+        best = min((mean for (_, other), mean in means.items() if other == target), key=entry.metric.loss)
+        return Cell(number(means[name, target], decimals), bold=means[name, target] == best)
 
     periods = [overview.summary.periods[target] for target in tested]
-    measure = "Error rate" if records[0].metric == "error_pct" else "Mean absolute error"
-    measure += f" ({unit})" if (unit := _unit(records[0]).strip()) else ""
+    measure = _in_words(entry)
+    measure = measure[0].upper() + measure[1:] + (f" ({unit_of(entry)})" if unit_of(entry) else "")
     seeds = len({record.seed for record in records})
     table = Table(
         ["Method", *(f"{period.label}\n{counted(period.rows, 'row')}" for period in periods)],
         [[name, *(cell(name, target) for target in tested)] for name in names],
         [
             f"{measure}{f', as the mean over {seeds} seeds' * (seeds > 1)}. Each period is "
-            "predicted from the periods before it alone. Simplest method first; a period’s lowest error is bold."
+            "predicted from the periods before it alone. Simplest method first; a period’s best score is bold."
         ],
     )
 
@@ -128,7 +147,7 @@ def _errors(overview: Overview, records: Sequence[Record], tested: Sequence[int]
         axes.yaxis.set_major_formatter(plain_number)
         canvas.legend(loc="outside right upper")
 
-    figure = Figure("backtest-errors", "Each method’s error on each tested period.", draw, (8.0, 3.0))
+    figure = Figure("backtest-errors", "Each method’s score on each tested period.", draw, (8.0, 3.0))
     return [table, figure] if means else [table]
 
 

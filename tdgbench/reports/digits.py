@@ -23,7 +23,3 @@ def number(value: float, decimals: int | None = None, *, signed: bool = False) -
     decimals = decimals_for([value]) if decimals is None else decimals
     digits = f",.{decimals}f" if abs(value) < LARGEST_IN_FULL else ".2e"
     return f"{value:{'+' if signed else ''}z{digits}}".replace("-", "−").replace("inf", "∞")
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from tdgbench.reports.comparison import CONFIDENCE, Difference, compare
+from tdgbench.reports.board import Board, Contest, Entry
 from tdgbench.reports.digits import decimals_for, number
-from tdgbench.reports.grid import Column, Entry, Grid
 from tdgbench.reports.provenance import conditions, mixed
 from tdgbench.reports.scores import NOT_RUN, ROWS_ONLY, TIE
 from tdgbench.reports.sections import Block, Cell, Paragraph, Section, Table
 from tdgbench.reports.standings import comparable
+from tdgbench.stats.comparison import CONFIDENCE, Difference, compare
 
 READING = (
     "A gap clearly above zero is error that seeing the target period removes, so a method that foresees the drift has "
@@ -18,7 +18,7 @@ READING = (
 NOTES = (
     "An oracle is no method and is never ranked: a plain learner is also given half of the target’s rows with their "
     "labels, and predicts the other half, both ways round. It is a guide, not a bound.",
-    f"Gap: the baseline’s error minus the oracle’s, with its {CONFIDENCE:.0%} paired interval over seeds and rows, "
+    f"Gap: how far the baseline is behind the oracle, with its {CONFIDENCE:.0%} paired interval over seeds and rows, "
     f"corrected for choosing the best of each. {TIE}: the interval includes zero.",
 )
 CSV_HEADER = (
@@ -31,19 +31,19 @@ CSV_HEADER = (
 class Headroom:
     """On one data set."""
 
-    column: Column  # of the oracles
+    column: Contest  # of the oracles
     oracle: Entry  # the best, if any has a score
     baseline: Entry | None
     gap: Difference | None
 
 
-def headrooms(methods: Grid, oracles: Grid) -> list[Headroom]:
+def headrooms(methods: Board, oracles: Board) -> list[Headroom]:
     ranked = {column.name: comparable(column) for column in methods.columns}
     found = []
     for column in oracles.columns:
         baselines = [entry for entry in ranked.get(column.name, []) if entry.first.method_group == "baselines"]
-        baseline = min(baselines, key=lambda entry: entry.mean, default=None)
-        oracle = min(column.scored, key=lambda entry: entry.mean, default=next(iter(column.entries.values())))
+        baseline = min(baselines, key=lambda entry: entry.loss, default=None)
+        oracle = min(column.scored, key=lambda entry: entry.loss, default=next(iter(column.entries.values())))
         pairs = len(baselines) * len(column.scored)
         gap = compare(baseline.losses, oracle.losses, comparisons=pairs) if baseline and pairs else None
         found.append(Headroom(column, oracle, baseline, gap))
@@ -62,7 +62,7 @@ def headroom_rows(tables: Sequence[Sequence[Headroom]]) -> list[tuple[object, ..
         record, baseline, oracle, gap = room.oracle.first, room.baseline, room.oracle, room.gap
         rows.append(
             (
-                *(record.dataset, record.protocol, record.horizon, record.metric, record.unit),
+                *(record.dataset, record.protocol, record.horizon, oracle.metric.name, record.unit),
                 *((baseline.row, baseline.mean) if baseline else (None, None)),
                 *(oracle.row, oracle.status, oracle.mean if oracle.seeds else None),
                 *((gap.mean, gap.low, gap.high) if gap else (None, None, None)),
@@ -80,8 +80,8 @@ def _table(rooms: Sequence[Headroom]) -> Table:
         notes.append(ROWS_ONLY)
     if any(map(mixed, shown)):
         notes.append("Some scores mix runs with different settings, code or data; run all their seeds again.")
-    header = ["Data set", "Best plain baseline", "Its error", "Best oracle", "Its error", "Gap"]
-    return Table(header, [_row(room) for room in rooms], [*notes, *conditions(Grid(shown))], text_columns=(0, 1, 3))
+    header = ["Data set", "Best plain baseline", "Its score", "Best oracle", "Its score", "Gap"]
+    return Table(header, [_row(room) for room in rooms], [*notes, *conditions(Board(shown))], text_columns=(0, 1, 3))
 
 
 def _row(room: Headroom) -> list[Cell | str]:

@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tdgbench.core.stages import Arrays
-from tdgbench.experiments.records import Record, read_arrays
+from tdgbench.reports.board import Board, Contest
 from tdgbench.reports.digits import number
-from tdgbench.reports.grid import Column, Grid
 from tdgbench.reports.sections import Figure
 from tdgbench.reports.style import COLOURS, INK, MARKERS, short
+from tdgbench.store.folders import read_arrays
+from tdgbench.store.records import Record
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -50,10 +51,10 @@ class Picture:
         return [_thinned(x[y == label], MOST_POINTS) for label in self.classes]
 
 
-def picture_figures(grids: Sequence[Grid]) -> list[Figure]:
+def picture_figures(boards: Sequence[Board]) -> list[Figure]:
     """The first data set with pictures gets the plain file names; later ones add their own name."""
     figures: dict[str, Figure] = {}
-    for column in (column for grid in grids for column in grid.scored_columns):
+    for column in (column for board in boards for column in board.scored_columns):
         pictures = _pictures(column)
         mined = [picture for picture in pictures if "trajectories" in picture.arrays]
         for name, make, shown in (("boundary", _boundary, pictures), ("trajectories", _trajectories, mined)):
@@ -63,7 +64,7 @@ def picture_figures(grids: Sequence[Grid]) -> list[Figure]:
     return list(figures.values())
 
 
-def _pictures(column: Column) -> list[Picture]:
+def _pictures(column: Contest) -> list[Picture]:
     """Each method's first seed, whatever its score, on the latest target."""
     runs = [(entry, entry.seeds[0][-1]) for entry in column.scored]
     latest = max(record.target for _, record in runs)
@@ -71,7 +72,7 @@ def _pictures(column: Column) -> list[Picture]:
     return [picture for picture in found if "grid_probabilities" in picture.arrays]
 
 
-def _boundary(name: str, column: Column, pictures: Sequence[Picture]) -> Figure:
+def _boundary(name: str, column: Contest, pictures: Sequence[Picture]) -> Figure:
     domains = pictures[0].arrays["grid_domains"]
 
     def draw(canvas: "Canvas") -> None:
@@ -122,7 +123,7 @@ def _boundary_panel(axes: "Axes", picture: Picture, index: int) -> None:
     _frame(axes, picture)
 
 
-def _trajectories(name: str, column: Column, pictures: Sequence[Picture]) -> Figure:
+def _trajectories(name: str, column: Contest, pictures: Sequence[Picture]) -> Figure:
     def draw(canvas: "Canvas") -> None:
         for axes, picture in zip(canvas.subplots(1, len(pictures), squeeze=False)[0], pictures, strict=True):
             for k, points in enumerate(picture.points(picture.record.target)):

@@ -3,14 +3,15 @@
 import json
 from collections.abc import Callable, Iterable, Sequence
 
-from tdgbench.experiments.records import Record
-from tdgbench.reports.digits import counted
-from tdgbench.reports.grid import Entry, Grid, dataset_label, grouped
+from tdgbench.grouping import grouped
+from tdgbench.reports.board import Board, Entry, dataset_label
 from tdgbench.reports.sections import Section, Table
+from tdgbench.store.records import Record
+from tdgbench.wording import counted
 
 PROTOCOLS = {
     "paper": "tested on the last domain, trained on all before it",
-    "validation": "tested on the last domain but one, trained on all before it",
+    "validation": "tested on domains before those of the final test, trained on all before each",
     "rolling": "tested on each of the last few domains, trained on all before each; a seed’s score is their mean",
 }
 MUST_AGREE: dict[str, Callable[[Record], object]] = {
@@ -18,25 +19,26 @@ MUST_AGREE: dict[str, Callable[[Record], object]] = {
     "code": lambda record: record.code,
     "data checksums": lambda record: record.data_checksum,
     "protocols": lambda record: record.protocol,
-    "horizons": lambda record: record.horizon,
+    "training metrics": lambda record: record.trained_for,
 }
 
 
-def conditions(grid: Grid) -> list[str]:
+def conditions(board: Board) -> list[str]:
     """The notes that go under every table of our figures."""
-    protocols = sorted({record.protocol for record in grid.records})
+    protocols = sorted({record.protocol for record in board.records})
     notes = [f"Protocol: {name} ({PROTOCOLS.get(name, 'not one of tdgbench’s')})." for name in protocols]
-    for horizon in sorted({record.horizon for record in grid.records} - {1}):
+    for horizon in sorted({record.horizon for record in board.records} - {1}):
         notes.append(f"Horizon: {horizon} (training stops {horizon} domains before each target).")
-    ran = [entry for entry in grid.entries if _trained(entry)]
+    notes += [*_tested_rows(board), *_mismatch(board)]
+    ran = [entry for entry in board.entries if _trained(entry)]
     if searchable := [entry for entry in ran if not _has_nothing_to_search(entry)]:
         notes.append(_budget_note(searchable))
     if fixed := [entry.label for entry in ran if _has_nothing_to_search(entry)]:
         notes.append(f"{', '.join(dict.fromkeys(fixed))} has no settings to search.")
-    by_hand = grouped(ran, lambda entry: _overrides(entry, grid.varied))
+    by_hand = grouped(ran, lambda entry: _overrides(entry, board.varied))
     if changes := [f"{what} for {_who(entries, ran)}" for what, entries in by_hand.items() if what]:
         notes.append(f"Set by hand, outside any search: {'; '.join(changes)}.")
-    if any(entry.shipped for entry in grid.entries):
+    if any(entry.shipped for entry in board.entries):
         notes.append("Shipped rows are tdgbench’s reference results; they were not run here.")
     return notes
 
@@ -52,9 +54,9 @@ def budget(entry: Entry) -> str:
     return " or ".join(counted(count, "trial") if count else "no search (default settings)" for count in trials)
 
 
-def settings_section(title: str, grid: Grid) -> Section:
+def settings_section(title: str, board: Board) -> Section:
     rows = []
-    for entry in grid.entries:
+    for entry in board.entries:
         variants = grouped(_trained(entry), lambda record: _assignments(record, record.settings))
         for settings, records in variants.items():
             seeds = ", ".join(map(str, sorted({record.seed for record in records})))
@@ -62,6 +64,26 @@ def settings_section(title: str, grid: Grid) -> Section:
             rows.append([entry.label, dataset_label(entry.first), seeds, budget(entry) + by_hand, settings or "none"])
     table = Table(["Method", "Data set", "Seeds", "Chosen by", "Settings"], rows, text_columns=range(5))
     return Section(title, [table] if rows else [], folded=True)
+
+
+def _tested_rows(board: Board) -> list[str]:
+    sizes = []
+    for column in board.scored_columns:
+        runs = max((entry.seeds[0] for entry in column.scored), key=len)
+        if rows := sum(record.rows for record in runs):
+            sizes.append(f"{column.label} {rows:,}" + f" in {len(runs)} periods" * (len(runs) > 1))
+    return [f"Tested rows: {'; '.join(sizes)}."] if sizes else []
+
+
+def _mismatch(board: Board) -> list[str]:
+    """A method that was trained for one metric need not be at its best under another."""
+    scored = [entry for entry in board.entries if entry.seeds]
+    pairs = grouped(scored, lambda entry: (entry.scored[0].trained_for or entry.first.metric, entry.metric.name))
+    return [
+        f"Trained for {trained}, but shown by {shown}: {_who(entries, scored)}."
+        for (trained, shown), entries in pairs.items()
+        if trained != shown
+    ]
 
 
 def _trained(entry: Entry) -> list[Record]:
@@ -100,8 +122,10 @@ def _datasets(entries: Iterable[Entry]) -> str:
     return ", ".join(dict.fromkeys(dataset_label(entry.first) for entry in entries))
 
 
-def _overrides(entry: Entry, varied: str) -> str:
-    each = (_assignments(record, [name for name in record.overrides if name != varied]) for record in _trained(entry))
+def _overrides(entry: Entry, varied: Sequence[str]) -> str:
+    each = (
+        _assignments(record, [name for name in record.overrides if name not in varied]) for record in _trained(entry)
+    )
     return " or ".join(filter(None, dict.fromkeys(each)))
 
 

@@ -4,8 +4,9 @@ import csv
 from dataclasses import dataclass
 from pathlib import Path
 
+from tdgbench.grouping import grouped
+from tdgbench.reports.board import Board, is_built_in
 from tdgbench.reports.digits import number
-from tdgbench.reports.grid import Grid, grouped, is_built_in
 from tdgbench.reports.provenance import conditions
 from tdgbench.reports.scores import NOT_RUN, score_text
 from tdgbench.reports.sections import Cell, Paragraph, Section, Table
@@ -46,36 +47,36 @@ class Published:
         return f"{self.mean} ± {self.sd}" if self.sd else self.mean
 
 
-def published_for(grid: Grid) -> list[Published]:
-    wanted = {(record.dataset, record.metric) for record in grid.records if is_built_in(record)}
+def published_for(board: Board) -> list[Published]:
+    wanted = {(entry.first.dataset, entry.metric.name) for entry in board.entries if is_built_in(entry.first)}
     with Path(__file__).with_name("published.csv").open(encoding="utf-8", newline="") as file:
         return [Published(**line) for line in csv.DictReader(file) if (line["dataset"], line["metric"]) in wanted]
 
 
-def published_section(grid: Grid) -> Section:
-    """Every published figure for the grid's data sets."""
-    figures, title = published_for(grid), "Published figures"
+def published_section(board: Board) -> Section:
+    """Every published figure for the board's data sets."""
+    figures, title = published_for(board), "Published figures"
     if not figures:
         return Section(title, [])
-    columns = [column for column in grid.columns if any(figure.dataset == column.name for figure in figures)]
+    columns = [column for column in board.columns if any(figure.dataset == column.name for figure in figures)]
     sources = _numbered_sources(figures)
     rows = []
     for label, row in grouped(figures, lambda figure: figure.label).items():
         cells = {figure.dataset: Cell(figure.text, mark=sources[figure.source]) for figure in row}
         rows.append([Cell(label), *(cells.get(column.name, Cell(NOT_RUN)) for column in columns)])
     lead = "These are other people’s results, as they reported them. None enters our tables or our statistics."
-    if any((record.protocol, record.horizon) != ("paper", 1) for record in grid.records):
+    if any((record.protocol, record.horizon) != ("paper", 1) for record in board.records):
         lead += " They are for the last domain, one step ahead, which is not what our table scores."
     table = Table(["Method", *(column.heading for column in columns)], rows, _source_notes(sources))
-    return Section(title, [Paragraph(lead), table, *_caveats(grid, figures)])
+    return Section(title, [Paragraph(lead), table, *_caveats(board, figures)])
 
 
-def beside_section(grid: Grid) -> Section:
+def beside_section(board: Board) -> Section:
     """Our figure beside the published one, for each cell of the paper protocol that has both."""
-    figures = published_for(grid)
+    figures = published_for(board)
     pairs = [
         (column, entry, figure)
-        for column in grid.columns
+        for column in board.columns
         for entry in column.scored
         for figure in figures
         if (figure.method, figure.dataset) == (entry.row, column.name)
@@ -92,9 +93,9 @@ def beside_section(grid: Grid) -> Section:
         for column, entry, figure in pairs
     ]
     header = ["Data set", "Method", "Our seeds", "Ours", "Published", "Ours − published"]
-    ours = Grid([entry for entry in grid.entries if any(entry is paired for _, paired, _ in pairs)])
+    ours = Board([entry for entry in board.entries if any(entry is paired for _, paired, _ in pairs)])
     table = Table(header, rows, [*_source_notes(sources), *conditions(ours)], text_columns=(0, 1))
-    return Section("Our figures beside the published ones", [table, *_caveats(grid, shown)] if pairs else [], True)
+    return Section("Our figures beside the published ones", [table, *_caveats(board, shown)] if pairs else [], True)
 
 
 def _numbered_sources(figures: list[Published]) -> dict[str, str]:
@@ -105,9 +106,9 @@ def _source_notes(sources: dict[str, str]) -> list[str]:
     return [f"{mark} {source}." for source, mark in sources.items()]
 
 
-def _caveats(grid: Grid, figures: list[Published]) -> list[Paragraph]:
+def _caveats(board: Board, figures: list[Published]) -> list[Paragraph]:
     names = {figure.dataset for figure in figures} & BY_DATASET.keys()
-    particular = [f"{column.label}: {BY_DATASET[column.name]}" for column in grid.columns if column.name in names]
+    particular = [f"{column.label}: {BY_DATASET[column.name]}" for column in board.columns if column.name in names]
     return [
         Paragraph("Why they may not be comparable with ours", bold=True),
         *map(Paragraph, (*EVERYWHERE, *particular)),

@@ -5,8 +5,9 @@ import io
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from tdgbench.experiments.records import Record
+from tdgbench.metrics import METRICS
 from tdgbench.storage import write_atomically
+from tdgbench.store.records import Record
 
 COLUMNS = (
     "method",
@@ -21,11 +22,19 @@ COLUMNS = (
     "trials",
     "reason",
     "horizon",
+    "origin",
+    "rows",
+    "trained_for",
 )
 
 
 def write_runs(folder: Path, records: Sequence[Record]) -> None:
-    write_csv(folder / "runs.csv", [COLUMNS, *([getattr(record, name) for name in COLUMNS] for record in records)])
+    """Each metric that any record has gets a further column."""
+    held = dict.fromkeys(name for record in records for name in record.scores)
+    metrics = [name for name in METRICS | held if name in held]
+    header = [*COLUMNS, *(f"{name}_metric" if name in COLUMNS else name for name in metrics)]
+    rows = ([*(getattr(record, name) for name in COLUMNS), *map(record.scores.get, metrics)] for record in records)
+    write_csv(folder / "runs.csv", [header, *rows])
 
 
 def write_csv(path: Path, rows: Iterable[Iterable[object]]) -> None:

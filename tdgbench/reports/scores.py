@@ -5,12 +5,13 @@ from collections import Counter
 from collections.abc import Mapping
 from statistics import fmean
 
-from tdgbench.reports.comparison import CONFIDENCE, Difference
-from tdgbench.reports.digits import counted, decimals_for, number
-from tdgbench.reports.grid import Column, Entry, Grid
+from tdgbench.reports.board import Board, Contest, Entry
+from tdgbench.reports.digits import decimals_for, number
 from tdgbench.reports.provenance import conditions, mixed
 from tdgbench.reports.sections import Cell, Table
 from tdgbench.reports.standings import Standings, comparable, ranks_by_row
+from tdgbench.stats.comparison import CONFIDENCE, Difference
+from tdgbench.wording import counted
 
 TIE = "†"
 NOT_RUN = "–"
@@ -23,13 +24,13 @@ CSV_HEADER = (
 )
 
 
-def score_table(grid: Grid, standings: Standings, *, corner: str = "Method") -> Table:
-    seeds = _usual_seeds(grid)
+def score_table(board: Board, standings: Standings, *, corner: str = "Method") -> Table:
+    seeds = _usual_seeds(board)
     letters: dict[str, str] = {}
     rows = []
-    for row, label in grid.rows.items():
+    for row, label in board.rows.items():
         cells = [Cell(label)]
-        for column in grid.columns:
+        for column in board.columns:
             if not (entry := column.entries.get(row)):
                 cells.append(Cell(NOT_RUN))
                 continue
@@ -39,21 +40,21 @@ def score_table(grid: Grid, standings: Standings, *, corner: str = "Method") -> 
             cells.append(Cell(score_text(entry, column), bool(standing and standing.best), ",".join(marks)))
         rows.append(cells)
 
-    header = [corner, *(column.heading for column in grid.columns)]
-    notes = _legend(grid, standings, seeds)
+    header = [corner, *(column.heading for column in board.columns)]
+    notes = _legend(board, standings, seeds)
     if (ranked := len({entry.first.dataset for entry in standings})) > 1:
         ranks = ranks_by_row(standings)
         header.append("Mean rank")
-        for row, cells in zip(grid.rows, rows, strict=True):
+        for row, cells in zip(board.rows, rows, strict=True):
             cells.append(Cell(_rank_text(ranks.get(row, []), ranked)))
         notes.append(
             "Mean rank: over the data sets on which the row has a score; n/a, missing and failed do not count."
         )
     notes += [f"{letter}: {note}" for note, letter in letters.items()]
-    return Table(header, rows, [*notes, *conditions(grid)])
+    return Table(header, rows, [*notes, *conditions(board)])
 
 
-def score_text(entry: Entry, column: Column) -> str:
+def score_text(entry: Entry, column: Contest) -> str:
     if not entry.seeds:
         return entry.status
     decimals = _decimals(column)
@@ -65,36 +66,36 @@ def to_best(standings: Standings) -> dict[Entry, Difference]:
 
 
 def difference_table(
-    grid: Grid, differences: Mapping[Entry, Difference], bases: Mapping[Entry, str], explanation: str
+    board: Board, differences: Mapping[Entry, Difference], bases: Mapping[Entry, str], explanation: str
 ) -> Table:
     """`bases` has the word that stands in the cells from which the differences are taken."""
 
-    def cell(entry: Entry | None, column: Column) -> Cell:
+    def cell(entry: Entry | None, column: Contest) -> Cell:
         if entry is None or entry not in differences:
             return Cell(bases[entry]) if entry is not None and entry in bases else Cell(NOT_RUN)
         gap = differences[entry]
         mean, low, high = (number(value, _decimals(column), signed=True) for value in (gap.mean, gap.low, gap.high))
         return Cell(f"{mean}\n({low} to {high})", mark="" if gap.clear else TIE)
 
-    columns = grid.scored_columns
-    rows = [[Cell(label), *(cell(c.entries.get(row), c) for c in columns)] for row, label in grid.rows.items()]
+    columns = board.scored_columns
+    rows = [[Cell(label), *(cell(c.entries.get(row), c) for c in columns)] for row, label in board.rows.items()]
     notes = [
         f"{explanation} The intervals are paired, cover both seeds and blocks of test rows, and hold together with "
         f"{CONFIDENCE:.0%} confidence within a column. {TIE}: the interval includes zero.",
         *([ROWS_ONLY] if any(not gap.covers_seeds for gap in differences.values()) else []),
     ]
-    return Table(["Method", *(column.heading for column in columns)], rows, [*notes, *conditions(grid)])
+    return Table(["Method", *(column.heading for column in columns)], rows, [*notes, *conditions(board)])
 
 
-def score_rows(grid: Grid, standings: Standings, differences: Mapping[Entry, Difference]) -> list[tuple[object, ...]]:
-    seeds, ranks = _usual_seeds(grid), ranks_by_row(standings)
-    columns = {column.name: column for column in grid.columns}
+def score_rows(board: Board, standings: Standings, differences: Mapping[Entry, Difference]) -> list[tuple[object, ...]]:
+    seeds, ranks = _usual_seeds(board), ranks_by_row(standings)
+    columns = {column.name: column for column in board.columns}
     rows: list[tuple[object, ...]] = [CSV_HEADER]
-    for entry in grid.entries:
+    for entry in board.entries:
         record, standing, gap = entry.first, standings.get(entry), differences.get(entry)
         rows.append(
             (
-                *(entry.row, record.dataset, record.protocol, record.metric, record.unit, entry.status),
+                *(entry.row, record.dataset, record.protocol, entry.metric.name, record.unit, entry.status),
                 *(len(entry.seeds), entry.mean if entry.seeds else None, entry.sd),
                 *((standing.best, standing.tied, standing.rank) if standing else (None, None, None)),
                 fmean(ranks[entry.row]) if entry.row in ranks else None,
@@ -106,11 +107,11 @@ def score_rows(grid: Grid, standings: Standings, differences: Mapping[Entry, Dif
     return rows
 
 
-def _legend(grid: Grid, standings: Standings, seeds: int) -> list[str]:
+def _legend(board: Board, standings: Standings, seeds: int) -> list[str]:
     notes = []
     if seeds:
         spread = f"Mean ± sample standard deviation over {seeds} seeds" if seeds > 1 else "1 seed, so no spread"
-        notes.append(f"{spread}. Lower is better.{' Bold: the lowest mean.' if standings else ''}")
+        notes.append(f"{spread}. {board.better}{' Bold: the best mean.' if standings else ''}")
     differences = to_best(standings)
     if any(standing.tied for standing in standings.values()):
         notes.append(f"{TIE}: not clearly worse than the best ({TEST}).")
@@ -119,13 +120,15 @@ def _legend(grid: Grid, standings: Standings, seeds: int) -> list[str]:
     if any(not gap.covers_seeds for gap in differences.values()):
         notes.append(ROWS_ONLY)
     if untested := [entry for entry, standing in standings.items() if not (standing.best or standing.to_best)]:
-        notes.append(f"{counted(len(untested), 'cell')} could not be tested against the best: no losses to pair.")
-    if len(grid.entries) < len(grid.rows) * len(grid.columns):
+        notes.append(
+            f"{counted(len(untested), 'cell')} could not be tested against the best: no blocks of rows to pair."
+        )
+    if len(board.entries) < len(board.rows) * len(board.columns):
         notes.append(f"{NOT_RUN}: not run.")
     return notes
 
 
-def _remarks(entry: Entry, column: Column, usual_seeds: int) -> list[str]:
+def _remarks(entry: Entry, column: Contest, usual_seeds: int) -> list[str]:
     """What a reader must know about one cell."""
     remarks = []
     if failed := [record for record in entry.records if record.status == "failed"]:
@@ -133,6 +136,13 @@ def _remarks(entry: Entry, column: Column, usual_seeds: int) -> list[str]:
     if skipped := [record for record in entry.records if record.status == "skipped"]:
         extent = "Not run" if len(skipped) == len(entry.records) else f"{counted(len(skipped), 'run')} skipped"
         remarks.append(f"{extent}: {_brief(skipped[0].reason)}.")
+    name = entry.metric.name
+    if lacking := entry.unscorable:
+        cause = "made before predictions were stored" if lacking[0].trained_for == "" else "stored without predictions"
+        cure = "" if entry.shipped else "; run them again"
+        remarks.append(f"{len(lacking)} of {counted(len(entry.records), 'run')} cannot give {name}: {cause}{cure}.")
+    if entry.undefined:
+        remarks.append(f"{name} is undefined on {counted(len(entry.undefined), 'tested period')}, as with one class.")
     if entry.status == "unfinished":
         remarks.append("No seed has been run on every target.")
     if entry.seeds and len(entry.seeds) != usual_seeds:
@@ -144,12 +154,12 @@ def _remarks(entry: Entry, column: Column, usual_seeds: int) -> list[str]:
     return remarks
 
 
-def _usual_seeds(grid: Grid) -> int:
-    counts = Counter(len(entry.seeds) for entry in grid.entries if entry.seeds)
+def _usual_seeds(board: Board) -> int:
+    counts = Counter(len(entry.seeds) for entry in board.entries if entry.seeds)
     return max(counts, key=lambda seeds: (counts[seeds], seeds), default=0)
 
 
-def _decimals(column: Column) -> int:
+def _decimals(column: Contest) -> int:
     return decimals_for(entry.mean for entry in column.scored)
 
 

@@ -54,6 +54,16 @@ class Section:
     folded: bool = False  # detail that the page shows on a click, and the terminal not at all
 
 
+@dataclass(frozen=True)
+class Output:
+    """A section of the page, and where else it goes."""
+
+    section: Section
+    stem: str = ""  # also written as STEM.md
+    csv: Sequence[Sequence[object]] = ()  # and then as STEM.csv and STEM.tex too
+    in_terminal: bool = False
+
+
 def one_line(text: str) -> str:
     """Line breaks and control characters, which could end a row or steer a terminal, become spaces."""
     return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]", " ", text)

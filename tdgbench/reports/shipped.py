@@ -1,27 +1,26 @@
 """The reference results that come with tdgbench, to set beside a user's own."""
 
 from collections.abc import Sequence
-from importlib import import_module
-from pathlib import Path
 
+from tdgbench.catalog.registry import package_folder
 from tdgbench.console import warn
-from tdgbench.experiments.records import Record, read_records, sub_folder_name
-from tdgbench.reports.grid import Entry, entries_of, is_built_in
+from tdgbench.reports.board import Entry, entries_of, is_built_in
+from tdgbench.store.folders import read_records, sub_folder_name
+from tdgbench.store.records import Record
 
 
-def shipped_entries(own: Sequence[Record]) -> list[Entry]:
-    """The other methods' cells for the data sets, protocols, horizons and targets of `own`."""
-    root = Path(import_module("tdgbench.reference").__path__[0])
-    methods = {record.method for record in own}
-    tests = {_test(record) for record in own if is_built_in(record)}
+def shipped_entries(own: Sequence[Entry]) -> list[Entry]:
+    """The other methods' cells for the data sets, protocols, horizons, targets and metrics of `own`."""
+    root, ours = package_folder("reference"), [record for entry in own for record in entry.records]
+    methods, tests = {record.method for record in ours}, {_test(record) for record in ours if is_built_in(record)}
+    below = {sub_folder_name(record.protocol, [horizon]) for record in ours for horizon in (1, record.horizon)}
     entries = []
-    below = sorted({sub_folder_name(record.protocol, record.horizon) for record in own})
-    for folder in (root, *(root / name for name in below)):
+    for folder in (root, *(root / name for name in sorted(below))):
         records, damaged = read_records(folder)
         for message in damaged:
             warn(f"{message}; it is left out")
         wanted = [record for record in records if record.method not in methods and _test(record) in tests]
-        entries += entries_of(folder, wanted, shipped=True)
+        entries += entries_of(folder, wanted, {entry.first.kind: entry.metric for entry in own}, shipped=True)
     if not entries:
         warn("no shipped result of another method has these data sets, this protocol, this horizon and these targets")
     return entries

@@ -1,12 +1,14 @@
 """Who is best on each data set, who cannot be told from the best, and the mean ranks."""
 
-import math
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from tdgbench.reports.comparison import Difference, compare, pair_count
-from tdgbench.reports.grid import Column, Entry, Grid
+import numpy as np
+
+from tdgbench.reports.board import Board, Contest, Entry
+from tdgbench.stats.comparison import Difference, compare, pair_count
+from tdgbench.stats.ranks import shared_ranks
 
 
 @dataclass(frozen=True)
@@ -23,24 +25,23 @@ class Standing:
 Standings = dict[Entry, Standing]
 
 
-def standings_of(grid: Grid) -> Standings:
+def standings_of(board: Board) -> Standings:
     """The standing of each cell that has a rival on the same test."""
     standings = {}
-    for column in grid.columns:
+    for column in board.columns:
         rivals = comparable(column)
         if len(rivals) < 2:
             continue
-        leader = min(rivals, key=lambda entry: entry.mean)
-        means = [entry.mean for entry in rivals]
-        for entry, mean in zip(rivals, means, strict=True):
-            equal = [other for other in means if math.isclose(other, mean)]
-            ahead = sum(other < min(equal) for other in means)
-            to_best = compare(entry.losses, leader.losses, comparisons=pair_count(len(rivals))) if ahead else None
-            standings[entry] = Standing(ahead + (len(equal) + 1) / 2, not ahead, to_best)
+        leader = min(rivals, key=lambda entry: entry.loss)
+        ranks = shared_ranks(np.array([entry.loss for entry in rivals]))
+        for entry, rank in zip(rivals, ranks.tolist(), strict=True):
+            best = rank == min(ranks.tolist())
+            to_best = None if best else compare(entry.losses, leader.losses, comparisons=pair_count(len(rivals)))
+            standings[entry] = Standing(rank, best, to_best)
     return standings
 
 
-def comparable(column: Column) -> list[Entry]:
+def comparable(column: Contest) -> list[Entry]:
     """The scored cells that were tested on the data and the targets that most of the folder's own were."""
     own = [entry for entry in column.scored if not entry.shipped]
     tests = Counter(_test(entry) for entry in own or column.scored)
@@ -54,7 +55,7 @@ def ranks_by_row(standings: Standings) -> dict[str, list[float]]:
     return ranks
 
 
-def differences_to(parent: str, columns: Iterable[Column]) -> dict[Entry, Difference]:
+def differences_to(parent: str, columns: Iterable[Contest]) -> dict[Entry, Difference]:
     """Each other row's difference to one that was chosen beforehand, so only these pairs are corrected for."""
     differences = {}
     for column in columns:

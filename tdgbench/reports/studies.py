@@ -1,17 +1,19 @@
-"""Studies of one setting: CTOT's sensitivity, its sampled share, and the stage at which it loses accuracy."""
+"""Drawing a study in the view that it names."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from tdgbench.catalog.studies import Study
 from tdgbench.console import warn
-from tdgbench.experiments.records import Record
-from tdgbench.reports.grid import Column, Entry, Grid, entries_of, grouped, method_label
+from tdgbench.grouping import grouped
+from tdgbench.reports.board import Board, Contest, Entry, method_label
+from tdgbench.reports.pictures import picture_figures
 from tdgbench.reports.plots import score_axis
-from tdgbench.reports.scores import score_table
-from tdgbench.reports.sections import Block, Figure, Paragraph, Section
-from tdgbench.reports.standings import standings_of
+from tdgbench.reports.scores import difference_table, score_rows, score_table
+from tdgbench.reports.sections import Block, Figure, Output, Paragraph, Section
+from tdgbench.reports.standings import differences_to, standings_of
 from tdgbench.reports.style import COLOURS, short
 from tdgbench.reports.times import median_seconds
 
@@ -19,57 +21,80 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure as Canvas
 
-Folders = Mapping[Path, Sequence[Record]]
 
-SYMBOLS = {"kl_weight": "λ_kl", "interp_weight": "λ_itp", "interp_position": "ε"}
-READ_OUTS = {
-    "last-head": "The last source’s trained head",
-    "real-rows": "Read-out on the last source’s real rows",
-    "reconstruction": "Read-out on virtual points at the last source’s time",
-    "extrapolation": "Read-out on virtual points at the target’s time (CTOT)",
-}
-
-
-def stages_section(folders: Folders) -> Section:
-    found = _entries(folders, "read_out")
-    grid = Grid(
-        [replace(entry, label=label) for name, label in READ_OUTS.items() for entry in found if entry.row == name],
-        "read_out",
-    )
-    lead = (
-        "Each row adds one part of CTOT to the row above: the read-out, then the learned dynamics, then the step into "
-        "the future. A rise from one row to the next shows the part that loses accuracy."
-    )
-    blocks: list[Block] = []
-    if grid.entries:
-        blocks = [Paragraph(lead), score_table(grid, standings_of(grid), corner="Prediction from")]
-    return Section("Where CTOT gains and loses accuracy", blocks)
+def study_output(study: Study, root: Path, folders: Mapping[Path, Sequence[Entry]], main: Board) -> Output:
+    """`main` is the folder's own table, whose runs may have pictures too."""
+    entries = [entry for place in sorted(root.glob(study.pattern)) for entry in folders.get(place, [])]
+    if study.view == "pictures":
+        return Output(Section(study.title, picture_figures([Board(entries), main])))
+    if not entries:
+        return Output(Section(study.title, []))
+    if study.view == "ablations":
+        return _ablations(study, Board(entries))
+    if study.view == "table":
+        return Output(Section(study.title, _table(study, root, entries)), study.name)
+    return Output(Section(study.title, (_curves if study.view == "curves" else _cost)(study, entries)))
 
 
-def sensitivity_section(folders: Folders) -> Section:
-    by_setting = grouped(folders, lambda folder: folder.parent.name)
-    settings = [*(name for name in SYMBOLS if name in by_setting), *(n for n in by_setting if n not in SYMBOLS)]
-    grids = [_sweep({folder: folders[folder] for folder in by_setting[name]}, name) for name in settings]
-    panels = [(grid, column) for grid in grids for column in grid.scored_columns]
+def _ablations(study: Study, board: Board) -> Output:
+    """The first of the study's methods is the parent."""
+    parent = study.arms[0].methods.partition(",")[0]
+    standings, differences = standings_of(board), differences_to(parent, board.columns)
+    blocks = [score_table(board, standings)]
+    if differences:
+        parents = {entry: "parent" for entry in board.entries if entry.row == parent and entry.seeds}
+        explanation = f"How far each ablation is behind {board.rows[parent]}: above zero, the ablation is worse."
+        blocks.append(difference_table(board, differences, parents, explanation))
+    return Output(Section(study.title, blocks), study.pattern, score_rows(board, standings, differences), True)
+
+
+def _table(study: Study, root: Path, entries: Sequence[Entry]) -> list[Block]:
+    """A row for each arm."""
+    several = len({arm.methods for arm in study.arms}) > 1
+    rows = [
+        replace(entry, row=f"{entry.row} {arm.folder}", label=f"{entry.label}, {arm.label}" if several else arm.label)
+        for arm in study.arms
+        for entry in entries
+        if (entry.folder, entry.row) == (root / arm.folder, arm.methods)
+    ]
+    board, corner = Board(rows, tuple(study.varied)), next(iter(study.varied.values()))
+    return [Paragraph(study.lead), score_table(board, standings_of(board), corner=corner)] if rows else []
+
+
+def _curves(study: Study, entries: Sequence[Entry]) -> list[Block]:
+    """A panel and a table for each setting."""
+    by_setting = grouped(entries, lambda entry: entry.folder.parent.name)
+    boards = [
+        _sweep(by_setting[name], name) for name in dict.fromkeys([*study.varied, *by_setting]) if name in by_setting
+    ]
+    panels = [(board, column) for board in boards for column in board.scored_columns]
 
     def draw(canvas: "Canvas") -> None:
         one_scale = len({column.name for _, column in panels}) == 1  # so that a flat curve looks flat
         row = canvas.subplots(1, len(panels), sharey=one_scale, squeeze=False)[0]
-        for axes, (grid, column) in zip(row, panels, strict=True):
+        for axes, (board, column) in zip(row, panels, strict=True):
             _score_curve(axes, column)
-            axes.set(xlabel=_setting_label(grid), title=short(f"{method_label(grid.records[0])} on {column.label}"))
+            axes.set(
+                xlabel=_setting_label(study, board), title=short(f"{method_label(board.records[0])} on {column.label}")
+            )
 
     blocks: list[Block] = []
     if panels:
         caption = "Error as one setting varies: every seed (dots) and their mean (line). Values stand at equal steps."
-        blocks.append(Figure("sensitivity", caption, draw, (1 + 3.0 * len(panels), 2.9)))
-    blocks += [score_table(grid, standings_of(grid), corner=_setting_label(grid)) for grid in grids if grid.entries]
-    return Section("Sensitivity to CTOT’s settings", blocks)
+        blocks.append(Figure(study.name, caption, draw, (1 + 3.0 * len(panels), 2.9)))
+    blocks += [
+        score_table(board, standings_of(board), corner=_setting_label(study, board))
+        for board in boards
+        if board.entries
+    ]
+    return blocks
 
 
-def sample_share_section(folders: Folders) -> Section:
-    grid = _sweep(folders, "sample_share")
-    columns = grid.scored_columns
+def _cost(study: Study, entries: Sequence[Entry]) -> list[Block]:
+    """The score, and the time to mine trajectories."""
+    [(setting, corner)] = study.varied.items()
+    board = _sweep(entries, setting)
+    columns = board.scored_columns
 
     def draw(canvas: "Canvas") -> None:
         panels = canvas.subplots(2, len(columns), sharex="col", squeeze=False)
@@ -84,38 +109,31 @@ def sample_share_section(folders: Folders) -> Section:
     blocks: list[Block] = []
     if columns:
         caption = "Error (every seed, and their mean) and median processor time, by the share of rows sampled."
-        blocks.append(Figure("sample-share", caption, draw, (1 + 3.0 * len(columns), 4.8)))
-    if grid.entries:
-        blocks.append(score_table(grid, standings_of(grid), corner="Share"))
-    return Section("Sampling before optimal transport", blocks)
+        blocks.append(Figure(study.name, caption, draw, (1 + 3.0 * len(columns), 4.8)))
+    if board.entries:
+        blocks.append(score_table(board, standings_of(board), corner=corner))
+    return blocks
 
 
-def _entries(folders: Folders, setting: str) -> list[Entry]:
-    """Cells whose rows are the values that the records give to `setting`."""
-    entries = []
-    for folder, records in folders.items():
-        for value, group in grouped(records, lambda record: _value_text(record, setting)).items():
+def _sweep(entries: Sequence[Entry], setting: str) -> Board:
+    """Cells whose rows are the values that their records give to `setting`, in order."""
+    cells = []
+    for entry in entries:
+        for value, records in grouped(entry.records, lambda record: record.settings.get(setting)).items():
             if value is None:
-                warn(f"records in {folder} have no setting {setting!r}; they are left out")
+                warn(f"records in {entry.folder} have no setting {setting!r}; they are left out")
             else:
-                entries += [replace(entry, row=value, label=value) for entry in entries_of(folder, group)]
-    return entries
+                text = f"{value:g}" if isinstance(value, float) else str(value)
+                cells.append(replace(entry, row=text, label=text, records=records))
+    return Board(sorted(cells, key=lambda entry: entry.first.settings[setting]), (setting,))
 
 
-def _value_text(record: Record, setting: str) -> str | None:
-    value = record.settings.get(setting)
-    return None if value is None else f"{value:g}" if isinstance(value, float) else str(value)
+def _setting_label(study: Study, board: Board) -> str:
+    [setting] = board.varied
+    return f"{study.varied[setting]} ({setting})" if setting in study.varied else setting
 
 
-def _sweep(folders: Folders, setting: str) -> Grid:
-    return Grid(sorted(_entries(folders, setting), key=lambda entry: entry.first.settings[setting]), setting)
-
-
-def _setting_label(grid: Grid) -> str:
-    return f"{SYMBOLS[grid.varied]} ({grid.varied})" if grid.varied in SYMBOLS else grid.varied
-
-
-def _score_curve(axes: "Axes", column: Column) -> None:
+def _score_curve(axes: "Axes", column: Contest) -> None:
     entries = column.scored
     places = [place for place, entry in enumerate(entries) for _ in entry.scores]
     scores = [score for entry in entries for score in entry.scores]

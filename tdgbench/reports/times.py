@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from tdgbench.reports.board import Board, Contest, Entry
 from tdgbench.reports.digits import number
-from tdgbench.reports.grid import Column, Entry, Grid
 from tdgbench.reports.provenance import conditions
 from tdgbench.reports.scores import NOT_RUN
 from tdgbench.reports.sections import Table
@@ -25,32 +25,32 @@ def median_seconds(entry: Entry, stage: str = TOTAL) -> float | None:
     return entry.median(lambda record: record.cpu_seconds if stage == TOTAL else record.stage_seconds.get(stage))
 
 
-def timings_of(grid: Grid) -> Timings:
+def timings_of(board: Board) -> Timings:
     timings: Timings = {}
-    for row in grid.rows:
-        for column in grid.columns:
+    for row in board.rows:
+        for column in board.columns:
             if entry := column.entries.get(row):
                 for stage, timing in _by_stage(entry, column).items():
                     timings.setdefault((row, stage), {})[column.name] = timing
     return timings
 
 
-def time_table(grid: Grid, timings: Timings) -> Table:
-    columns = grid.scored_columns
+def time_table(board: Board, timings: Timings) -> Table:
+    columns = board.scored_columns
     rows = [
         [
-            grid.rows[row] if stage == TOTAL else f"{grid.rows[row]}: {stage}",
+            board.rows[row] if stage == TOTAL else f"{board.rows[row]}: {stage}",
             *(_text(by_dataset.get(column.name), stage) for column in columns),
         ]
         for (row, stage), by_dataset in timings.items()
     ]
     note = "Median processor seconds of one run, fitting and predicting. A stage taken from the cache counts in full."
-    if YARDSTICK in grid.rows:
-        note += f" In brackets: the ratio to {grid.rows[YARDSTICK]}."
+    if YARDSTICK in board.rows:
+        note += f" In brackets: the ratio to {board.rows[YARDSTICK]}."
     notes = [note]
-    if devices := sorted({record.device for record in grid.records if record.ok} - {"cpu"}):
+    if devices := sorted({record.device for record in board.records if record.ok} - {"cpu"}):
         notes.append(f"Some runs used {', '.join(devices)}, whose work processor seconds do not measure.")
-    return Table(["Method", *(f"{column.label}\nseconds" for column in columns)], rows, [*notes, *conditions(grid)])
+    return Table(["Method", *(f"{column.label}\nseconds" for column in columns)], rows, [*notes, *conditions(board)])
 
 
 def time_rows(timings: Timings) -> list[tuple[object, ...]]:
@@ -64,7 +64,7 @@ def time_rows(timings: Timings) -> list[tuple[object, ...]]:
     ]
 
 
-def _by_stage(entry: Entry, column: Column) -> dict[str, Timing]:
+def _by_stage(entry: Entry, column: Contest) -> dict[str, Timing]:
     yardstick = median_seconds(column.entries[YARDSTICK]) if YARDSTICK in column.entries else None
     stages = dict.fromkeys([TOTAL, *(stage for record in entry.records for stage in record.stage_seconds)])
     return {

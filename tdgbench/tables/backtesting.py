@@ -8,21 +8,24 @@ from pathlib import Path
 from typing import Any
 
 from tdgbench.catalog.recipes import LoadedRecipe
-from tdgbench.catalog.registry import Methods, Plugins, Registry
+from tdgbench.catalog.registry import Methods, Metrics, Plugins, Registry
 from tdgbench.console import say
+from tdgbench.core.protocols import Horizons, Protocol
 from tdgbench.errors import TdgError
 from tdgbench.experiments.benchmark import Results
 from tdgbench.experiments.plan import Run, plan
-from tdgbench.experiments.records import read_records
 from tdgbench.experiments.runner import Runner
-from tdgbench.reports import report
-from tdgbench.reports.digits import counted
+from tdgbench.reports import write_report
+from tdgbench.reports.backtest import recommend
+from tdgbench.reports.board import boards_by_horizon, entries_of
+from tdgbench.store.backtests import FILE, Overview, Summary, write_overview
+from tdgbench.store.folders import read_records, record_files, set_aside
+from tdgbench.store.predictions import scored
 from tdgbench.tables.cells import Conventions, Names, split
 from tdgbench.tables.drift import measure_drift
 from tdgbench.tables.files import Source
-from tdgbench.tables.recommendation import recommend
-from tdgbench.tables.summary import FILE, Overview, Summary, write_overview
 from tdgbench.tables.understanding import Question, Understanding, understand
+from tdgbench.wording import counted
 
 DEFAULT_OUT = Path("results/backtest")
 DEFAULT_SEEDS, DEFAULT_FOLDS = 3, 3
@@ -56,6 +59,8 @@ def backtest(
     methods: Methods | None = None,
     seeds: int | Iterable[int] = DEFAULT_SEEDS,
     folds: int = DEFAULT_FOLDS,
+    horizon: Horizons = 1,
+    metric: Metrics | None = None,
     settings: Mapping[str, Any] | None = None,
     plugins: Plugins = (),
     jobs: int | None = None,
@@ -75,9 +80,10 @@ def backtest(
         decimal: "." or ",", where 1,234 could be read in two ways.
         date_order: "dmy", "mdy" or "ymd", where 01/02/2020 could be.
         methods: Names, groups or `Method` classes. By default seven, from a constant to CTOT, and any plug-in's.
+        horizon: Periods from the last one trained on to the tested one. Of several, the shortest decides the advice.
+        metric: What to train for and to rank by, by name or as a `Metric`.
     """
-    if folds < 1:
-        raise TdgError(f"--folds must be at least 1, not {folds}")
+    protocol = Protocol.given("rolling", folds, horizon)
     out, plugins = Path(out), [plugins] if isinstance(plugins, str | Path) else list(plugins)
     _require_own_folder(out, table)
     question = Question(target, time, every, domains, drop, task, Conventions.given(na_values, decimal, date_order))
@@ -88,21 +94,25 @@ def backtest(
         methods = [*DEFAULT_METHODS, *(name for name, entry in registry.methods.items() if entry.group == "own")]
     entries = registry.select_methods(methods)
     recipe = LoadedRecipe(understanding.dataset)
-    runs = plan(entries, [recipe], seeds, out, protocol="rolling", folds=folds, settings=settings)
+    metrics = registry.select_metrics(metric, [recipe.task.kind])
+    runs = plan(entries, [recipe], seeds, out, protocol=protocol, metrics=metrics, settings=settings)
     overview = _overview(table, question, understanding, runs)
     with Runner(out, jobs, device, scheduler) as runner:
         overview.summary.announce()
         _set_aside_other_runs(out, runs, device)
         write_overview(out, overview)
         records = runner.complete(runs)
-    choice = recommend(out, records, overview.simplest_first)
-    return Backtest(records, report(out), choice.method if choice else None, overview.summary.warnings)
+    boards = boards_by_horizon(entries_of(out, scored(out, records, list(metrics.values())), metrics))
+    choice = recommend(boards[protocol.horizons[0]], overview.simplest_first)
+    return Backtest(
+        records, write_report(out, registry, None), choice.method if choice else None, overview.summary.warnings
+    )
 
 
 def _require_own_folder(out: Path, table: Source) -> None:
     if out.exists() and not out.is_dir():
         raise TdgError(f"{out} is a file; --out names a folder")
-    if not (out / FILE).exists() and any(out.glob("records/*/*/*.json")):
+    if not (out / FILE).exists() and any(out.glob("records/*")):
         raise TdgError(f"{out} holds the results of another experiment; choose another --out")
     if isinstance(table, str | Path) and Path(table).resolve() in [(out / name).resolve() for name in _REPORT_TABLES]:
         raise TdgError(f"the report would overwrite {table}; choose another --out")
@@ -110,20 +120,15 @@ def _require_own_folder(out: Path, table: Source) -> None:
 
 def _set_aside_other_runs(out: Path, runs: Sequence[Run], device: str) -> None:
     """A report shows all the records in its folder, so those of a backtest with other options must leave it."""
-    planned = {run.record(device, "ok").path(out): run.key(device) for run in runs}
-    current = {record.path(out) for record in read_records(out)[0] if planned.get(record.path(out)) == record.key}
-    others = [path for path in out.glob("records/*/*/*.json") if path not in current]
-    for path in others:
-        for file in filter(Path.exists, (path, path.with_suffix(".npz"))):
-            place = out / "earlier" / file.relative_to(out)
-            place.parent.mkdir(parents=True, exist_ok=True)
-            file.replace(place)
-    if others:
+    planned = {record.identity: record.key for record in (run.record(device) for run in runs)}
+    current = {record.path(out) for record in read_records(out)[0] if planned.get(record.identity) == record.key}
+    if others := [path for path in record_files(out) if path not in current]:
+        set_aside(out, others, out / "earlier")
         say(f"moved {counted(len(others), 'record')} of an earlier backtest to {out / 'earlier'}")
 
 
 def _overview(table: Source, question: Question, understanding: Understanding, runs: Sequence[Run]) -> Overview:
-    tested = sorted({run.target for run in runs})
+    tested = sorted({run.forecast.target for run in runs})
     summary = understanding.summary
     summary = dataclasses.replace(summary, warnings=[*summary.warnings, *_thin_periods(summary, tested)])
     by_method = {run.method.name: run for run in runs}

@@ -54,7 +54,7 @@ class Conventions:
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class RawTable:
     name: str
     cells: pd.DataFrame
     delimiter: str = ""
@@ -153,8 +153,3 @@ def first_of(cells: pd.Series, where: np.ndarray) -> str:
 
 def key_or_text(cell: Any) -> str:
     return cell if isinstance(cell, str) else key_of(cell)
-
-
-def some(items: Iterable[object], most: int = 5) -> str:
-    texts = [str(item) for item in items]
-    return ", ".join(texts[:most]) + (f" and {len(texts) - most:,} more" if len(texts) > most else "")

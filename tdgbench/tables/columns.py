@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from tdgbench.errors import TdgError
-from tdgbench.reports.digits import counted
-from tdgbench.tables.cells import Table, by_value, first_of, key_of, some
+from tdgbench.tables.cells import RawTable, by_value, first_of, key_of
 from tdgbench.tables.dates import DAY, read_dates, share_of_dates
 from tdgbench.tables.numerals import NumberReader, Numbers
 from tdgbench.tables.timeline import dates_in
+from tdgbench.wording import counted, some
 
 FEW_VALUES = 20  # so few that 1, 2, 3 and 4+ are taken for categories
 FEW_STRAYS = 5
@@ -27,7 +27,7 @@ class Column:
     levels: tuple[str, ...] = ()  # the key of each category; an empty cell is one of them
 
 
-def infer_column(table: Table, numbers: NumberReader, name: str, date_order: str) -> tuple[Column, np.ndarray]:
+def infer_column(table: RawTable, numbers: NumberReader, name: str, date_order: str) -> tuple[Column, np.ndarray]:
     cells = table.column(name)
     if name in table.categories or (_CODE_NAME.search(name) and not (numbers.readings[name][0].values % 1 > 0).any()):
         return _categories(table, cells)  # store 7 is no nearer to store 8 than to store 20
@@ -41,7 +41,7 @@ def infer_column(table: Table, numbers: NumberReader, name: str, date_order: str
     return _categories(table, cells)
 
 
-def _categories(table: Table, cells: pd.Series) -> tuple[Column, np.ndarray]:
+def _categories(table: RawTable, cells: pd.Series) -> tuple[Column, np.ndarray]:
     name = str(cells.name)
     codes, levels = pd.factorize(by_value(cells, key_of, "", object), sort=True)
     if cells.nunique() > np.count_nonzero(levels):
@@ -51,7 +51,7 @@ def _categories(table: Table, cells: pd.Series) -> tuple[Column, np.ndarray]:
     return Column(name, "category", levels=tuple(levels)), codes.astype(float)
 
 
-def holds_numbers(table: Table, numbers: NumberReader, name: str, other_cure: str) -> bool:
+def holds_numbers(table: RawTable, numbers: NumberReader, name: str, other_cure: str) -> bool:
     """A few words among many numbers are refused: reading the column as text would quietly lose it."""
     cells, reading = table.column(name), numbers.readings[name][0]
     strays, readable = reading.unread.sum(), np.isfinite(reading.values).sum()
@@ -72,7 +72,7 @@ def not_a_number(cells: pd.Series, reading: Numbers, cure: str) -> TdgError:
     return TdgError(f"{first_of(cells, reading.unread)} {fault}; {cure}")
 
 
-def read_column(table: Table, numbers: NumberReader, column: Column, usual_delimiter: str) -> np.ndarray:
+def read_column(table: RawTable, numbers: NumberReader, column: Column, usual_delimiter: str) -> np.ndarray:
     """A new file's column, read as the model's was."""
     cells = table.column(column.name)
     if column.kind == "date":

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from tdgbench.errors import TdgError
-from tdgbench.tables.cells import Table, by_value, first_of, means_missing
+from tdgbench.tables.cells import RawTable, by_value, first_of, means_missing
 
 DAY = 86_400.0
 _EPOCH = datetime.date(1970, 1, 1)
@@ -53,7 +53,7 @@ class Dates:
     spelling: str = "dates"
 
 
-def read_dates(table: Table, cells: pd.Series, usual_order: str = "") -> Dates:
+def read_dates(table: RawTable, cells: pd.Series, usual_order: str = "") -> Dates:
     """Dates written as text. `usual_order` settles a column that fits two orders."""
     if cells.dtype.kind == "M":
         return Dates(seconds_of(cells.to_numpy()))

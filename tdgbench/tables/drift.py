@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tdgbench.tables.summary import Drift
+from tdgbench.store.backtests import Drift
 from tdgbench.tables.understanding import Understanding
 
 BINS = 10

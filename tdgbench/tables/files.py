@@ -1,4 +1,4 @@
-"""From a file or a DataFrame to a `Table`."""
+"""From a file or a DataFrame to a `RawTable`."""
 
 import csv
 import dataclasses
@@ -13,16 +13,17 @@ from typing import Any, TypeAlias
 import pandas as pd
 
 from tdgbench.errors import TdgError
-from tdgbench.tables.cells import Conventions, Table, key_of, some, tidy, tidy_column
+from tdgbench.tables.cells import Conventions, RawTable, key_of, tidy, tidy_column
 from tdgbench.tables.layout import Grid, distinct_names, table_in
 from tdgbench.tables.limits import LIMITS, require_size, require_within
+from tdgbench.wording import some
 
 Source: TypeAlias = str | Path | pd.DataFrame
 SAMPLE_LINES, SAMPLE_CHARACTERS = 100, 60_000
 _OTHER_FORMATS = (".xls", ".xlsb", ".ods", ".numbers", ".json", ".jsonl", ".zip", ".gz", ".bz2", ".xz", ".pkl")
 
 
-def read_table(source: Source, wanted: Sequence[str], conventions: Conventions) -> Table:
+def read_table(source: Source, wanted: Sequence[str], conventions: Conventions) -> RawTable:
     """`wanted` holds names that the header should have; they pick it out from titles, and its sheet from others."""
     if isinstance(source, pd.DataFrame):
         table = _from_frame("the table", source, wanted)
@@ -44,7 +45,7 @@ def require_other_file(out: Path, *inputs: object) -> None:
             raise TdgError(f"writing {out} would overwrite the input; choose another --out")
 
 
-def _from_file(path: Path, wanted: Sequence[str]) -> Table:
+def _from_file(path: Path, wanted: Sequence[str]) -> RawTable:
     if not path.is_file():
         raise TdgError(f"{path} is not a file" if path.exists() else f"there is no file {path}")
     require_within("bytes", path.stat().st_size, path.name, "keep fewer rows or columns")
@@ -58,7 +59,7 @@ def _from_file(path: Path, wanted: Sequence[str]) -> Table:
     return table_in(_text(path), wanted)
 
 
-def _from_frame(name: str, frame: pd.DataFrame, wanted: Sequence[str]) -> Table:
+def _from_frame(name: str, frame: pd.DataFrame, wanted: Sequence[str]) -> RawTable:
     require_size(name, *frame.shape)
     asked = {key_of(word) for word in wanted} - {key_of(column) for column in frame.columns}
     columns = [(tidy(str(heading)), frame.iloc[:, position]) for position, heading in enumerate(frame.columns)]
@@ -69,7 +70,7 @@ def _from_frame(name: str, frame: pd.DataFrame, wanted: Sequence[str]) -> Table:
     rows = pd.RangeIndex(1, len(frame) + 1)
     cells = {name: tidy_column(column.set_axis(rows)) for name, (_, column) in zip(names, columns, strict=True)}
     categories = tuple(name for name, (_, column) in zip(names, columns, strict=True) if column.dtype == "category")
-    return Table(name, pd.DataFrame(cells, rows), unnamed=unnamed, categories=categories, warnings=remarks)
+    return RawTable(name, pd.DataFrame(cells, rows), unnamed=unnamed, categories=categories, warnings=remarks)
 
 
 def _parquet(path: Path) -> pd.DataFrame:
@@ -84,7 +85,7 @@ def _parquet(path: Path) -> pd.DataFrame:
         raise TdgError(f"{path.name} is not a readable Parquet file ({tidy(error)}); export it again") from None
 
 
-def _from_workbook(path: Path, wanted: Sequence[str]) -> Table:
+def _from_workbook(path: Path, wanted: Sequence[str]) -> RawTable:
     import openpyxl
 
     try:

@@ -9,11 +9,11 @@ from typing import Any
 import pandas as pd
 
 from tdgbench.errors import TdgError
-from tdgbench.reports.digits import counted
-from tdgbench.tables.cells import Table, key_of, key_or_text, means_missing, some, tidy
+from tdgbench.tables.cells import RawTable, key_of, key_or_text, means_missing, tidy
 from tdgbench.tables.dates import is_date
 from tdgbench.tables.limits import require_size
 from tdgbench.tables.numerals import is_number
+from tdgbench.wording import counted, some
 
 HEAD_ROWS = 100
 _TOTAL = re.compile(r"((grand|sub) ?)?(totals?|totale|totaal|sum|summe|gesamt|average|mean)( .*|:)?")
@@ -36,7 +36,7 @@ class Grid:
         return max(self.matches(wanted), default=0)
 
 
-def table_in(grid: Grid, wanted: Sequence[str]) -> Table:
+def table_in(grid: Grid, wanted: Sequence[str]) -> RawTable:
     if grid.cells.empty:
         raise TdgError(f"{grid.name} is empty")
     position = _header_position(grid, wanted)
@@ -59,7 +59,7 @@ def table_in(grid: Grid, wanted: Sequence[str]) -> Table:
     if grid.delimiter and (short := list(body.index[grid.lengths[body.index] <= max(used)])):
         warnings.append(f"row {some(short)}: fewer cells than the header has; the last columns were taken as empty")
     cells = body[used].set_axis(names, axis=1)
-    return Table(grid.name, cells, grid.delimiter, unnamed=unnamed, notes=notes, warnings=warnings)
+    return RawTable(grid.name, cells, grid.delimiter, unnamed=unnamed, notes=notes, warnings=warnings)
 
 
 def distinct_names(headings: Sequence[str | None]) -> tuple[list[str], tuple[str, ...], list[str]]:

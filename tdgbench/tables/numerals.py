@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from tdgbench.errors import TdgError
-from tdgbench.tables.cells import Table, first_of, means_missing
+from tdgbench.tables.cells import RawTable, first_of, means_missing
 
 _SIGNS = str.maketrans("−–－．，’", "---.,'")
 _PLAIN = re.compile(r"-?\d+(\.\d+)?")
@@ -34,7 +34,7 @@ class Numbers:
 class NumberReader:
     """Reads a table's columns as numbers. Where 1,234 could be read in two ways, the other columns may settle it."""
 
-    def __init__(self, table: Table, names: Iterable[str]) -> None:
+    def __init__(self, table: RawTable, names: Iterable[str]) -> None:
         self.table = table
         self.readings = {name: readings_of(table.column(name)) for name in names}
         marks = {only.mark for only, *other in self.readings.values() if not other and not only.unread.any()} - {""}

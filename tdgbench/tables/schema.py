@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tdgbench.tables.cells import Table
+from tdgbench.tables.cells import RawTable
 from tdgbench.tables.columns import Column, read_column
 from tdgbench.tables.cycles import cycle_inputs, is_category
 from tdgbench.tables.dates import DAY
@@ -44,7 +44,7 @@ class Schema:
         blocks += [cycle_inputs(cycle, times) for cycle in self.cycles]
         return np.column_stack(blocks) if blocks else np.zeros((len(times), 1))
 
-    def read(self, table: Table) -> tuple[np.ndarray, np.ndarray]:
+    def read(self, table: RawTable) -> tuple[np.ndarray, np.ndarray]:
         """The inputs and times of new rows. Where row order was the time, they all fall in the next period."""
         if self.timeline.parts:
             times = read_times(table, self.timeline, self.delimiter).values

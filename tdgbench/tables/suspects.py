@@ -6,7 +6,8 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from tdgbench.tables.cells import some
+from tdgbench.core.outliers import ordinary_bounds
+from tdgbench.wording import some
 
 SAMPLE_ROWS = 5000
 FEWEST_ROWS = 30
@@ -31,6 +32,18 @@ def suspects(numeric: Columns, others: Columns, target: str, y: np.ndarray, clas
     if not classes and (together := _terms_of_sum(terms, y[rows])):
         verb = "give" if len(together) > 1 else "gives"
         yield f"{some(map(repr, together), 8)} {verb} the target away, as a weighted sum; leave out any {cure}"
+
+
+def wild_cells(columns: Columns, rows: np.ndarray) -> Iterator[str]:
+    """`rows` has each cell's row number."""
+    for name, values in columns.items():
+        bounds = ordinary_bounds(values)
+        if (wild := bounds.wild(values)).any():
+            yield (
+                f"column {name!r}, row {some(np.sort(rows[wild]))}: {values[wild][0]:.12g} lies far beyond the other "
+                f"values ({bounds.low:.6g} to {bounds.high:.6g}), and training takes it as the nearest of them; "
+                "correct it, or give it to --na-values"
+            )
 
 
 def _is_identifier(values: np.ndarray) -> bool:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from tdgbench.core.data import KINDS
 from tdgbench.errors import unknown
-from tdgbench.tables.cells import Table, by_value, first_of, key_of, means_missing
+from tdgbench.tables.cells import RawTable, by_value, first_of, key_of, means_missing
 from tdgbench.tables.columns import holds_numbers, not_a_number
 from tdgbench.tables.limits import require_within
 from tdgbench.tables.numerals import NumberReader
@@ -23,7 +23,7 @@ class Target:
     unit: str = ""
 
 
-def read_target(table: Table, numbers: NumberReader, name: str, task: str | None) -> Target:
+def read_target(table: RawTable, numbers: NumberReader, name: str, task: str | None) -> Target:
     """Without `task`, the target holds classes if it is text, has two values, or has a few whole numbers."""
     if task is not None and task.lower() not in KINDS:
         raise unknown("task", task, KINDS)
@@ -45,7 +45,7 @@ def read_target(table: Table, numbers: NumberReader, name: str, task: str | None
     return Target(np.where(codes < 0, np.nan, codes), tuple(map(int if whole else float, distinct)))
 
 
-def _named_classes(table: Table, cells: pd.Series) -> Target:
+def _named_classes(table: RawTable, cells: pd.Series) -> Target:
     codes, keys = pd.factorize(by_value(cells, key_of, None, object), sort=True)
     require_within("classes", len(keys), f"the target {cells.name!r}", "merge the rare ones, or check --target")
     if (doubtful := by_value(cells, means_missing, False)).any():

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from tdgbench.errors import TdgError
-from tdgbench.tables.cells import Table, by_value, first_of, key_of, means_missing
+from tdgbench.tables.cells import RawTable, by_value, first_of, key_of, means_missing
 from tdgbench.tables.dates import DAY, MONTHS, Dates, clock_seconds, read_dates, share_of_dates
 from tdgbench.tables.day_numbers import calendar_seconds, numbers_as_dates
 from tdgbench.tables.numerals import NumberReader, Numbers, readings_of
@@ -59,7 +59,7 @@ class Times:
     meanings: dict[str, str]  # how each column was read, in words
 
 
-def infer_times(table: Table, names: Sequence[str], wants_calendar: bool) -> Times:
+def infer_times(table: RawTable, names: Sequence[str], wants_calendar: bool) -> Times:
     columns = [table.column(name, is_time=True) for name in names]
     for cells in columns:
         if by_value(cells, means_missing, True).all():
@@ -77,7 +77,7 @@ def infer_times(table: Table, names: Sequence[str], wants_calendar: bool) -> Tim
     return read_times(table, Timeline(tuple(parts), calendar))
 
 
-def read_times(table: Table, timeline: Timeline, usual_delimiter: str = "") -> Times:
+def read_times(table: RawTable, timeline: Timeline, usual_delimiter: str = "") -> Times:
     if not timeline.parts:
         return Times(timeline, np.arange(1.0, len(table.cells) + 1), {})
     values, columns, parts, meanings = {}, {}, [], {}
@@ -97,7 +97,7 @@ def read_times(table: Table, timeline: Timeline, usual_delimiter: str = "") -> T
     return Times(Timeline(tuple(parts), timeline.calendar), _combined(timeline, values, columns), meanings)
 
 
-def dates_in(table: Table, cells: pd.Series, usual_order: str = "") -> Dates:
+def dates_in(table: RawTable, cells: pd.Series, usual_order: str = "") -> Dates:
     """Dates as text or as numbers, since a spreadsheet turns the one into the other."""
     numbers = readings_of(cells)[0]
     if _is_text(cells, numbers):
@@ -163,7 +163,7 @@ def _require_one_time(names: Sequence[str], roles: list[str]) -> None:
         )
 
 
-def _plain_numbers(table: Table, cells: pd.Series, mark: str, usual_delimiter: str) -> tuple[np.ndarray, str]:
+def _plain_numbers(table: RawTable, cells: pd.Series, mark: str, usual_delimiter: str) -> tuple[np.ndarray, str]:
     name = str(cells.name)
     unblanked = replace(
         table, cells=table.cells.assign(**{name: cells}), conventions=replace(table.conventions, na_values=())

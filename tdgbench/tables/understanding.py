@@ -9,10 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from tdgbench.core.data import Dataset, Domain, Task
-from tdgbench.core.preprocessing import MAX_LEVELS
 from tdgbench.errors import TdgError
-from tdgbench.reports.digits import counted
-from tdgbench.tables.cells import Conventions, Names, Table, key_of, some, split
+from tdgbench.store.backtests import ColumnLine, PeriodLine, Summary
+from tdgbench.tables.cells import Conventions, Names, RawTable, key_of, split
 from tdgbench.tables.columns import Column, infer_column
 from tdgbench.tables.cycles import LENGTHS, cycles_in
 from tdgbench.tables.files import Source, read_table
@@ -20,10 +19,10 @@ from tdgbench.tables.limits import require_within
 from tdgbench.tables.numerals import NumberReader
 from tdgbench.tables.periods import Periods, cut, require_valid_cut
 from tdgbench.tables.schema import Schema
-from tdgbench.tables.summary import ColumnLine, PeriodLine, Summary
-from tdgbench.tables.suspects import FEWEST_ROWS, suspects
+from tdgbench.tables.suspects import FEWEST_ROWS, suspects, wild_cells
 from tdgbench.tables.target import Target, read_target
 from tdgbench.tables.timeline import Times, infer_times
+from tdgbench.wording import counted, some
 
 FEWEST_PERIODS = 2
 
@@ -89,10 +88,12 @@ def understand(source: Source, question: Question, fewest_periods: int = FEWEST_
     schema = Schema(
         target_name, times.timeline, periods, trained_on, tuple(columns), tuple(cycles), na_values, table.delimiter
     )
-    dataset = _dataset(table, schema, schema.inputs(values, moments), y, target, period_numbers, starts)
+    dataset = _dataset(table, schema, schema.inputs(values, moments), y, moments, target, starts)
 
     numeric = {column.name: values[column.name] for column in columns if column.kind == "number"}
     others = {name: cells for name, cells in values.items() if name not in numeric}
+    quantities = numeric if target.classes else {target_name: y, **numeric}
+    table.warnings.extend(wild_cells(quantities, table.cells.index.to_numpy()[rows]))
     table.warnings.extend(suspects(numeric, others, target_name, y, bool(target.classes)))
     summary = Summary(
         table.name,
@@ -109,7 +110,7 @@ def understand(source: Source, question: Question, fewest_periods: int = FEWEST_
     return Understanding(dataset, schema, summary)
 
 
-def _named_columns(table: Table, question: Question) -> tuple[str, list[str], list[str]]:
+def _named_columns(table: RawTable, question: Question) -> tuple[str, list[str], list[str]]:
     """The target, the time's columns and the dropped ones, as the table spells them."""
     target = str(table.column(str(question.target)).name)
     time = list(dict.fromkeys(str(table.column(name).name) for name in table.listed(question.time)))
@@ -122,7 +123,7 @@ def _named_columns(table: Table, question: Question) -> tuple[str, list[str], li
     return target, time, dropped
 
 
-def _usable_rows(table: Table, times: np.ndarray, y: np.ndarray, target: str) -> np.ndarray:
+def _usable_rows(table: RawTable, times: np.ndarray, y: np.ndarray, target: str) -> np.ndarray:
     """The positions of the rows that have a time and a target, in order of time."""
     timeless = np.isnan(times)
     for lost, what in ((timeless, "time"), (np.isnan(y) & ~timeless, "target")):
@@ -141,7 +142,7 @@ def _usable_rows(table: Table, times: np.ndarray, y: np.ndarray, target: str) ->
 
 
 def _check_periods(
-    table: Table, periods: Periods, numbers: np.ndarray, calendar: bool, asked: int | None, fewest: int
+    table: RawTable, periods: Periods, numbers: np.ndarray, calendar: bool, asked: int | None, fewest: int
 ) -> None:
     require_within("periods", len(numbers), table.name, "give --every a longer period, or give --domains N")
     if len(numbers) < fewest:
@@ -164,7 +165,7 @@ def _check_periods(
             table.warnings.append(f"one gap takes up most of the time from {ends}; look for a wrong or made-up date")
 
 
-def _describe(table: Table, column: Column, values: np.ndarray) -> ColumnLine:
+def _describe(table: RawTable, column: Column, values: np.ndarray) -> ColumnLine:
     distinct, missing = len(np.unique(values[~np.isnan(values)])), int(np.isnan(values).sum())
     if distinct < 2:
         return ColumnLine(column.name, "left out", "constant" if distinct else "empty")
@@ -177,18 +178,18 @@ def _describe(table: Table, column: Column, values: np.ndarray) -> ColumnLine:
     if distinct >= FEWEST_ROWS and distinct > 0.95 * (len(values) - missing) and missing < len(values) / 2:
         table.warnings.append(f"column {column.name!r} looks like an identifier or free text, and was left out")
         return ColumnLine(column.name, "left out", "another text in nearly every row")
-    most = f", of which the commonest {MAX_LEVELS} are used" * (distinct > MAX_LEVELS)
-    return ColumnLine(column.name, "category", f"{distinct:,} values{most}", missing)
+    return ColumnLine(column.name, "category", f"{distinct:,} values", missing)
 
 
 def _dataset(
-    table: Table, schema: Schema, x: np.ndarray, y: np.ndarray, target: Target, numbers: np.ndarray, starts: np.ndarray
+    table: RawTable, schema: Schema, x: np.ndarray, y: np.ndarray, times: np.ndarray, target: Target, starts: np.ndarray
 ) -> Dataset:
     task = Task("regression", x.shape[1:])
     if target.classes:
         task, y = dataclasses.replace(task, kind="classification", classes=target.classes), y.astype(np.int64)
-    pieces = zip(np.split(x, starts[1:]), np.split(y, starts[1:]), numbers.tolist(), strict=True)
-    domains = [Domain(inputs, labels, schema.periods.middle(number)) for inputs, labels, number in pieces]
+    middles = map(schema.periods.middle, schema.periods.numbers(times[starts]).tolist())
+    pieces = zip(*(np.split(array, starts[1:]) for array in (x, y, times)), middles, strict=True)
+    domains = [Domain(inputs, labels, middle, own) for inputs, labels, own, middle in pieces]
     stem = unicodedata.normalize("NFKD", Path(table.name).stem).encode("ascii", "ignore").decode()
     name = "-".join(re.findall(r"[a-z0-9]+", stem.lower()))[:60] or "table"
     return Dataset(name, domains, task, categorical=schema.categorical, label=schema.target, unit=target.unit)

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tdgbench import Dataset, Domain, Task, TdgError
-from tdgbench.core.splits import make_split, targets_of
+from tdgbench.core.splits import make_split
 from tests.toys import ONE_VALUE, TWO_CLASSES, line_dataset, rotating_blobs
 
 
@@ -14,15 +14,14 @@ def dataset(*domains, task=ONE_VALUE, **options):
     return Dataset("d", [Domain(np.array(x), np.array(y), t) for t, (x, y) in enumerate(domains)], task, **options)
 
 
-def test_each_protocol_tests_on_its_own_domains():
-    assert [targets_of(name, 10) for name in ("paper", "validation", "rolling")] == [[9], [8], [7, 8, 9]]
-    assert targets_of("rolling", 4) == [2, 3]
+def problem_of(data, target=1, encoding="numbers"):
+    return make_split(data, target - 1, [target], encoding).problems[0]
 
 
 @pytest.mark.parametrize(("scaling", "expected"), [("standard", 9), ("minmax", 5), ("none", 11)])
 def test_scaling_comes_from_the_sources_and_a_constant_column_is_silenced(scaling, expected):
     data = dataset(([[1, 5], [3, 5]], [0, 1]), ([[11, 900]], [0]), scaling=scaling)
-    assert make_split(data, 1).problem.target_x.tolist() == [[expected, 900 if scaling == "none" else 0]]
+    assert problem_of(data).tested[1].x.tolist() == [[expected, 900 if scaling == "none" else 0]]
 
 
 @given(st.integers(1, 5), st.floats(-1e6, 1e6))
@@ -30,29 +29,29 @@ def test_nothing_from_the_target_on_reaches_the_sources(target, shift):
     data = line_dataset()
     later = [Domain(domain.x + shift, domain.y + shift, domain.time) for domain in data.domains[target:]]
     changed = dataclasses.replace(data, domains=[*data.domains[:target], *later])
-    for one, other in zip(*(make_split(d, target).problem.sources for d in (data, changed)), strict=True):
+    for one, other in zip(*(problem_of(d, target).sources for d in (data, changed)), strict=True):
         assert np.array_equal(one.x, other.x)
         assert np.array_equal(one.y, other.y)
 
 
 def test_a_regression_is_standardised_for_the_method_and_scored_in_its_own_units():
-    split = make_split(dataset(([[0, 0], [1, 1]], [1e6, 3e6]), ([[0, 0]], [4.5e6])), 1)
-    assert split.problem.sources[0].y.tolist() == [-1, 1]
-    assert split.losses(np.array([2.0])).tolist() == [0.5e6]
+    split = make_split(dataset(([[0, 0], [1, 1]], [1e6, 3e6]), ([[0, 0]], [4.5e6])), 0, [1])
+    assert split.problems[0].sources[0].y.tolist() == [-1, 1]
+    assert split.restored([np.array([2.0])]).tolist() == [4e6]
 
 
-def test_a_class_that_only_the_target_has_is_unknown_to_the_method_and_counts_as_wrong():
+def test_a_class_that_only_the_target_has_is_unknown_to_the_method_and_gets_no_probability():
     task = Task("classification", (1,), ("a", "b", "c"))
-    split = make_split(dataset(([[0], [1]], [0, 2]), ([[0], [1]], [1, 2]), task=task), 1)
-    assert split.problem.task.classes == ("a", "c")
-    assert split.losses(np.array([[0, 1], [0, 1]])).tolist() == [100, 0]
+    split = make_split(dataset(([[0], [1]], [0, 2]), ([[0], [1]], [1, 2]), task=task), 0, [1])
+    assert split.problems[0].task.classes == ("a", "c")
+    assert split.restored([np.array([[0.25, 0.75]])]).tolist() == [[0.25, 0, 0.75]]
 
 
 def test_gaps_get_the_sources_median_and_an_unseen_category_sets_no_indicator():
     past = ([[1, 7], [2, 7], [9, 8]], [0, 1, 2])
-    split = make_split(dataset(past, ([[np.nan, 8], [4, 3]], [0, 0]), scaling="none", categorical=(1,)), 1)
-    assert split.problem.target_x.tolist() == [[2, 0, 1], [4, 0, 0]]
-    assert split.problem.task.input_shape == (3,)
+    problem = problem_of(dataset(past, ([[np.nan, 8], [4, 3]], [0, 0]), scaling="none", categorical=(1,)))
+    assert problem.tested[1].x.tolist() == [[2, 0, 1], [4, 0, 0]]
+    assert problem.task.input_shape == (3,)
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,8 @@ from pathlib import Path
 import numpy as np
 
 import tdgbench
-from tdgbench.experiments.tolerance import final_tolerance, screening_tolerance
 from tdgbench.methods.ctot import CtotOde
+from tdgbench.stats.tolerance import final_tolerance, screening_tolerance
 from tests.toys import command, line_dataset
 
 PLUGIN = Path(__file__).with_name("plugin.py")

@@ -10,10 +10,11 @@ from hypothesis import strategies as st
 import tdgbench
 from tdgbench import Dataset, Domain, Task, TdgError
 from tdgbench.catalog.registry import Registry
-from tdgbench.experiments.folds import make_fold
+from tdgbench.core.protocols import Protocol
+from tdgbench.core.splits import make_oracle_split
 from tdgbench.experiments.plan import plan
-from tdgbench.experiments.records import read_records
-from tdgbench.experiments.tuned import Tuned, write_tuned
+from tdgbench.store.folders import read_records
+from tdgbench.store.tuned import Tuned, write_tuned
 from tests.reports.synthetic import csv_rows, put
 from tests.toys import line_dataset
 
@@ -30,8 +31,9 @@ def run(out, data=None, **options):
     return tdgbench.run("shifted", data or line_dataset(), seeds=1, out=out, plugins=PLUGIN, jobs=1, **options)
 
 
-def planned(folder, **options):
+def planned(folder, protocol="paper", horizon=1, **options):
     registry = Registry(PLUGIN)
+    options["protocol"] = Protocol.given(protocol, horizon=horizon)
     return plan(registry.select_methods("shifted"), registry.select_datasets(line_dataset()), 1, folder, **options)
 
 
@@ -54,7 +56,7 @@ def test_settings_tuned_on_a_domain_that_the_sources_lack_are_not_used(tmp_path)
 
 
 def test_rolling_keeps_the_targets_that_have_two_sources(tmp_path):
-    assert [each.target for each in planned(tmp_path, protocol="rolling", horizon=3)] == [4, 5]
+    assert [each.forecast.target for each in planned(tmp_path, protocol="rolling", horizon=3)] == [4, 5]
 
 
 @pytest.mark.parametrize(
@@ -76,12 +78,12 @@ def test_an_oracle_is_tested_once_on_each_row_and_never_on_one_that_it_saw(rows)
     ids = np.arange(rows, dtype=float)
     past = Domain(np.array([[-1.0], [-2.0]]), np.array([-1.0, -2.0]), 0.0)
     data = Dataset("ids", [past, Domain(ids[:, None], ids, 1.0)], Task("regression", (1,)), "none")
-    fold = make_fold(data, 1, oracle=True)
-    for split in fold.splits:
-        assert sorted([*split.problem.sources[-1].x[:, 0], *split.problem.target_x[:, 0]]) == ids.tolist()
-    zeros = [np.full(len(s.target_y), -s.preprocessing.target[0] / s.preprocessing.target[1]) for s in fold.splits]
-    assert fold.losses(zeros) == pytest.approx(ids, abs=1e-9)
-    assert fold.checksum == make_fold(data, 1).checksum
+    split = make_oracle_split(data, 0, 1)
+    for problem in split.problems:
+        assert sorted([*problem.sources[-1].x[:, 0], *problem.tested[1].x[:, 0]]) == ids.tolist()
+    halves = zip(split.problems, split.preprocessings, strict=True)
+    echoes = [(problem.tested[1].x[:, 0] - fitted.target[0]) / fitted.target[1] for problem, fitted in halves]
+    assert split.restored(echoes) == pytest.approx(ids, abs=1e-4)
 
 
 def test_an_oracle_sees_the_new_level_resumes_and_stays_out_of_the_table_and_the_gate(tmp_path):

@@ -16,8 +16,8 @@ import tdgbench
 from tdgbench import Domain, TdgError
 from tdgbench.catalog.registry import Registry
 from tdgbench.experiments.plan import plan
-from tdgbench.experiments.records import read_arrays, read_records
 from tdgbench.experiments.runner import Runner
+from tdgbench.store.folders import read_arrays, read_records
 from tests.toys import blobs_dataset, command, line_dataset, wait_for
 
 PLUGIN = Path(__file__).with_name("plugin.py")
@@ -37,7 +37,8 @@ def rows_of(folder):
 def test_the_score_is_in_the_targets_units_and_equals_the_mean_row_loss(tmp_path):
     [record] = run(tmp_path, seeds=1).records
     assert record.value == pytest.approx(0.5, abs=0.05)  # the level rises by 0.5 a domain
-    assert read_arrays(tmp_path, record)["losses"].mean() == pytest.approx(record.value)
+    rows = tdgbench.load_predictions(tmp_path)
+    assert (rows.prediction - rows.label).abs().mean() == pytest.approx(record.value)
     [row] = rows_of(tmp_path)
     assert (row["method"], row["target"], row["status"], row["metric"]) == ("shifted", "5", "ok", "mae")
 
@@ -54,17 +55,18 @@ def test_replacing_the_targets_labels_changes_no_prediction(tmp_path):
         settings=TOKEN,
     )
     with Runner(None, jobs=1) as runner:
-        losses = np.array([read_arrays(tmp_path, record)["losses"] for record in runner.complete(runs)])
-    assert np.array_equal(losses[:5], 100 - losses[5:])  # with two classes: the same answer for every row
+        predictions = np.array([read_arrays(tmp_path, record)["prediction"] for record in runner.complete(runs)])
+    assert np.array_equal(predictions[:5], predictions[5:])
 
 
 def test_a_score_depends_on_neither_the_workers_nor_the_other_runs(tmp_path):
     options = {"datasets": "moons", "settings": TOKEN}
     together = tdgbench.run("offline,ctot", seeds=2, jobs=2, out=tmp_path / "a", **options).records
     [alone] = tdgbench.run("ctot-sde", seeds=[1], jobs=1, out=tmp_path / "b", **options).records
-    losses = [read_arrays(tmp_path / name, record)["losses"] for name, record in [("a", together[-1]), ("b", alone)]]
-    assert np.array_equal(*losses)
-    assert not np.array_equal(losses[0], read_arrays(tmp_path / "a", together[-2])["losses"])
+    runs = [("a", together[-1]), ("b", alone), ("a", together[-2])]
+    among_others, by_itself, other_seed = (read_arrays(tmp_path / name, record)["prediction"] for name, record in runs)
+    assert np.array_equal(among_others, by_itself)
+    assert not np.array_equal(among_others, other_seed)
 
 
 def test_only_new_changed_or_damaged_runs_are_made(tmp_path, capsys):
@@ -79,10 +81,10 @@ def test_only_new_changed_or_damaged_runs_are_made(tmp_path, capsys):
     assert [fits(2), fits(2, shift=0), fits(3), fits(3, shift=0.1)] == [2, 0, 1, 3]
     plugin.write_text(plugin.read_text().replace("0.01", "0.02"))
     assert fits(3) == 3
-    next(out.rglob("t5-s0.json")).write_text('{"format": 1, "meth')
-    next(out.rglob("t5-s1.npz")).write_bytes(b"")
+    next(out.rglob("paper-t5-h1-s0.json")).write_text('{"format": 1, "meth')
+    next(out.rglob("paper-t5-h1-s1.npz")).write_bytes(b"")
     assert fits(3) == 2
-    assert "t5-s0.json is damaged" in capsys.readouterr().err
+    assert "t5-h1-s0.json is damaged" in capsys.readouterr().err
     assert len(rows_of(out)) == 3
 
 
@@ -208,13 +210,13 @@ def test_records_of_format_1_open_whole():
     [record], damaged = read_records(FIXTURES / "records-v1")
     stored = json.loads(record.path(FIXTURES / "records-v1").read_text())
     assert not damaged
-    assert stored.items() <= {"format": 1, **dataclasses.asdict(record)}.items()
+    assert stored.items() <= dataclasses.asdict(record).items()
     assert read_arrays(FIXTURES / "records-v1", record)["losses"].mean() == pytest.approx(record.value)
 
 
 def test_a_record_of_a_later_format_is_refused_and_kept(tmp_path):
     path = run(tmp_path, 1).records[0].path(tmp_path)
-    path.write_text('{"format": 2}')
+    path.write_text('{"format": 3}')
     with pytest.raises(TdgError, match="upgrade tdgbench"):
         run(tmp_path, 1)
-    assert path.read_text() == '{"format": 2}'
+    assert path.read_text() == '{"format": 3}'

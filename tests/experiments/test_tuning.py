@@ -7,9 +7,10 @@ import pytest
 import tdgbench
 from tdgbench import Domain, TdgError
 from tdgbench.catalog.registry import Registry
+from tdgbench.core.protocols import Protocol
 from tdgbench.experiments.plan import plan
-from tdgbench.experiments.search import Search
-from tdgbench.experiments.tuned import Tuned, read_tuned, tuned_folders, write_tuned
+from tdgbench.experiments.tuning.proposals import Search
+from tdgbench.store.tuned import Tuned, read_tuned, tuned_folders, write_tuned
 from tests.toys import ONE_VALUE, TWO_CLASSES, line_dataset
 
 PLUGIN = Path(__file__).with_name("plugin.py")
@@ -55,15 +56,18 @@ def test_tuned_settings_stay_off_a_target_that_they_have_seen(tmp_path, protocol
     write_tuned(tmp_path, "shifted", "line", Tuned({"shift": 0.7}, 4, 12, 0.1, 0.5))
     registry = Registry(PLUGIN)
     chosen = registry.select_methods("shifted"), registry.select_datasets(line_dataset())
-    assert [run.settings["shift"] for run in plan(*chosen, 1, tmp_path, protocol=protocol, tuned=[tmp_path])] == shifts
+    runs = plan(*chosen, 1, tmp_path, protocol=Protocol.given(protocol), tuned=[tmp_path])
+    assert [run.settings["shift"] for run in runs] == shifts
 
 
 def test_the_shipped_settings_cover_the_leaderboard_with_one_budget_and_serve_the_ablations(tmp_path):
     registry = Registry()
     chosen = registry.select_methods("all"), registry.select_datasets(None)
     planned = plan(*chosen, 1, tmp_path, tuned=tuned_folders(tmp_path))
-    runs = [run for run in planned if run.method.settings and not run.method.obstacle(run.dataset.task, run.target)]
-    assert {(run.tuned.trials, run.target - run.tuned.validated_on) for run in runs} == {(12, 1)}
+    runs = [
+        run for run in planned if run.method.settings and not run.method.obstacle(run.dataset.task, run.forecast.target)
+    ]
+    assert {(run.tuned.trials, run.forecast.target - run.tuned.validated_on) for run in runs} == {(12, 1)}
     parents = {run.dataset: run.settings for run in runs if run.method.name == "ctot-sde"}
     assert all(run.settings.items() <= parents[run.dataset].items() for run in runs if run.method.group == "ablations")
 

@@ -1,20 +1,23 @@
 """Made-up records with known scores."""
 
 import csv
+import dataclasses
 
 import numpy as np
 
-from tdgbench.experiments.records import Record, write_record
+from tdgbench.store.folders import write_names, write_record
+from tdgbench.store.records import Record
+from tdgbench.store.scores import scores_from_losses
 
 
 def put(folder, method, value=None, *, dataset="toy", seed=0, target=3, losses=None, arrays=None, **fields):
     """One record. Its rows all lose `value`, unless `losses` are given."""
     fields = {"protocol": "paper", "status": "ok", "metric": "error_pct"} | fields
-    if fields["status"] == "ok":
-        losses = np.full(100, value) if losses is None else losses
-        value = float(np.mean(losses))
-        arrays = {"losses": np.asarray(losses, np.float32)} | (arrays or {})
-    record = Record(method=method, dataset=dataset, target=target, seed=seed, value=value, **fields)
+    record = Record(method=method, dataset=dataset, target=target, seed=seed, **fields)
+    if record.ok:
+        losses = np.full(100, value, float) if losses is None else losses
+        record = scores_from_losses(dataclasses.replace(record, value=float(np.mean(losses))), losses)
+    write_names(folder, [record])
     return write_record(folder, record, arrays)
 
 

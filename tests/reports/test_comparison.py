@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import signal, stats
 
-from tdgbench.reports.comparison import compare, pair_count, read_losses, summarise
+from tdgbench.stats.comparison import compare, pair_count, read_losses, summarise
 from tests.reports.synthetic import put
 
 ROWS = 400

@@ -3,16 +3,15 @@ import re
 import shutil
 import subprocess
 import sys
-import types
 
 import matplotlib
 import numpy as np
 import pytest
 
 import tdgbench.reference
-import tdgbench.reports
 from tdgbench import TdgError, report
 from tdgbench.catalog.recipes import LAST
+from tdgbench.reports import backtest
 from tdgbench.reports.sections import Paragraph, Section
 from tests.reports.synthetic import csv_rows, put, put_seeds, turning_arrays
 
@@ -50,7 +49,11 @@ def test_the_same_records_give_the_same_bytes_and_matplotlib_is_left_as_it_was(t
     assert files == files_of(there)
     tables = {f"{stem}.{kind}" for stem in ("table1", "times") for kind in ("md", "tex", "csv")}
     figures = {f"figures/{n}.{kind}" for n in ("seeds", "time", "boundary", "trajectories") for kind in ("png", "pdf")}
-    assert {name for name in files if not name.startswith("records")} == {"runs.csv", "report.html"} | tables | figures
+    assert {name for name in files if not name.startswith("records")} == {
+        "names.json",
+        "runs.csv",
+        "report.html",
+    } | tables | figures
     assert files["figures/seeds.png"].startswith(b"\x89PNG") and b"CreationDate" not in files["figures/seeds.pdf"]
     links = re.findall(r'(?:src|href)="([^"]{0,5})', files["report.html"].decode())
     assert set(links) == {"data:", "#sect"}
@@ -85,8 +88,8 @@ def test_a_damaged_record_is_named_and_left_out(tmp_path, canvases):
     _, broken = put_seeds(tmp_path / "table2", "a", [1, 99])
     broken.path(tmp_path / "table2").write_text("{")
     (message,) = report(tmp_path).damaged
-    assert "t3-s1.json" in message and csv_rows(tmp_path / "table2.csv")[0]["mean"] == "1.0"
-    assert "t3-s1.json" in (page := text_of(tmp_path / "report.html")) and str(tmp_path) not in page
+    assert "t3-h1-s1.json" in message and csv_rows(tmp_path / "table2.csv")[0]["mean"] == "1.0"
+    assert "t3-h1-s1.json" in (page := text_of(tmp_path / "report.html")) and str(tmp_path) not in page
 
 
 def test_ablations_are_measured_from_their_parent_even_where_it_is_not_the_best(tmp_path, canvases):
@@ -186,8 +189,7 @@ def test_shipped_results_of_other_methods_join_the_table_but_not_runs_csv(tmp_pa
 
 
 def test_a_backtests_sections_come_first_and_published_figures_stay_out(tmp_path, canvases, monkeypatch):
-    backtest = types.SimpleNamespace(sections=lambda _, records: [Section("Advice", [Paragraph(records[0].method)])])
-    monkeypatch.setattr(tdgbench.reports, "backtest", backtest, raising=False)
+    monkeypatch.setattr(backtest, "sections", lambda _, board: [Section("Advice", [Paragraph(board.entries[0].row)])])
     put(tmp_path, "gi", 4, dataset="moons")
     (tmp_path / "backtest.json").write_text("{}")
     assert str(report(tmp_path)).startswith("Advice\n\ngi\n\nTable 1")

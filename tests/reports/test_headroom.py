@@ -1,6 +1,7 @@
 import pytest
 
 import tdgbench
+from tdgbench.reports.board import entries_of
 from tdgbench.reports.shipped import shipped_entries
 from tests.reports.synthetic import csv_rows, put, put_seeds
 
@@ -41,4 +42,5 @@ def test_shipped_rows_are_those_of_the_same_horizon(tmp_path, monkeypatch):
     monkeypatch.setattr("tdgbench.reference.__path__", [str(tmp_path)])
     put(tmp_path, "near", 1.0)
     put(tmp_path / "paper-h2", "far", 2.0, horizon=2)
-    assert [entry.row for entry in shipped_entries([put(tmp_path / "own", "own", 3.0, horizon=2)])] == ["far"]
+    own = entries_of(tmp_path / "own", [put(tmp_path / "own", "own", 3.0, horizon=2)])
+    assert [entry.row for entry in shipped_entries(own)] == ["far"]

@@ -1,7 +1,7 @@
 import pytest
 from matplotlib.figure import Figure
 
-from tdgbench.reports.grid import Grid, entries_of
+from tdgbench.reports.board import Board, entries_of
 from tdgbench.reports.plots import seeds_figure
 from tests.reports.synthetic import put
 
@@ -16,7 +16,7 @@ from tests.reports.synthetic import put
 )
 def test_the_constant_is_left_out_only_as_the_worst_of_several(tmp_path, errors, shown):
     records = [put(tmp_path, method, error) for method, error in errors.items()]
-    figure, canvas = seeds_figure(Grid(entries_of(tmp_path, records))), Figure()
+    figure, canvas = seeds_figure(Board(entries_of(tmp_path, records))), Figure()
     figure.draw(canvas)
     assert sorted(canvas.axes[0].lines[0].get_xdata()) == shown
     assert ("left out" in figure.caption) == (len(shown) < len(errors))

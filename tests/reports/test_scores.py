@@ -3,18 +3,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tdgbench.experiments.records import Record, read_records, write_record
+from tdgbench.reports.board import Board, entries_of
 from tdgbench.reports.digits import decimals_for, number
-from tdgbench.reports.grid import Grid, entries_of
 from tdgbench.reports.scores import score_table
 from tdgbench.reports.sections import Cell
 from tdgbench.reports.standings import standings_of
+from tdgbench.store.folders import read_records, write_record
+from tdgbench.store.records import Record
 from tests.reports.synthetic import put, put_seeds
 
 
 def table_of(folder):
-    grid = Grid(entries_of(folder, read_records(folder)[0]))
-    table = score_table(grid, standings_of(grid))
+    board = Board(entries_of(folder, read_records(folder)[0]))
+    table = score_table(board, standings_of(board))
     return {row[0].text: row[1:] for row in table.cells}, "\n".join(table.notes), table.header
 
 

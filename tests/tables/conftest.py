@@ -14,9 +14,9 @@ class InlinePool:
     def capacity(self):
         return 1
 
-    def submit(self, job):
+    def submit(self, job, split):
         future = Future()
-        future.set_result(perform(job))
+        future.set_result(perform(job, split.problems))
         return future
 
     def close(self):

@@ -11,10 +11,10 @@ from typer.testing import CliRunner
 import tdgbench
 from tdgbench import TdgError
 from tdgbench.cli import app
-from tdgbench.reports.comparison import summarise
+from tdgbench.stats.comparison import summarise
+from tdgbench.stats.recommendation import choose
 from tdgbench.tables import backtest
 from tdgbench.tables.drift import measure_drift
-from tdgbench.tables.recommendation import choose
 from tests.tables.samples import Line, rising, understood
 
 pytestmark = pytest.mark.usefixtures("quick")
@@ -68,7 +68,8 @@ def test_a_large_lead_that_could_be_chance_is_pointed_out(tmp_path):
         name = "lucky"
 
         def predict(self, x, time):
-            return super().predict(x, time) * self.seed  # of no use with seed 0
+            seed_0 = {tdgbench.derived_seed(0, f"origin {origin}") for origin in range(6)}
+            return super().predict(x, time) * (self.seed not in seed_0)
 
     result = backtested(tmp_path, methods=["constant", Lucky], seeds=2)
     assert result.recommended == "constant"
@@ -98,7 +99,7 @@ def test_a_rerun_resumes_and_one_with_other_options_shows_none_of_the_old_record
     for options in ({"methods": Line}, {"domains": 3}, {"target": "region", "methods": "constant"}):
         result = backtested(tmp_path, **options)
         assert len(pd.read_csv(tmp_path / "runs.csv")) == len(result.records)
-    assert (tmp_path / "earlier/records/the-table/constant/t5-s1.json").exists()
+    assert (tmp_path / "earlier/records/the-table/constant/rolling-t5-h1-s1.json").exists()
 
 
 def test_other_results_and_the_input_are_left_alone(tmp_path):

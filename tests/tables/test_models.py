@@ -9,8 +9,8 @@ import pandas as pd
 import pytest
 
 from tdgbench import Method, TdgError
+from tdgbench.store.models import read_model, write_model
 from tdgbench.tables import fit, load_model, predict
-from tdgbench.tables.model_file import read_model, write_model
 from tdgbench.tables.models import one_method
 from tests.tables.samples import Line, rising, shop
 
@@ -174,7 +174,7 @@ def test_a_model_of_the_first_format_still_predicts_the_same():
         (lambda content: content[:-9], "is damaged .its checksum does not match"),
         (lambda content: content[:20], "is damaged"),
         (lambda content: content.replace(b"north", b"North"), "is damaged"),
-        (lambda content: content.replace(b"model 1", b"model 2", 1), "has format 2.*upgrade tdgbench"),
+        (lambda content: content.replace(b"model 2", b"model 3", 1), "has format 3.*upgrade tdgbench"),
         (lambda content: b"tdgbench-model 1 %s\nx" % hashlib.sha256(b"x").hexdigest().encode(), "is damaged"),
         (lambda content: b"year,x\n", "is not a tdgbench model"),
         (lambda content: b"", "is not a tdgbench model"),

@@ -11,7 +11,7 @@ from tdgbench.catalog.registry import package_folder
 from tdgbench.errors import TdgError
 from tdgbench.storage import require_known_format, write_json
 
-FORMAT = 1
+FORMAT = 2
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,7 @@ class Tuned:
     trials: int
     score: float  # on that domain, of the chosen trial
     default_score: float | None  # on that domain, of the defaults
+    metric: str = ""  # that the trials were trained for and scored by; format 1 names none, and had the usual one
 
 
 def tuned_folders(out: Path, tuned: str | Path | None = None) -> list[Path]:

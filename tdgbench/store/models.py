@@ -13,7 +13,7 @@ from tdgbench.core.stages import Arrays
 from tdgbench.errors import TdgError
 from tdgbench.storage import require_known_format, write_atomically
 
-FORMAT = 1
+FORMAT = 2
 _MAGIC = b"tdgbench-model"
 _DESCRIPTION = "description"
 
@@ -40,13 +40,22 @@ def read_model(path: Path) -> tuple[dict[str, Any], Arrays]:
         raise damaged(path, "its checksum does not match")
     try:
         arrays = {name: array.copy() for name, array in safetensors.numpy.load(body).items()}
-        return json.loads(arrays.pop(_DESCRIPTION).tobytes()), arrays
-    except (safetensors.SafetensorError, ValueError, KeyError) as error:
+        description = json.loads(arrays.pop(_DESCRIPTION).tobytes())
+        return _from_format_1(description, arrays) if int(fields[1]) == 1 else (description, arrays)
+    except (safetensors.SafetensorError, ValueError, KeyError, TypeError) as error:
         raise damaged(path, f"{type(error).__name__}: {error}") from None
 
 
 def damaged(path: Path, cause: str) -> TdgError:
     return TdgError(f"the model {path} is damaged ({cause}); restore it from a copy, or fit it again")
+
+
+def _from_format_1(description: dict[str, Any], arrays: Arrays) -> tuple[dict[str, Any], Arrays]:
+    """Every method then took encoded numbers, with no bounds and no mean labels. Only networks knew their times."""
+    unbounded = np.full(len(arrays["preprocessing/numeric"]), np.inf)
+    added = {"native": np.array(False), "low": -unbounded, "high": unbounded}
+    added |= {"averaged": np.empty((0, 2)), "means": np.empty((0, 0))}
+    return description | {"source_times": []}, arrays | {f"preprocessing/{name}": a for name, a in added.items()}
 
 
 def _plain(value: Any) -> Any:

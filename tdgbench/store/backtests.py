@@ -8,9 +8,8 @@ from pathlib import Path
 
 from tdgbench.console import say, warn
 from tdgbench.errors import TdgError
-from tdgbench.reports.digits import counted
 from tdgbench.storage import require_known_format, write_json
-from tdgbench.tables.cells import some
+from tdgbench.wording import counted, some
 
 FILE = "backtest.json"
 FORMAT = 1

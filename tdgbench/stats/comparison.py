@@ -8,14 +8,12 @@ is Student's with cautious Welch-Satterthwaite degrees of freedom. docs/reports.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
-from tdgbench.experiments.records import Record, read_arrays
+from tdgbench.metrics import MOST_BLOCKS
 
 CONFIDENCE = 0.95
-MOST_BLOCKS = 20
 FEWEST_BLOCKS = 4  # with fewer, that is under 16 rows, the interval is unbounded
 SEED_CAUTION = 0.9  # the upper confidence limit of a seed variance that the degrees of freedom allow for
 
@@ -50,38 +48,19 @@ class Difference:
         return self.low > 0 or self.high < 0
 
 
-def complete_seeds(records: Sequence[Record]) -> list[list[Record]]:
-    """Of one method's records on one data set: for each seed that finished on every target, its records by target."""
-    targets = {record.target for record in records}
-    by_seed: dict[int, list[Record]] = {}
-    for record in sorted(records, key=lambda record: (record.seed, record.target)):
-        if record.ok:
-            by_seed.setdefault(record.seed, []).append(record)
-    return [runs for runs in by_seed.values() if len(runs) == len(targets)]
+def summarise(targets: Sequence[np.ndarray], sizes: Sequence[np.ndarray] = (), *, rows: tuple = ()) -> Losses:
+    """From a (seeds, rows) array of losses for each target, oldest first. Targets weigh the same, whatever their sizes.
 
-
-def read_losses(folder: Path, records: Sequence[Record]) -> Losses | None:
-    """From one method's records on one data set. None unless a seed is complete and all hold the same rows' losses."""
-    seeds = complete_seeds(records)
-    losses = [[read_arrays(folder, record).get("losses", np.empty(0)) for record in runs] for runs in seeds]
-    rows = {
-        tuple((record.data_checksum, record.target, len(loss)) for record, loss in zip(runs, arrays, strict=True))
-        for runs, arrays in zip(seeds, losses, strict=True)
-    }
-    if len(rows) != 1 or not all(len(loss) and np.isfinite(loss).all() for arrays in losses for loss in arrays):
-        return None
-    return summarise([np.stack(target) for target in zip(*losses, strict=True)], rows=rows.pop())
-
-
-def summarise(targets: Sequence[np.ndarray], *, rows: tuple = ()) -> Losses:
-    """From a (seeds, rows) array for each target, oldest first. Targets weigh the same, whatever their sizes."""
-    losses = np.concatenate(targets, axis=1, dtype=np.float64)  # (seeds, all rows)
-    weight = np.concatenate([np.full(target.shape[1], 1 / (len(targets) * target.shape[1])) for target in targets])
-    count = min(MOST_BLOCKS, math.isqrt(len(weight)))
+    With `sizes`, each column is the mean of that many consecutive rows.
+    """
+    sizes = sizes or [np.ones(target.shape[1], np.int64) for target in targets]
+    losses = np.concatenate(targets, axis=1, dtype=np.float64)  # (seeds, all columns)
+    weight = np.concatenate([own / (len(targets) * own.sum()) for own in sizes])
+    count = min(MOST_BLOCKS, math.isqrt(sum(int(own.sum()) for own in sizes)))
     _, block = np.unique(((weight.cumsum() - weight / 2) * count).astype(int), return_inverse=True)
     weights = np.bincount(block, weight)
     by_block = np.bincount(block, weight * losses.mean(axis=0)) / weights
-    return Losses((losses * weight).sum(axis=1), by_block, weights, rows or tuple(t.shape[1] for t in targets))
+    return Losses((losses * weight).sum(axis=1), by_block, weights, rows or tuple(int(own.sum()) for own in sizes))
 
 
 def pair_count(methods: int) -> int:
@@ -102,7 +81,7 @@ def compare(first: Losses | None, second: Losses | None, *, comparisons: int = 1
 
     by_rows = _row_variance(first.weights * (first.by_block - second.by_block - mean))
     by_seeds = [(float(s.var(ddof=1)) / len(s), len(s) - 1) for s in (first.by_seed, second.by_seed) if len(s) > 1]
-    margin = 1e-6 * max(abs(first.mean), abs(second.mean))  # losses are stored in single precision
+    margin = 1e-6 * max(abs(first.mean), abs(second.mean))  # for rounding
     if variance := sum(part for part, _ in [by_rows, *by_seeds]):
         # A few seeds often agree by chance, which would earn the pair the rows' many degrees of freedom.
         at_worst = [(part * degrees / float(chdtri(degrees, SEED_CAUTION)), degrees) for part, degrees in by_seeds]

@@ -1,11 +1,8 @@
 """Which method to deploy: the simplest that no other beats clearly."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
-from tdgbench.experiments.records import Record
-from tdgbench.reports.comparison import Difference, Losses, compare, read_losses
+from tdgbench.stats.comparison import Difference, Losses, compare
 
 
 @dataclass(frozen=True)
@@ -14,17 +11,6 @@ class Recommendation:
     best: str  # the lowest error, clearly so or not
     errors: dict[str, float]  # of the methods that finished on every period, simplest first
     behind_best: Difference | None
-
-
-def recommend(folder: Path, records: Sequence[Record], simplest_first: Sequence[str]) -> Recommendation | None:
-    """None if no method finished on every tested period."""
-    targets = {record.target for record in records}
-    losses = {}
-    for name in dict.fromkeys([*simplest_first, *(record.method for record in records)]):
-        own = [record for record in records if record.method == name]
-        if {record.target for record in own} == targets and (found := read_losses(folder, own)):
-            losses[name] = found
-    return choose(losses) if losses else None
 
 
 def choose(losses: dict[str, Losses]) -> Recommendation:

@@ -1,4 +1,4 @@
-"""How much worse a retrained cell may score before the gate calls it a regression.
+"""How much worse a retrained cell may score before the gate calls it a regression. Scores come as losses.
 
 A few seeds screen each cell. Only one that looks worse is trained with more seeds and then judged, so the gate is quick
 when all is well, and neither blind nor jumpy when it is not.
@@ -17,7 +17,7 @@ RELATIVE_FLOOR = 0.02
 
 def least_tolerance(stored: Sequence[float], one_row: float) -> float:
     """Seeds can agree exactly where machines do not, so 2 % of the score, or one test row's worth, always passes."""
-    return max(RELATIVE_FLOOR * fmean(stored), one_row) * (1 + 1e-9)
+    return max(RELATIVE_FLOOR * abs(fmean(stored)), one_row) * (1 + 1e-9)
 
 
 def screening_tolerance(stored: Sequence[float], count: int, one_row: float) -> float:

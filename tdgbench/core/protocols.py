@@ -1,0 +1,68 @@
+"""Protocols: which periods are tested, and from how far back."""
+
+import numbers
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from tdgbench.errors import TdgError, unknown
+
+USUAL_FOLDS = {"paper": 1, "validation": 1, "rolling": 3}
+PROTOCOLS = tuple(USUAL_FOLDS)
+
+Horizons = int | str | Iterable[int]
+
+
+class Forecast(NamedTuple):
+    """One tested period, seen from `horizon` periods before it."""
+
+    target: int
+    horizon: int = 1
+
+    @property
+    def origin(self) -> int:
+        """The last period that the fit sees."""
+        return self.target - self.horizon
+
+
+@dataclass(frozen=True)
+class Protocol:
+    name: str = "paper"
+    folds: int = 1
+    horizons: tuple[int, ...] = (1,)
+
+    @classmethod
+    def given(cls, name: str, folds: int | None = None, horizon: Horizons = 1) -> "Protocol":
+        if name not in PROTOCOLS:
+            raise unknown("protocol", name, PROTOCOLS)
+        folds = USUAL_FOLDS[name] if folds is None else _at_least_one("--folds", folds)
+        if name == "paper" and folds > 1:
+            raise TdgError("the paper protocol tests the last period alone; give --protocol rolling with --folds")
+        listed = horizon.split(",") if isinstance(horizon, str) else horizon
+        horizons = {_at_least_one("the horizon", h) for h in (listed if isinstance(listed, Iterable) else [listed])}
+        if not horizons:
+            raise TdgError("name at least one horizon")
+        return cls(name, folds, tuple(sorted(horizons)))
+
+    def forecasts(self, dataset: str, domain_count: int) -> list[Forecast]:
+        """Each target at each horizon that leaves it enough sources, in order of origin."""
+        end = domain_count - (self.folds if self.name == "validation" else 0)
+        fewest = 2 if self.name == "rolling" or self.folds > 1 else 1  # a fold needs two sources to show any change
+        targets = range(max(fewest, end - self.folds), end)
+        if not targets:
+            folds = f" with {self.folds} folds" if self.name == "validation" and self.folds > 1 else ""
+            raise TdgError(f"{dataset!r} has {domain_count} domains, too few for the {self.name} protocol{folds}")
+        if self.horizons[-1] > (largest := targets[-1] - fewest + 1):
+            raise TdgError(
+                f"a horizon of {self.horizons[-1]} leaves {dataset!r} too few sources for the {self.name} protocol; "
+                f"use at most {largest}"
+            )
+        forecasts = [Forecast(target, horizon) for target in targets for horizon in self.horizons]
+        return sorted((f for f in forecasts if f.origin + 1 >= fewest), key=lambda f: (f.origin, f.horizon))
+
+
+def _at_least_one(what: str, value: object) -> int:
+    number = int(value) if isinstance(value, str) and value.strip().isdecimal() else value
+    if not isinstance(number, numbers.Integral) or int(number) < 1:
+        raise TdgError(f"{what} must be at least 1, and a whole number, not {value!r}")
+    return int(number)

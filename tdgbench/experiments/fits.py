@@ -1,0 +1,38 @@
+"""From runs to the fits that they share, each with its rows."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from tdgbench.catalog.plugins import blaming
+from tdgbench.core.data import Dataset
+from tdgbench.core.method import Encoding
+from tdgbench.core.splits import Split, checksum, make_oracle_split, make_split
+from tdgbench.experiments.plan import Run
+from tdgbench.grouping import grouped
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    runs: Sequence[Run]
+    dataset: Dataset
+    checksum: str
+    split: Split
+
+
+def fits_of(runs: Sequence[Run]) -> Iterator[Fit]:
+    """A data set is loaded and hashed once, and a split prepared once; each only when its turn comes."""
+    for recipe, on_dataset in grouped(runs, lambda run: run.dataset).items():
+        with blaming(f"data set {recipe.name!r}"):
+            dataset = recipe.load()
+        rows_checksum = checksum(dataset)
+        for (origin, encoding, seen), on_split in grouped(on_dataset, _split_key).items():
+            if seen is None:
+                split = make_split(dataset, origin, sorted({run.forecast.target for run in on_split}), encoding)
+            else:
+                split = make_oracle_split(dataset, origin, seen, encoding)
+            for sharing in grouped(on_split, lambda run: run.fit).values():
+                yield Fit(sharing, dataset, rows_checksum, split)
+
+
+def _split_key(run: Run) -> tuple[int, Encoding, int | None]:
+    return run.forecast.origin, run.method.input_encoding, run.forecast.target if run.oracle else None

@@ -1,0 +1,1 @@
+"""From scores to intervals, ranks and decisions. NumPy in, NumPy out."""

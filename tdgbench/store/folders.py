@@ -1,0 +1,169 @@
+"""A folder of results: where each record lies, and reading and writing them.
+
+records/DATASET/METHOD/PROTOCOL-tTARGET-hHORIZON-sSEED.json    a record, with its arrays in a .npz beside it
+records/METHOD.jsonl.gz                                       packed records, without predictions
+labels/DATASET/tTARGET-CHECKSUM.npz                           a tested period's labels
+names.json                                                    how tables show the methods and data sets
+"""
+
+import dataclasses
+import gzip
+import hashlib
+import io
+import json
+import re
+import shutil
+import zlib
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tdgbench.core.stages import Arrays
+from tdgbench.storage import write_atomically, write_json
+from tdgbench.store import records as formats
+from tdgbench.store.records import NAME_FIELDS, DamagedRecord, Record
+from tdgbench.store.scores import scores_from_losses
+
+ORACLE_FOLDER = "oracle"  # below the folder of the runs that the oracles are paired with
+NAMES = "names.json"
+PACKED = ".jsonl.gz"
+_FILE_NAME = re.compile(r"(\w+)-t\d+-h(\d+)-s-?\d+\.json")
+
+
+def read_records(folder: Path) -> tuple[list[Record], list[str]]:
+    """A folder's sound records in table order, and a message for each damaged file."""
+    found, damaged = {}, []
+    try:
+        names = _read_names(folder)
+    except DamagedRecord as error:
+        names, damaged = {what: {} for what in NAME_FIELDS}, [str(error)]
+    # Of two records of one run, the later in this order counts: packed, format 1, current.
+    loose = sorted(record_files(folder), key=lambda path: (bool(_FILE_NAME.fullmatch(path.name)), path))
+    for path in [*sorted(folder.glob(f"records/[!.]*{PACKED}")), *loose]:
+        try:
+            for record in read_packed(path) if path.name.endswith(PACKED) else [read_record(path)]:
+                found[record.identity] = formats.renamed(record, names)
+        except DamagedRecord as error:
+            damaged.append(str(error))
+    in_order = sorted(found.values(), key=lambda r: (r.method_order, r.method, r.dataset_order, *r.identity[1:]))
+    return in_order, damaged
+
+
+def record_files(folder: Path) -> list[Path]:
+    return list(folder.glob("records/*/*/[!.]*.json"))
+
+
+def read_record(path: Path) -> Record:
+    try:
+        record = formats.from_json(json.loads(path.read_bytes()), path)
+    except ValueError as error:
+        raise formats.damaged(path, f"{type(error).__name__}: {error}") from None
+    if record.path(Path()).parts[1:] != path.parts[-3:]:
+        raise formats.damaged(path, "its name is that of another run")
+    arrays = _verified_arrays(path, record)
+    if record.format == 1 and record.ok:
+        losses = dict(np.load(io.BytesIO(arrays))).get("losses") if arrays else None
+        return scores_from_losses(record, losses)
+    return record
+
+
+def read_packed(path: Path) -> list[Record]:
+    try:
+        return [formats.from_json(json.loads(line), path) for line in gzip.decompress(path.read_bytes()).splitlines()]
+    except (ValueError, EOFError, gzip.BadGzipFile, zlib.error) as error:
+        raise formats.damaged(path, f"{type(error).__name__}: {error}") from None
+
+
+def read_arrays(folder: Path, record: Record) -> Arrays:
+    """The arrays beside a record: its `prediction` (in format 1, its rows' `losses`), and any for pictures."""
+    arrays = _verified_arrays(record.path(folder), record)
+    return dict(np.load(io.BytesIO(arrays))) if arrays else {}
+
+
+def write_record(folder: Path, record: Record, arrays: Arrays | None = None) -> Record:
+    """Store a record in place of any earlier one. The arrays go first, so the record never names what is absent."""
+    record = write_arrays(folder, record, arrays) if arrays else record
+    path, former = record.path(folder), dataclasses.replace(record, format=1).path(folder)
+    write_atomically(path, (json.dumps(formats.as_json(record), default=repr) + "\n").encode())
+    for stale in (former, former.with_suffix(".npz"), *([] if record.arrays_sha256 else [path.with_suffix(".npz")])):
+        stale.unlink(missing_ok=True)
+    return record
+
+
+def write_arrays(folder: Path, record: Record, arrays: Arrays) -> Record:
+    content = compressed(arrays)
+    write_atomically(record.path(folder).with_suffix(".npz"), content)
+    return dataclasses.replace(record, arrays_sha256=hashlib.sha256(content).hexdigest())
+
+
+def compressed(arrays: Arrays) -> bytes:
+    buffer = io.BytesIO()
+    np.savez_compressed(buffer, **arrays)  # type: ignore[arg-type]
+    return buffer.getvalue()
+
+
+def write_names(folder: Path, records: Iterable[Record]) -> None:
+    """Note how tables show these records' methods and data sets."""
+    try:
+        before = _read_names(folder)
+    except DamagedRecord:
+        before = {what: {} for what in NAME_FIELDS}
+    names = {what: dict(entries) for what, entries in before.items()}
+    for record in records:
+        for what, fields in NAME_FIELDS.items():
+            names[what][getattr(record, what)] = {field: getattr(record, field) for field in fields}
+    if names != before:
+        write_json(folder / NAMES, {what: dict(sorted(entries.items())) for what, entries in names.items()})
+
+
+def set_aside(folder: Path, paths: Sequence[Path], destination: Path) -> None:
+    """Move records to another folder, with all that is needed to read them there."""
+    for file in (file for path in paths for file in (path, path.with_suffix(".npz")) if file.exists()):
+        place = destination / file.relative_to(folder)
+        place.parent.mkdir(parents=True, exist_ok=True)
+        file.replace(place)
+    if (folder / "labels").is_dir():
+        shutil.copytree(folder / "labels", destination / "labels", dirs_exist_ok=True)
+    if (folder / NAMES).exists():
+        shutil.copy(folder / NAMES, destination)
+
+
+def sub_folder_name(protocol: str, horizons: Sequence[int]) -> str:
+    return f"{protocol}-h{horizons[0]}" if len(horizons) == 1 and horizons[0] > 1 else protocol
+
+
+def protocol_folder(out: Path, protocol: str, horizons: Sequence[int]) -> Path:
+    """Where a test's records go: `out`, or a sub-folder if `out` holds another protocol, or only other horizons."""
+    below = out / sub_folder_name(protocol, horizons)
+    if (below / "records").is_dir():
+        return below
+    named = [_FILE_NAME.fullmatch(path.name) for path in record_files(out)]
+    tests = {(name[1], int(name[2])) for name in named if name}
+    if not all(named) or any(out.glob(f"records/*{PACKED}")):  # these files' names do not tell
+        tests = {(record.protocol, record.horizon) for record in read_records(out)[0]}
+    fits = {name for name, _ in tests} == {protocol} and (len(horizons) > 1 or (protocol, horizons[0]) in tests)
+    return out if fits or not tests else below
+
+
+def _verified_arrays(path: Path, record: Record) -> bytes:
+    if not record.arrays_sha256:
+        return b""
+    file = path.with_suffix(".npz")
+    content = file.read_bytes() if file.is_file() else b""
+    if hashlib.sha256(content).hexdigest() != record.arrays_sha256:
+        raise formats.damaged(path, f"{file.name} beside it is missing or changed")
+    return content
+
+
+def _read_names(folder: Path) -> dict[str, dict[str, dict[str, Any]]]:
+    path, usual = folder / NAMES, Record("", "", "", 0, 0, "", "")
+    try:
+        stored = json.loads(path.read_bytes()) if path.exists() else {what: {} for what in NAME_FIELDS}
+        return {
+            what: {name: {f: type(getattr(usual, f))(entry[f]) for f in fields} for name, entry in stored[what].items()}
+            for what, fields in NAME_FIELDS.items()
+        }
+    except (ValueError, TypeError, KeyError, AttributeError) as error:
+        raise formats.damaged(path, f"{type(error).__name__}: {error}") from None

@@ -1,0 +1,145 @@
+"""A run's record, and its form as JSON in each format. docs/formats.md describes the fields."""
+
+import dataclasses
+import math
+import typing
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from tdgbench.core.data import Kind
+from tdgbench.core.protocols import Forecast
+from tdgbench.errors import TdgError
+from tdgbench.storage import require_known_format
+
+FORMAT = 2
+# How tables show a run. Format 1 kept these in every record; they now stand once, in the folder's names.json.
+NAME_FIELDS = {
+    "method": ("method_label", "method_group", "method_order"),
+    "dataset": ("dataset_label", "dataset_order", "unit"),
+}
+
+
+class DamagedRecord(TdgError):
+    pass
+
+
+@dataclass(frozen=True)
+class Record:
+    """One method's predictions for one tested period, at one horizon, with one seed."""
+
+    method: str
+    dataset: str
+    protocol: str
+    target: int
+    seed: int
+    status: str  # "ok", "failed" or "skipped"
+    metric: str  # "error_pct" or "mae"
+    value: float | None = None
+    seconds: float | None = None  # what the run costs alone: its whole fit, cached stages included, and its prediction
+    cpu_seconds: float | None = None
+    stage_seconds: dict = field(default_factory=dict)  # processor seconds of each cached stage
+    reason: str = ""  # for a failure or a skip
+    data_missing: bool = False  # skipped for want of data, not because the method does not apply
+    traceback: str = ""
+    settings: dict = field(default_factory=dict)
+    trials: int = 0  # of the search that chose the settings; 0 for defaults
+    validated_on: int | None = None  # the newest domain that this search scored
+    overrides: list = field(default_factory=list)  # settings given by hand
+    chosen_readout: dict = field(default_factory=dict)  # in a search trial: the best values that needed no refit
+    target_time: float | None = None
+    horizon: int = 1  # domains from the origin to the target
+    oracle: bool = False  # it saw part of the target's labels, so it is no method's result
+    method_label: str = ""
+    method_group: str = "own"
+    method_order: int = 0
+    dataset_label: str = ""
+    dataset_order: int = 0
+    unit: str = ""
+    device: str = "cpu"
+    key: str = ""
+    code: str = ""
+    data_checksum: str = ""
+    arrays_sha256: str = ""
+    libraries: dict = field(default_factory=dict)
+    rows: int = 0  # tested
+    scores: dict = field(default_factory=dict)  # by built-in metric; None where it is undefined on these rows
+    blocks: dict = field(default_factory=dict)  # by built-in metric: its value on each block of rows
+    trained_for: str = ""  # the metric that the method was given; none in format 1
+    training_seed: int | None = None  # None where it is `seed`
+    processor: str = ""
+    format: int = FORMAT
+
+    @property
+    def ok(self) -> bool:
+        return self.status == "ok"
+
+    @property
+    def kind(self) -> Kind:
+        return "classification" if self.metric == "error_pct" else "regression"
+
+    @property
+    def forecast(self) -> Forecast:
+        return Forecast(self.target, self.horizon)
+
+    @property
+    def origin(self) -> int:
+        return self.forecast.origin
+
+    @property
+    def identity(self) -> tuple[str, str, str, int, int, int]:
+        """A folder holds one record for each."""
+        return self.method, self.dataset, self.protocol, self.target, self.horizon, self.seed
+
+    def path(self, folder: Path) -> Path:
+        test = f"t{self.target}" if self.format == 1 else f"{self.protocol}-t{self.target}-h{self.horizon}"
+        return folder / "records" / self.dataset / self.method / f"{test}-s{self.seed}.json"
+
+
+_TYPES = typing.get_type_hints(Record)
+
+
+def as_json(record: Record) -> dict[str, Any]:
+    shown = {name for names in NAME_FIELDS.values() for name in names}
+    return {"format": FORMAT} | {name: value for name, value in vars(record).items() if name not in shown}
+
+
+def from_json(stored: Any, path: Path) -> Record:
+    """`path` is the file that it came from."""
+    try:
+        require_known_format(path, stored["format"], FORMAT)
+        record = Record(**stored)
+    except (TypeError, KeyError) as error:
+        raise damaged(path, f"{type(error).__name__}: {error}") from None
+    if fault := _fault(record):
+        raise damaged(path, fault)
+    return record
+
+
+def damaged(path: Path, cause: str) -> DamagedRecord:
+    return DamagedRecord(f"{path} is damaged ({cause})")
+
+
+def renamed(record: Record, names: dict[str, dict[str, dict[str, Any]]]) -> Record:
+    """With the labels and places that a folder's names.json gives."""
+    return dataclasses.replace(
+        record, **names["method"].get(record.method, {}), **names["dataset"].get(record.dataset, {})
+    )
+
+
+def _fault(record: Record) -> str | None:
+    for name, kind in _TYPES.items():
+        value = getattr(record, name)
+        if not isinstance(value, kind) and not (type(value) is int and isinstance(0.0, kind)):
+            return f"{name} is {value!r}"
+    if record.status not in ("ok", "failed", "skipped"):
+        return f"status is {record.status!r}"
+    if record.ok and (record.value is None or not math.isfinite(record.value)):
+        return "it holds no score"
+    if not all(isinstance(values, list) for values in record.blocks.values()) or not all(
+        type(value) in (int, float)
+        for values in ([score or 0 for score in record.scores.values()], *record.blocks.values())
+        for value in values
+    ):
+        return "a score is not a number"
+    return None
