@@ -9,7 +9,7 @@ EVERY_METHOD := yardsticks,baselines,rivals,ctot,ours
 ROLLING_METHODS := yardsticks,baselines,ctot-sde,ctot-plus,gi,drain
 ROLLING_DATA := moons-fresh,moons-irregular,shuttle-drift,drifting-slope,periodic,weather,bikes,elec2,house,appliance
 
-.PHONY: install test lint table1 table2 figures paper leaderboard rolling tune check bench reference
+.PHONY: install test lint table1 table2 figures paper leaderboard rolling tune check bench reference report
 .NOTPARALLEL:
 
 table1: $(READY)
@@ -51,12 +51,18 @@ bench: $(READY)
 	MALLOC_TRIM_THRESHOLD_=268435456 MALLOC_MMAP_THRESHOLD_=33554432 \
 	$(BIN)/pytest -q tests/benchmarks --benchmark-columns=median,iqr,rounds --benchmark-sort=name $(ARGS)
 
-# The one target that writes to results/reference.
+# This target and the next are the only ones that write to results/reference.
 reference: paper leaderboard rolling
 	$(TDGBENCH) run --methods $(EVERY_METHOD) --datasets drifting-slope --out $(OUT)/gate $(ARGS)
 	$(TDGBENCH) run --protocol validation --seeds 3 --methods baselines,ours,plus-ablations --datasets all \
 		--out $(OUT)/validation $(ARGS)
 	$(BIN)/python scripts/ship.py $(LEADERBOARD) $(OUT)
+	$(MAKE) report ARGS=
+
+report: $(READY)
+	$(TDGBENCH) report results/reference/validation $(ARGS)
+	$(TDGBENCH) report results/reference/rolling $(ARGS)
+	$(TDGBENCH) report results/reference $(ARGS)
 
 install: $(READY)
 

@@ -1,14 +1,13 @@
 """Take what the given output folders hold into the repository: python scripts/ship.py FOLDER...
 
-Records are packed into results/reference, whose reports are then redrawn, and search trials go there too. Tuned
-settings go to methods/tuned.
+Records are packed into results/reference, and search trials go there too. Tuned settings go to methods/tuned.
+`make report` then redraws the tables.
 """
 
 import csv
 import sys
 from pathlib import Path
 
-import tdgbench
 from tdgbench.reports.runs import write_csv, write_runs
 from tdgbench.store.folders import read_records
 from tdgbench.store.packing import pack
@@ -16,7 +15,6 @@ from tdgbench.store.tuned import read_tuned, write_tuned
 
 ROOT = Path(__file__).resolve().parents[1]
 REFERENCE = ROOT / "results" / "reference"
-SUITES = ("rolling", "validation", "")  # each has a report of its own
 
 
 def ship(out: Path) -> None:
@@ -28,8 +26,8 @@ def ship(out: Path) -> None:
             sys.exit("\n".join([*faults, f"nothing was taken from {out}"]))
 
     for folder in folders:
-        pack(folder, destination := REFERENCE / folder.relative_to(out))
-        write_runs(destination, read_records(destination)[0])
+        pack(folder, REFERENCE, below := folder.relative_to(out))
+        write_runs(REFERENCE / below, read_records(REFERENCE / below)[0])
     for path in out.glob("tuned/*.json"):
         for dataset, tuned in read_tuned(path).items():
             write_tuned(ROOT / "methods" / "tuned", path.stem, dataset, tuned)
@@ -53,5 +51,3 @@ def lines_of(path: Path) -> list[dict[str, str]]:
 if __name__ == "__main__":
     for name in sys.argv[1:]:
         ship(Path(name))
-    for suite in SUITES:
-        print(tdgbench.report(REFERENCE / suite))

@@ -1,5 +1,6 @@
 import os
 import tempfile
+from concurrent.futures import Future
 
 import pytest
 from hypothesis import settings
@@ -17,3 +18,44 @@ def private_cache():
     with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
         patch.setenv("TDGBENCH_CACHE", folder)
         yield
+
+
+class InlinePool:
+    def __init__(self, jobs):
+        pass
+
+    def capacity(self):
+        return 1
+
+    def submit(self, job, split):
+        from tdgbench.experiments.jobs import perform
+
+        future = Future()
+        future.set_result(perform(job, split.problems))
+        return future
+
+    def close(self):
+        pass
+
+
+@pytest.fixture
+def quick(monkeypatch):
+    """Runs with no worker process and no drawing, which are most of a small one's cost."""
+    monkeypatch.setattr("tdgbench.experiments.runner.LocalPool", InlinePool)
+    monkeypatch.setattr("tdgbench.reports.drawing.draw", lambda figure: {"png": b""})
+
+
+@pytest.fixture
+def canvases(monkeypatch):
+    """A report's matplotlib figures by name. They are filled but not rendered, which is most of a report's cost."""
+    from matplotlib.figure import Figure
+
+    filled = {}
+
+    def fill(figure):
+        filled[figure.name] = Figure(figure.size, layout="constrained")
+        figure.draw(filled[figure.name])
+        return {"png": b""}
+
+    monkeypatch.setattr("tdgbench.reports.drawing.draw", fill)
+    return filled

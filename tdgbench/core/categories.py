@@ -8,6 +8,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from tdgbench.core.seeding import derived_seed
+
 COLUMN_INDICATORS = 50
 TABLE_INDICATORS = 256  # for all columns together
 MOST_MEANS = 8  # for one column: with many classes, the shares of the commonest
@@ -60,7 +62,7 @@ def means_at(places: np.ndarray, means: np.ndarray) -> np.ndarray:
 
 def held_out_means(places: np.ndarray, labels: np.ndarray, size: int) -> np.ndarray:
     """Each row's means from the other folds' rows, or a network would learn to read a rare category's own label."""
-    folds = np.random.default_rng(0).integers(FOLDS, size=len(places))
+    folds = np.random.default_rng(derived_seed(0, "folds of mean labels")).integers(FOLDS, size=len(places))
     means = np.empty(labels.shape)
     for held in (folds == fold for fold in range(FOLDS)):
         means[held] = means_at(places[held], mean_labels(places[~held], labels[~held], size))

@@ -36,7 +36,7 @@ def read_records(folder: Path) -> tuple[list[Record], list[str]]:
     """A folder's sound records in table order, and a message for each damaged file."""
     found, damaged = {}, []
     try:
-        names = _read_names(folder)
+        names = _read_names(folder.resolve())
     except DamagedRecord as error:
         names, damaged = {what: {} for what in NAME_FIELDS}, [str(error)]
     # Of two records of one run, the later in this order counts: packed, format 1, current.
@@ -158,7 +158,10 @@ def _verified_arrays(path: Path, record: Record) -> bytes:
 
 
 def _read_names(folder: Path) -> dict[str, dict[str, dict[str, Any]]]:
-    path, usual = folder / NAMES, Record("", "", "", 0, 0, "", "")
+    """A packed sub-folder shares the file of the folder above it."""
+    places = [folder, *folder.parents] if any(folder.glob(f"records/*{PACKED}")) else [folder]
+    path = next((place / NAMES for place in places if (place / NAMES).exists()), folder / NAMES)
+    usual = Record("", "", "", 0, 0, "", "")
     try:
         stored = json.loads(path.read_bytes()) if path.exists() else {what: {} for what in NAME_FIELDS}
         return {

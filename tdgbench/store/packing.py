@@ -11,8 +11,9 @@ from tdgbench.store.folders import PACKED, read_arrays, read_packed, read_record
 from tdgbench.store.records import FORMAT, as_json
 
 
-def pack(folder: Path, destination: Path) -> None:
-    """Add the records of `folder` to `destination`. They replace all that it has of the same method and data set."""
+def pack(folder: Path, root: Path, below: Path = Path()) -> None:
+    """Add the records of `folder` to `root`/`below`, in place of all that it has of the same method and data set."""
+    destination = root / below
     records, damaged = read_records(folder)
     if damaged:
         raise TdgError("\n".join(damaged))
@@ -26,4 +27,4 @@ def pack(folder: Path, destination: Path) -> None:
         packed += [record for record in (read_packed(path) if path.exists() else []) if record.dataset not in renewed]
         lines = [json.dumps(as_json(r), separators=(",", ":")) + "\n" for r in sorted(packed, key=lambda r: r.identity)]
         write_atomically(path, gzip.compress("".join(lines).encode(), mtime=0))
-    write_names(destination, records)
+    write_names(root, records)

@@ -22,8 +22,7 @@ PLUGIN = Path(__file__).with_name("plugin.py")
 
 
 @pytest.fixture(autouse=True)
-def quick(monkeypatch):
-    monkeypatch.setattr("tdgbench.reports.drawing.draw", lambda figure: {"png": b""})
+def plain_oracle(monkeypatch, quick):
     monkeypatch.setattr("tdgbench.experiments.benchmark.ORACLE_LEARNERS", "shifted")
 
 

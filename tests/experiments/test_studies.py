@@ -1,12 +1,19 @@
 import tdgbench
 
 
-def test_studies_fill_their_folders_and_reach_the_report(tmp_path):
+def test_studies_fill_their_folders_and_reach_the_report(tmp_path, quick, canvases):
     token = {"steps": 3, "pretrain_steps": 3}
     names = ["ablations", "boundary", "sensitivity", "sample-share", "stages"]
     results = tdgbench.study(names, "moons", seeds=1, settings=token, out=tmp_path, jobs=1)
     assert all(record.ok for record in results.records)
     assert all(label in (tmp_path / "table2.md").read_text() for label in ("CT+R", "CT+N", "RNN+OT", "CTOT (SDE)"))
-    drawn = {path.stem for path in (tmp_path / "figures").glob("*.pdf")}
-    assert drawn == {"boundary", "trajectories", "sensitivity", "sample-share"}
+    assert set(canvases) == {"boundary", "trajectories", "sensitivity", "sample-share"}
     assert {record.settings.get("interp_position") for record in results.records} >= {0.1, 0.9}
+
+
+def test_the_schedule_study_reports_on_its_own_in_a_fresh_folder(tmp_path, quick):
+    token = {"steps": 1, "pretrain_steps": 2}
+    results = tdgbench.study("schedule", "drifting-slope", seeds=1, settings=token, out=tmp_path)
+    assert {(r.settings["steps"], r.settings["pretrain_steps"]) for r in results.records} == {(1, 2), (5, 10)}
+    assert "CTOT (SDE), five times as long" in str(results)
+    assert "CTOT (ODE), default" in (tmp_path / "schedule.md").read_text()

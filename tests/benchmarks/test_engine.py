@@ -1,0 +1,94 @@
+"""What the harness itself costs: memory on wide rows, a report on many runs, and Table 1 beside the first release."""
+
+import dataclasses
+import json
+import os
+import resource
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import tdgbench
+from tdgbench.metrics import METRICS
+from tdgbench.store.folders import write_names, write_record
+from tdgbench.store.scores import with_scores
+
+ROOT = Path(__file__).parents[2]
+RELEASE = "41af28b"
+TABLE1 = ["run", "--methods", "baselines,ctot", "--seeds", os.environ.get("TABLE1_SEEDS", "1"), "--jobs", "1"]
+
+
+def embeddings(out):
+    """In double precision, as NumPy makes them, which is the worse case."""
+    rng, domains = np.random.default_rng(0), []
+    for index in range(10):
+        x = rng.normal(size=(10_000, 768))
+        domains.append(tdgbench.Domain(x, (x[:, :20].sum(axis=1) > 0.1 * index).astype(np.int64), float(index)))
+    data = tdgbench.Dataset("embeddings", domains, tdgbench.Task("classification", (768,), (0, 1)))
+    results = tdgbench.run("boosted-trees,offline,ctot-sde,ctot-plus", data, seeds=1, jobs=1, out=out)
+    unit = 1e9 if sys.platform == "darwin" else 1e6
+    who = {"driver GB": resource.RUSAGE_SELF, "worker GB": resource.RUSAGE_CHILDREN}
+    return {"failed": len(results.failed)} | {k: resource.getrusage(v).ru_maxrss / unit for k, v in who.items()}
+
+
+def test_a_hundred_thousand_embeddings(benchmark, figures, tmp_path):
+    measured = json.loads(benchmark.pedantic(subprocess.check_output, ([sys.executable, __file__, tmp_path],)))
+    figures["engine"] |= {f"100,000 rows of 768 inputs: {name}": value for name, value in measured.items()}
+    assert measured["failed"] == 0
+    assert max(measured["driver GB"], measured["worker GB"]) < 2
+
+
+def test_a_report_on_ten_thousand_runs(benchmark, figures, tmp_path):
+    """20 methods, 10 data sets, 5 periods, 2 horizons and 5 seeds, of 500 rows each."""
+    rng, y = np.random.default_rng(0), np.arange(500) % 2
+    blank, pool = tdgbench.Record("", "", "rolling", 0, 0, "ok", "error_pct", cpu_seconds=1.0), []
+    for second in 1 / (1 + np.exp(1 - 2 * y + rng.normal(size=(200, 500)))):
+        prediction = np.column_stack([1 - second, second]).astype(np.float32)
+        pool.append((with_scores(blank, METRICS.values(), y, prediction), prediction))
+    records = []
+    for method, dataset, target, horizon, seed in np.ndindex(20, 10, 5, 2, 5):
+        scored, prediction = pool[rng.integers(len(pool))]
+        names = {"method": f"m{method}", "dataset": f"d{dataset}", "target": 5 + target, "horizon": 1 + horizon}
+        record = dataclasses.replace(scored, **names, seed=seed, value=scored.scores["error_pct"])
+        records.append(write_record(tmp_path, record, {"prediction": prediction}))
+    write_names(tmp_path, records)
+
+    start = time.perf_counter()
+    words = [sys.executable, "-m", "tdgbench", "report", tmp_path, "--metric", "auc"]
+    benchmark.pedantic(subprocess.check_output, (words,))
+    figures["engine"]["a report on 10,000 runs: seconds"] = seconds = time.perf_counter() - start
+    assert seconds < 60
+
+
+def test_table1_beside_the_first_release(benchmark, figures, tmp_path):
+    """Both run at once, on a core each, so that they meet the same machine. Each one's processor time is taken."""
+    archive = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, capture_output=True)
+    if archive.returncode or not all(recipe.is_present for recipe in tdgbench.list().datasets if recipe.standard):
+        pytest.skip("needs the repository's history and the standard data")
+    subprocess.run(["tar", "-x", "-C", tmp_path], input=archive.stdout, check=True)
+    pip = [sys.executable, "-m", "pip", "-q", "install", "--no-deps", "--no-build-isolation"]
+    subprocess.run([*pip, "--target", tmp_path / "site-packages", tmp_path], check=True)
+    (tmp_path / "empty").mkdir()
+
+    def both():
+        children = {}
+        for name, path in {"release": tmp_path / "site-packages", "now": ROOT}.items():
+            words = [sys.executable, "-m", "tdgbench", *TABLE1, "--out", tmp_path / name]
+            environment = os.environ | {"PYTHONPATH": str(path), "TDGBENCH_CACHE": str(tmp_path / f"{name}-cache")}
+            children[name] = subprocess.Popen(words, cwd=tmp_path / "empty", env=environment)
+        ends = {name: os.wait4(child.pid, 0) for name, child in children.items()}
+        assert [status for _, status, _ in ends.values()] == [0, 0]
+        return {name: usage.ru_utime + usage.ru_stime for name, (_, _, usage) in ends.items()}
+
+    seconds = benchmark.pedantic(both)
+    figures["engine"] |= {f"Table 1, {name}: processor seconds": value for name, value in seconds.items()}
+    assert not (tmp_path / "release" / "names.json").exists()  # it really was the release
+    assert seconds["now"] < 1.05 * seconds["release"]
+
+
+if __name__ == "__main__":
+    print(json.dumps(embeddings(sys.argv[1])))
