@@ -11,7 +11,7 @@ from tdgbench.console import say
 from tdgbench.core.protocols import Horizons, Protocol
 from tdgbench.experiments.plan import plan, seed_list
 from tdgbench.experiments.runner import Runner
-from tdgbench.reports import Report, write_report
+from tdgbench.reports import Choices, Report, write_report
 from tdgbench.store.folders import protocol_folder
 from tdgbench.store.records import Record
 from tdgbench.store.tuned import tuned_folders
@@ -101,4 +101,4 @@ def run(
         say(f"{out} holds the records of another protocol or horizon; these go to {folder}")
     with Runner(out, jobs, device, scheduler) as runner:
         records = runner.complete(runs, require_data=strict or (datasets is not None and not skip_missing))
-    return Results(records, write_report(folder, registry, list(metrics.values()) or None, with_reference))
+    return Results(records, write_report(folder, registry, list(metrics.values()) or None, Choices(with_reference)))

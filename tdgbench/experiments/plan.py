@@ -67,6 +67,8 @@ class Run:
         """The fields of the record that can change without a change in the result."""
         return {
             "trials": self.tuned.trials if self.tuned else 0,
+            "tuned_for": (self.tuned.metric or USUAL_METRIC[self.dataset.task.kind]) if self.tuned else "",
+            "looks": self.tuned.looks if self.tuned else 0,
             "validated_on": self.tuned.validated_on if self.tuned else None,
             "overrides": list(self.overrides),
             "method_label": self.method.label,

@@ -68,6 +68,8 @@ class Record:
     trained_for: str = ""  # the metric that the method was given; none in format 1
     training_seed: int | None = None  # None where it is `seed`
     processor: str = ""
+    tuned_for: str = ""  # the metric of the search
+    looks: int = 0  # of the search: its trials, times the read-outs tried on each
     format: int = FORMAT
 
     @property

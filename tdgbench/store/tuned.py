@@ -19,9 +19,11 @@ class Tuned:
     settings: dict[str, Any]
     validated_on: int  # the index of the domain whose score chose them
     trials: int
-    score: float  # on that domain, of the chosen trial
+    score: float | None  # on that domain, of the chosen trial
     default_score: float | None  # on that domain, of the defaults
     metric: str = ""  # that the trials were trained for and scored by; format 1 names none, and had the usual one
+    looks: int = 0  # at that domain: the trials, times the read-outs tried on each; 0 where it was not counted
+    kept_defaults: bool = False  # no trial was confirmed to be better
 
 
 def tuned_folders(out: Path, tuned: str | Path | None = None) -> list[Path]:

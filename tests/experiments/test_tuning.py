@@ -10,10 +10,14 @@ from tdgbench.catalog.registry import Registry
 from tdgbench.core.protocols import Protocol
 from tdgbench.experiments.plan import plan
 from tdgbench.experiments.tuning.proposals import Search
+from tdgbench.stats.confirmation import confirmed
 from tdgbench.store.tuned import Tuned, read_tuned, tuned_folders, write_tuned
 from tests.toys import ONE_VALUE, TWO_CLASSES, line_dataset
 
 PLUGIN = Path(__file__).with_name("plugin.py")
+
+
+pytestmark = pytest.mark.usefixtures("quick")
 
 
 def tune(out, data=None, **options):
@@ -32,17 +36,20 @@ def test_the_search_finds_the_shift_and_the_run_uses_it(tmp_path):
     [record] = tdgbench.run("shifted", line_dataset(), seeds=1, out=tmp_path, plugins=PLUGIN).records
     assert (record.settings, record.trials, record.validated_on, record.target) == (tuned.settings, 12, 4, 5)
     assert record.value < 0.15
-    assert {trial[2] for trial in trials_of(tmp_path)} == {"1000"}
+    tests = {(trial[-1], trial[1], trial[2]) for trial in trials_of(tmp_path)}
+    assert tests == {("trial", "4", "1000"), ("check", "4", "1001"), ("check", "3", "1002"), ("check", "2", "1003")}
+    assert "the search had 36 looks" in (tmp_path / "table1.md").read_text()
 
 
-def test_neither_the_target_nor_the_workers_nor_a_pause_influence_the_search(tmp_path):
+def test_neither_the_target_nor_the_workers_nor_a_pause_influence_the_search(tmp_path, monkeypatch):
     data, rng = line_dataset(), np.random.default_rng(0)
     noise = Domain(1e3 * rng.normal(size=(7, 2)), 1e3 * rng.normal(size=7), 99.0)
     tune(tmp_path / "plain", data)
+    monkeypatch.undo()  # real workers
     for trials in (6, 12):
         tune(tmp_path / "other", dataclasses.replace(data, domains=[*data.domains[:-1], noise]), trials=trials, jobs=2)
     assert trials_of(tmp_path / "plain") == trials_of(tmp_path / "other")
-    assert len(trials_of(tmp_path / "plain")) == 12
+    assert len(trials_of(tmp_path / "plain")) == 24
 
 
 def test_read_outs_need_no_fit_and_finished_trials_are_not_repeated(tmp_path):
@@ -90,3 +97,35 @@ def test_damaged_tuned_settings_are_named(tmp_path):
     (tmp_path / "offline.json").write_text('{"format": 1}')
     with pytest.raises(TdgError, match=r"offline\.json is damaged"):
         tdgbench.run("offline", "moons", tuned=tmp_path, out=tmp_path)
+
+
+def test_settings_that_suit_one_period_alone_are_not_taken(tmp_path):
+    data = line_dataset(rate=0)
+    jump = [dataclasses.replace(domain, y=domain.y + 0.5 * (index == 4)) for index, domain in enumerate(data.domains)]
+    [tuned] = tune(tmp_path, dataclasses.replace(data, domains=jump)).chosen.values()
+    assert (tuned.kept_defaults, tuned.settings["shift"], tuned.settings["boost"]) == (True, 0, 0)
+
+
+def test_a_search_for_the_validation_protocol_leaves_its_target_out_and_serves_it(tmp_path):
+    [tuned] = tune(tmp_path, trials=4, protocol="validation").chosen.values()
+    results = tdgbench.run(
+        "shifted", line_dataset(), seeds=1, protocol="validation", metric="rmse", out=tmp_path, plugins=PLUGIN
+    )
+    assert (tuned.validated_on, results.records[0].target, results.records[0].settings) == (3, 4, tuned.settings)
+    assert "Tuned for mae, but shown by rmse" in str(results)
+
+
+@pytest.mark.parametrize(
+    ("losses", "row"),
+    [
+        ([[10, 10, 10], [9, 9.2, 8.9], [9.5, 9.5, 9.5]], 1),
+        ([[10, 10, 10], [6, 11, 12]], 0),  # ahead on average, by luck
+        ([[100, 1, 1], [90, 1.5, 1.5]], 0),  # a period with large errors does not decide alone
+        ([[10, 10, 10], [1, np.nan, 1], [9, 9, 9]], 2),
+        ([[np.nan, 10, 10], [20, 20, 20]], 1),
+        ([[10, np.nan, 10], [9, np.nan, 9]], 1),
+        ([[0, 0, 0], [0, 0, 0]], 0),
+    ],
+)
+def test_the_defaults_stay_unless_the_checks_are_against_them(losses, row):
+    assert confirmed(np.array(losses, float)) == row

@@ -19,7 +19,7 @@ from tdgbench.core.seeding import derived_seed
 from tdgbench.core.settings import Setting
 from tdgbench.errors import TdgError
 
-ROUND = 4  # trials
+ROUND = 4  # trials; the first round draws at random, and later ones from the sampler's model
 REDRAWN_SHARE = 1 / 3
 REDRAWS = 20  # attempts at settings that no earlier trial had
 MAX_READOUTS = 256
@@ -62,7 +62,7 @@ class Search:
         redrawn = {name: self.space[name] for name in random.Random(seed).sample(list(self.space), count)}
 
         optuna.logging.set_verbosity(optuna.logging.WARNING)
-        study = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=seed))
+        study = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=seed, n_startup_trials=ROUND))
         for settings, score in zip(self.trials, self.scores, strict=False):
             if score is not None:
                 params = {name: settings[name] for name in redrawn}
