@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from tdgbench.core.data import Dataset, Domain, Scaling, Task
 from tdgbench.core.method import Encoding
 from tdgbench.core.outliers import UNBOUNDED, Bounds, ordinary_bounds
 
+FAR_FROM_ZERO = 100  # in ranges of the column
 CELLS_AT_ONCE = 2**22  # in double precision; the rest of a table stays in its own
 
 
@@ -30,6 +31,7 @@ class Preprocessing:
     means: np.ndarray  # (categories, means)
     classes: np.ndarray  # the data set's indices of the classes that occur in the sources
     target: np.ndarray  # (2,) mean and standard deviation of a regression target
+    double: np.ndarray = field(default_factory=lambda: np.array(False))  # (): whether native inputs need float64
 
     def inputs(self, x: np.ndarray) -> np.ndarray:
         flat = x.reshape(len(x), -1)
@@ -63,7 +65,8 @@ class Preprocessing:
         return len(self.numeric) + len(self.levels) + len(np.unique(self.averaged[:, 0])) * self.means.shape[1]
 
     def _native(self, flat: np.ndarray) -> np.ndarray:
-        encoded = flat.astype(np.result_type(flat, np.float32), order="C")
+        with np.errstate(over="ignore"):  # a tree takes infinity as it would the huge number
+            encoded = flat.astype(np.float64 if self.double else np.float32, order="C")
         for column, own in _by_column(self.levels):
             places = categories.places_among(self.levels[own, 1], flat[:, column])
             encoded[:, column] = np.where(places < 0, np.nan, places)
@@ -113,6 +116,7 @@ def prepare(dataset: Dataset, sources: Sequence[Domain], encoding: Encoding) -> 
     preprocessing = Preprocessing(
         *(np.array(native), numeric, low, high, fill, shift, scale),
         *(_pairs(levels), _pairs(many), np.vstack(means), classes, target),
+        np.array(native and _needs_double(flats)),
     )
     prepared, start = [], 0
     for domain in sources:
@@ -153,6 +157,13 @@ def _statistics(column: np.ndarray, scaling: Scaling) -> tuple[float, ...]:
         # Nothing can be learned from a column that never varied, so later values of it are mapped to 0 as well.
         scale = scale if np.ptp(column) else np.inf
     return float(bounds.low), float(bounds.high), fill, shift, scale
+
+
+def _needs_double(flats: Sequence[np.ndarray]) -> bool:
+    """Single precision halves the memory, but blurs a column that lies far from zero, such as Unix times."""
+    low, high = (pick.reduce([pick.reduce(flat) for flat in flats]).astype(np.float64) for pick in (np.fmin, np.fmax))
+    size = np.maximum(np.abs(low), np.abs(high))
+    return bool(((size > FAR_FROM_ZERO * (high - low)) & (high > low) | (size > 2**24)).any())
 
 
 def _pairs(codes: dict[int, np.ndarray]) -> np.ndarray:
