@@ -21,7 +21,7 @@ from tdgbench.experiments.gate import Check, check
 from tdgbench.experiments.studies import study
 from tdgbench.experiments.tuning import Tuning, tune
 from tdgbench.metrics import Metric
-from tdgbench.reports import Report, report
+from tdgbench.reports import Comparison, Report, compare, report
 from tdgbench.store.predictions import load_predictions
 from tdgbench.store.records import Record
 
@@ -33,6 +33,7 @@ __all__ = [
     "Backbone",
     "Backtest",
     "Check",
+    "Comparison",
     "Config",
     "Contract",
     "DataFile",
@@ -55,6 +56,7 @@ __all__ = [
     "check",
     "check_method",
     "choice",
+    "compare",
     "derived_seed",
     "domains_by_period",
     "fetch",

@@ -30,6 +30,7 @@ class Metric:
         direction: Which scores are better: "lower", "higher", or those nearer to "zero".
         unit: Such as "%", or "target" for the unit of a regression's target.
         label: The spelling in tables, if not the name.
+        perfect: The best possible score, from which error ratios are measured; 0 unless higher is better.
     """
 
     name: str
@@ -38,6 +39,7 @@ class Metric:
     direction: Direction = "lower"
     unit: str = ""
     label: str = ""
+    perfect: float | None = None
 
     def __post_init__(self) -> None:
         require_plain_name("metric", self.name)
@@ -69,6 +71,10 @@ class Metric:
     def sign(self, score: float) -> int:
         """The factor that turns this score, and those near it, into losses, of which less is better."""
         return -1 if self.direction == "higher" or (self.direction == "zero" and score < 0) else 1
+
+    @property
+    def perfect_score(self) -> float | None:
+        return 0.0 if self.perfect is None and self.direction != "higher" else self.perfect
 
     def loss(self, score: float) -> float:
         return self.sign(score) * score
@@ -136,9 +142,14 @@ METRICS = {
         Metric("balanced_error_pct", _balanced_error_pct, "classification", unit="%", label="balanced error"),
         Metric("log_loss", _log_loss, "classification", label="log loss"),
         Metric("brier", _brier, "classification", label="Brier score"),
-        Metric("auc", _one_against_rest(_auc), "classification", "higher", label="AUC"),
+        Metric("auc", _one_against_rest(_auc), "classification", "higher", label="AUC", perfect=1),
         Metric(
-            "average_precision", _one_against_rest(_average_precision), "classification", "higher", "", "avg. precision"
+            "average_precision",
+            _one_against_rest(_average_precision),
+            "classification",
+            "higher",
+            label="avg. precision",
+            perfect=1,
         ),
         Metric("mae", lambda y, p: np.abs(p - y), "regression", unit=TARGET_UNIT, label="MAE"),
         Metric("rmse", lambda y, p: np.sqrt(np.square(p - y).mean()), "regression", unit=TARGET_UNIT, label="RMSE"),

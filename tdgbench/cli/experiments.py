@@ -31,6 +31,11 @@ from tdgbench.experiments.benchmark import DEFAULT_OUT, Results
 from tdgbench.experiments.tuning import DEFAULT_TRIALS
 
 WithReference = Annotated[bool, typer.Option("--with-reference", help="Show the shipped results beside these.")]
+ProtocolName = Annotated[str, typer.Option("--protocol", metavar="NAME", help="paper, validation or rolling.")]
+Folds = Annotated[
+    int | None,
+    typer.Option("--folds", metavar="N", help="rolling: the last N periods (3); validation: the N before them (1)."),
+]
 
 
 @app.command("list")
@@ -62,11 +67,8 @@ def run(
     datasets: DatasetNames = None,
     seeds: Seeds = 5,
     out: Out = DEFAULT_OUT,
-    protocol: Annotated[str, typer.Option(metavar="NAME", help="paper, validation or rolling.")] = "paper",
-    folds: Annotated[
-        int | None,
-        typer.Option(metavar="N", help="rolling: the last N periods (3); validation: the N before them (1)."),
-    ] = None,
+    protocol: ProtocolName = "paper",
+    folds: Folds = None,
     horizon: Horizon = "1",
     metric: MetricNames = None,
     oracle: Annotated[bool, typer.Option("--oracle", help="Add oracle runs, for the headroom table.")] = False,
@@ -114,6 +116,8 @@ def tune(
     datasets: DatasetNames = None,
     trials: Annotated[int, typer.Option(metavar="N", help="Trials for each method on each data set.")] = DEFAULT_TRIALS,
     out: Out = DEFAULT_OUT,
+    protocol: ProtocolName = "paper",
+    folds: Folds = None,
     metric: MetricNames = None,
     assignments: Assignments = None,
     plugins: PluginFiles = None,
@@ -127,6 +131,8 @@ def tune(
         methods,
         datasets,
         trials=trials,
+        protocol=protocol,
+        folds=folds,
         metric=metric,
         out=out,
         settings=parse_assignments(assignments),
@@ -178,12 +184,36 @@ def report(
     folder: Annotated[Path, typer.Argument(help="A folder of records.")] = DEFAULT_OUT,
     with_reference: WithReference = False,
     metric: MetricNames = None,
+    methods: Annotated[str | None, typer.Option(metavar="A,B", help="The tables' rows, in this order.")] = None,
+    datasets: Annotated[str | None, typer.Option(metavar="X,Y", help="The tables' columns, in this order.")] = None,
+    baseline: Annotated[str | None, typer.Option(metavar="NAME", help="For error ratios; inc-finetune.")] = None,
     plugins: PluginFiles = None,
 ) -> None:
     """Redraw the tables, plots and page from a folder's records."""
-    written = tdgbench.report(folder, with_reference=with_reference, metric=metric, plugins=plugins or ())
+    written = tdgbench.report(
+        folder,
+        with_reference=with_reference,
+        metric=metric,
+        methods=methods,
+        datasets=datasets,
+        baseline=baseline,
+        plugins=plugins or (),
+    )
     print(written)
     raise typer.Exit(1 if written.damaged else 0)
+
+
+@app.command()
+def compare(
+    folder: Annotated[Path, typer.Argument(help="A folder of records.")],
+    method: Annotated[str, typer.Argument(help="The method to judge.")],
+    other: Annotated[str | None, typer.Argument(help="Its rival; by default each other method.")] = None,
+    with_reference: WithReference = False,
+    metric: MetricNames = None,
+    plugins: PluginFiles = None,
+) -> None:
+    """Say whether a method is better than the others, by data set and over all of them."""
+    print(tdgbench.compare(folder, method, other, metric=metric, with_reference=with_reference, plugins=plugins or ()))
 
 
 def finish(results: Results) -> None:

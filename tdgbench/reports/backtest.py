@@ -70,7 +70,7 @@ def _recommendation(overview: Overview, board: Board, choice: Recommendation | N
         reasons += [f"Every simpler method is clearly beaten: {', '.join(f'{m} has {error(m)}' for m in simpler)}."]
     if len(choice.errors) == 1:
         reasons += ["No other method has a result to compare with."]
-    elif choice.best == choice.method or choice.behind_best is None:
+    elif choice.best == choice.method:
         reasons += ["No other method has a better score."]
     else:
         low, high = (number(end, decimals, signed=True) for end in (choice.behind_best.low, choice.behind_best.high))

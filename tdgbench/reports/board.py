@@ -27,6 +27,7 @@ class Entry:
     records: Sequence[Record]
     metric: Metric
     shipped: bool = False
+    place: tuple[int, int] = (0, 0)  # of its row and its column, where a reader has chosen an order
 
     @property
     def first(self) -> Record:
@@ -143,7 +144,9 @@ class Board:
 
     @cached_property
     def columns(self) -> list[Contest]:
-        in_order = sorted(self.entries, key=lambda entry: (entry.first.dataset_order, entry.first.dataset))
+        in_order = sorted(
+            self.entries, key=lambda entry: (entry.place[1], entry.first.dataset_order, entry.first.dataset)
+        )
         return [_contest(entries) for entries in grouped(in_order, lambda entry: entry.first.dataset).values()]
 
     @property
@@ -178,7 +181,9 @@ def entries_of(
 
 def boards_by_horizon(entries: Iterable[Entry]) -> dict[int, Board]:
     """The shortest horizon comes first."""
-    in_order = sorted(entries, key=lambda entry: (entry.first.horizon, entry.first.method_order, entry.row))
+    in_order = sorted(
+        entries, key=lambda entry: (entry.first.horizon, entry.place[0], entry.first.method_order, entry.row)
+    )
     return {horizon: Board(own) for horizon, own in grouped(in_order, lambda entry: entry.first.horizon).items()}
 
 

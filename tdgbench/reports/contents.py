@@ -5,10 +5,13 @@ from pathlib import Path
 
 from tdgbench.catalog.studies import STUDIES
 from tdgbench.core.protocols import PROTOCOLS
+from tdgbench.errors import TdgError
 from tdgbench.reports import backtest, plots
 from tdgbench.reports.board import Board, Entry, boards_by_horizon
+from tdgbench.reports.choices import Choices
 from tdgbench.reports.headroom import headroom_rows, headroom_section, headrooms
 from tdgbench.reports.horizons import horizon_blocks
+from tdgbench.reports.overall import USUAL_BASELINE, overall_output
 from tdgbench.reports.provenance import settings_section
 from tdgbench.reports.published import beside_section, published_section
 from tdgbench.reports.scores import difference_table, score_rows, score_table, to_best
@@ -17,6 +20,7 @@ from tdgbench.reports.shipped import shipped_entries
 from tdgbench.reports.standings import Standings, standings_of
 from tdgbench.reports.studies import study_output
 from tdgbench.reports.times import time_rows, time_table, timings_of
+from tdgbench.stats.comparison import CONFIDENCE
 from tdgbench.store import backtests
 from tdgbench.store.folders import ORACLE_FOLDER
 
@@ -30,16 +34,21 @@ SUB_FOLDERS = (
 Boards = Mapping[int, Board]  # by horizon, the shortest first
 
 
-def outputs_of(root: Path, folders: Mapping[Path, Sequence[Entry]], *, with_reference: bool) -> list[Output]:
+def outputs_of(root: Path, folders: Mapping[Path, Sequence[Entry]], choices: Choices) -> list[Output]:
     """`folders` has the cells of `root` and of those of its `SUB_FOLDERS` that hold any."""
 
-    def boards(name: str, *, shipped: bool = False) -> Boards:
+    def cells(name: str) -> list[Entry]:
         entries = [entry for entry in folders.get(root / name, []) if not entry.first.oracle]
-        return boards_by_horizon(entries + (shipped_entries(entries) if shipped and entries else []))
+        return entries + (shipped_entries(entries) if choices.with_reference and entries else [])
 
-    own, main = _nearest(boards("")), boards("", shipped=with_reference)
     names = [f.name for f in folders if f.parent == root and f != root and any(map(f.match, PROTOCOL_FOLDERS))]
-    protocols = {name: boards(name, shipped=with_reference) for name in names}
+    tests = {name: cells(name) for name in ("", *names)}
+    choices.require_among([entry for entries in tests.values() for entry in entries])
+    protocols = {name: boards_by_horizon(chosen) for name, own in tests.items() if (chosen := choices.applied(own))}
+    if any(tests.values()) and not protocols:
+        raise TdgError("none of these methods has run on these data sets")
+    main = protocols.pop("", {})
+    own = Board([entry for entry in _nearest(main).entries if not entry.shipped])
     rooms = [
         headrooms(methods.get(horizon, Board([])), oracles)
         for name, methods in ({"": main} | protocols).items()
@@ -49,8 +58,8 @@ def outputs_of(root: Path, folders: Mapping[Path, Sequence[Entry]], *, with_refe
     ablations, *studies = (study_output(study, root, folders, own) for study in STUDIES.values())
 
     outputs = [
-        *(Output(s, in_terminal=True) for s in (backtest.sections(root, own) if is_backtest and main else ())),
-        *(_table1(main, own, is_backtest=is_backtest) if main else ()),
+        *(Output(s, in_terminal=True) for s in (backtest.sections(root, own) if is_backtest and own.entries else ())),
+        *(_table1(main, own, choices.baseline or USUAL_BASELINE, is_backtest=is_backtest) if main else ()),
         ablations,
         *(Output(_protocol_section(name, other)) for name, other in protocols.items()),
         # With no table of its own, a report prints all its sections.
@@ -60,7 +69,7 @@ def outputs_of(root: Path, folders: Mapping[Path, Sequence[Entry]], *, with_refe
     if not is_backtest:
         paper = _nearest(protocols.get("paper", main))
         outputs += [Output(published_section(paper)), Output(beside_section(paper), "published")]
-    tables = {"Table 1": main, "Table 2": boards(STUDIES["ablations"].pattern)}
+    tables = {"Table 1": main, "Table 2": boards_by_horizon(folders.get(root / STUDIES["ablations"].pattern, []))}
     tables |= {f"the {name} protocol": other for name, other in protocols.items()}
     outputs += [Output(settings_section(f"Settings behind {name}", _nearest(table))) for name, table in tables.items()]
     return [output for output in outputs if output.section.blocks]
@@ -70,7 +79,7 @@ def _nearest(boards: Boards) -> Board:
     return next(iter(boards.values()), Board([]))
 
 
-def _table1(boards: Boards, own: Board, *, is_backtest: bool) -> Iterator[Output]:
+def _table1(boards: Boards, own: Board, baseline: str, *, is_backtest: bool) -> Iterator[Output]:
     """Times are those of `own` alone, since the shipped runs were timed on another machine."""
     board, *further = boards.values()
     standings = standings_of(board)
@@ -78,6 +87,7 @@ def _table1(boards: Boards, own: Board, *, is_backtest: bool) -> Iterator[Output
     for other in further:
         rows += score_rows(other, theirs := standings_of(other), to_best(theirs))[1:]
     yield Output(Section("Table 1: Error on future data", [score_table(board, standings)]), "table1", rows, True)
+    yield overall_output(board, standings, baseline)
     yield Output(Section("Which differences are real", _differences(board, standings)))
     yield Output(Section("Error by horizon", horizon_blocks(boards, "horizons")), "horizons", in_terminal=True)
     if board.scored_columns:
@@ -99,7 +109,7 @@ def _protocol_section(protocol: str, boards: Boards) -> Section:
 def _differences(board: Board, standings: Standings) -> list[Block]:
     best = {entry: "best" for entry, standing in standings.items() if standing.best}
     differences = to_best(standings)
-    explanation = "How far each method is behind the best."
+    explanation = f"How far each method is behind the best of the others, with its {CONFIDENCE:.0%} interval."
     return [difference_table(board, differences, best, explanation)] if differences else []
 
 

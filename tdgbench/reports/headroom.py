@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from tdgbench.reports.board import Board, Contest, Entry
 from tdgbench.reports.digits import decimals_for, number
 from tdgbench.reports.provenance import conditions, mixed
-from tdgbench.reports.scores import NOT_RUN, ROWS_ONLY, TIE
+from tdgbench.reports.scores import NOT_RUN, ROWS_ONLY
 from tdgbench.reports.sections import Block, Cell, Paragraph, Section, Table
 from tdgbench.reports.standings import comparable
 from tdgbench.stats.comparison import CONFIDENCE, Difference, compare
@@ -18,8 +18,8 @@ READING = (
 NOTES = (
     "An oracle is no method and is never ranked: a plain learner is also given half of the target’s rows with their "
     "labels, and predicts the other half, both ways round. It is a guide, not a bound.",
-    f"Gap: how far the baseline is behind the oracle, with its {CONFIDENCE:.0%} paired interval over seeds and rows, "
-    f"corrected for choosing the best of each. {TIE}: the interval includes zero.",
+    f"Gap: how far the baseline is behind the oracle, with its {CONFIDENCE:.0%} paired interval over rows and seeds, "
+    "corrected for choosing the best of each. Bold: the interval excludes zero.",
 )
 CSV_HEADER = (
     *("dataset", "protocol", "horizon", "metric", "unit", "baseline", "baseline_mean"),
@@ -90,7 +90,7 @@ def _row(room: Headroom) -> list[Cell | str]:
     difference = Cell(NOT_RUN)
     if gap:
         mean, low, high = (number(value, decimals, signed=True) for value in (gap.mean, gap.low, gap.high))
-        difference = Cell(f"{mean}\n({low} to {high})", mark="" if gap.clear else TIE)
+        difference = Cell(f"{mean}\n({low} to {high})", gap.clear)
     return [
         f"{room.column.label}, {room.column.unit}",
         *((baseline.label, number(baseline.mean, decimals)) if baseline else (NOT_RUN, NOT_RUN)),

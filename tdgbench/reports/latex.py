@@ -1,4 +1,7 @@
-"""A section's tables as LaTeX that needs booktabs alone and is plain ASCII, so that any engine takes it."""
+"""A section's tables as LaTeX that is plain ASCII, so that any engine takes it.
+
+A table spans one or both columns of a two-column page. With graphicx loaded, one that is still too wide is shrunk.
+"""
 
 import re
 import unicodedata
@@ -6,10 +9,13 @@ import unicodedata
 from tdgbench.reports.sections import Cell, Section, Table, one_line
 
 # LaTeX sets \@nodocument to \relax at \begin{document}, which tells whether a document is already open.
-OPENING = r"""% Compile this file alone, or \input it into a document that has \usepackage{booktabs}.
+OPENING = r"""% Compile this file alone, or \input it into a document that has \usepackage{booktabs,graphicx}.
 \expandafter\ifx\csname @nodocument\endcsname\relax\def\tdgbenchend{}\else\def\tdgbenchend{\end{document}}%
-\documentclass{article}\usepackage{booktabs}\begin{document}\fi
+\documentclass{article}\usepackage{booktabs,graphicx}\begin{document}\fi
+\ifdefined\resizebox\def\tdgbenchfit#1{\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{#1}}%
+\else\def\tdgbenchfit#1{\centerline{#1}}\fi
 """
+COLUMN_CHARACTERS = 56  # of a table that fits one column in the small size
 CLOSING = "\\tdgbenchend\n"
 SIGNS = {
     **{sign: f"\\{sign}" for sign in "&%$#_{}"},
@@ -39,20 +45,23 @@ def _table(table: Table, title: str) -> str:
     names, _, units = zip(*(name.partition("\n") for name in table.header), strict=True)
     header = [[Cell(text) for text in line] for line in (names, units) if any(line)]
     align = "".join("l" if index in table.text_columns else "r" for index in range(count))
+    columns = zip(*header, *table.cells, strict=True)
+    width = sum(2 + max(len(cell.text) for cell in column) for column in columns)
+    environment = "table" if width <= COLUMN_CHARACTERS else "table*"
     lines = [
-        r"\begin{table*}[!t]",
+        rf"\begin{{{environment}}}[!t]",
         rf"\caption{{{_escaped(title)}}}",
-        r"\medskip" + (r"\scriptsize\setlength{\tabcolsep}{3pt}" if count > 5 else r"\small"),
-        rf"\centerline{{\begin{{tabular}}{{{align}}}",
+        r"\medskip" + (r"\scriptsize" if width > 2 * COLUMN_CHARACTERS else r"\small") + r"\setlength{\tabcolsep}{3pt}",
+        rf"{{\centering\tdgbenchfit{{\begin{{tabular}}{{{align}}}",
         r"\toprule",
         *map(_row, header),
         r"\midrule",
         *map(_row, table.cells),
         r"\bottomrule",
-        r"\end{tabular}}",
+        r"\end{tabular}}\par}",
         r"\medskip\scriptsize\raggedright",
         *(rf"{_escaped(note)}\par" for note in table.notes),
-        r"\end{table*}",
+        rf"\end{{{environment}}}",
     ]
     return "\n".join(lines) + "\n"
 
@@ -64,6 +73,7 @@ def _row(cells: list[Cell]) -> str:
 def _cell(cell: Cell) -> str:
     text = _escaped(cell.text)
     text = rf"\textbf{{{text}}}" if cell.bold else text
+    text = rf"\underline{{{text}}}" if cell.underlined else text
     return text + (rf"\textsuperscript{{{_escaped(cell.mark)}}}" if cell.mark else "")
 
 

@@ -28,7 +28,10 @@ def _block(block: Block) -> str:
 
 def _cell(cell: Cell) -> str:
     text = _escaped(cell.text.strip())
-    return (f"**{text}**" if cell.bold else text) + (f"<sup>{_escaped(cell.mark)}</sup>" if cell.mark else "")
+    text = f"**{text}**" if cell.bold else text
+    return (f"<ins>{text}</ins>" if cell.underlined else text) + (
+        f"<sup>{_escaped(cell.mark)}</sup>" if cell.mark else ""
+    )
 
 
 def _escaped(text: str) -> str:

@@ -54,7 +54,7 @@ def time_figure(board: Board) -> Figure:
                     axes.plot(shown[-1], entry.mean, ms=7, mec="white", mew=0.4, **looks[entry.row])
             low, high = min(shown, default=1) / 1.6, max(shown, default=1) * 1.6
             axes.set(xscale="log", xlim=(low, high), xlabel="processor seconds")
-            axes.set_xticks(ticks := _log_ticks(low, high), [plain_number(tick) for tick in ticks])
+            axes.set_xticks(ticks := log_ticks(low, high), [plain_number(tick) for tick in ticks])
             axes.minorticks_off()
             score_axis(axes, column)
         _legend(canvas, board, looks)
@@ -155,7 +155,7 @@ def _fanned(count: int) -> np.ndarray:
     return np.linspace(-0.22, 0.22, count) if count > 1 else np.zeros(1)
 
 
-def _log_ticks(low: float, high: float) -> list[float]:
+def log_ticks(low: float, high: float) -> list[float]:
     steps = (1, 2, 5) if high / low < 50 else (1,)
     decades = range(math.floor(math.log10(low)), math.ceil(math.log10(high)))
     return [tick for decade in decades for step in steps if low <= (tick := step * 10.0**decade) <= high]

@@ -33,6 +33,13 @@ def conditions(board: Board) -> list[str]:
     ran = [entry for entry in board.entries if _trained(entry)]
     if searchable := [entry for entry in ran if not _has_nothing_to_search(entry)]:
         notes.append(_budget_note(searchable))
+    for looks, entries in grouped(
+        ran, lambda entry: entry.first.looks * (entry.first.looks > entry.first.trials)
+    ).items():
+        if looks:
+            notes.append(
+                f"With its read-outs, the search had {looks} looks at the last source for {_who(entries, ran)}."
+            )
     if fixed := [entry.label for entry in ran if _has_nothing_to_search(entry)]:
         notes.append(f"{', '.join(dict.fromkeys(fixed))} has no settings to search.")
     by_hand = grouped(ran, lambda entry: _overrides(entry, board.varied))
@@ -78,12 +85,13 @@ def _tested_rows(board: Board) -> list[str]:
 def _mismatch(board: Board) -> list[str]:
     """A method that was trained for one metric need not be at its best under another."""
     scored = [entry for entry in board.entries if entry.seeds]
-    pairs = grouped(scored, lambda entry: (entry.scored[0].trained_for or entry.first.metric, entry.metric.name))
-    return [
-        f"Trained for {trained}, but shown by {shown}: {_who(entries, scored)}."
-        for (trained, shown), entries in pairs.items()
-        if trained != shown
-    ]
+    unlike: dict[str, list[Entry]] = {}
+    for entry in scored:
+        record, shown = entry.scored[0], entry.metric.name
+        for verb, aim in [("Trained", record.trained_for or record.metric), ("Tuned", record.tuned_for or shown)]:
+            if aim != shown:
+                unlike.setdefault(f"{verb} for {aim}, but shown by {shown}", []).append(entry)
+    return [f"{what}: {_who(entries, scored)}." for what, entries in unlike.items()]
 
 
 def _trained(entry: Entry) -> list[Record]:

@@ -9,15 +9,13 @@ from tdgbench.reports.board import Board, Contest, Entry
 from tdgbench.reports.digits import decimals_for, number
 from tdgbench.reports.provenance import conditions, mixed
 from tdgbench.reports.sections import Cell, Table
-from tdgbench.reports.standings import Standings, comparable, ranks_by_row
+from tdgbench.reports.standings import Standings, comparable, standings_by_row
 from tdgbench.stats.comparison import CONFIDENCE, Difference
 from tdgbench.wording import counted
 
-TIE = "†"
 NOT_RUN = "–"
 LONGEST_REASON = 200
-TEST = f"{CONFIDENCE:.0%} paired interval over seeds and rows, corrected for all pairs"
-ROWS_ONLY = "Where a method has one seed, its intervals cover the test rows alone, and may be too narrow."
+ROWS_ONLY = "With one seed on one period, an interval covers the test rows alone, and may be too narrow."
 CSV_HEADER = (
     *("method", "dataset", "protocol", "metric", "unit", "status", "seeds", "mean", "sd", "best", "tied"),
     *("rank", "mean_rank", "difference", "low", "high", "trials", "shipped", "notes", "horizon"),
@@ -35,15 +33,15 @@ def score_table(board: Board, standings: Standings, *, corner: str = "Method") -
                 cells.append(Cell(NOT_RUN))
                 continue
             standing = standings.get(entry)
-            marks = [TIE] if standing and standing.tied else []
-            marks += [letters.setdefault(note, _letter(len(letters))) for note in _remarks(entry, column, seeds)]
-            cells.append(Cell(score_text(entry, column), bool(standing and standing.best), ",".join(marks)))
+            marks = [letters.setdefault(note, _letter(len(letters))) for note in _remarks(entry, column, seeds)]
+            best, tied = (standing.best, standing.tied) if standing else (False, False)
+            cells.append(Cell(score_text(entry, column), best or tied, ",".join(marks), underlined=best))
         rows.append(cells)
 
     header = [corner, *(column.heading for column in board.columns)]
     notes = _legend(board, standings, seeds)
     if (ranked := len({entry.first.dataset for entry in standings})) > 1:
-        ranks = ranks_by_row(standings)
+        ranks = _ranks_by_row(standings)
         header.append("Mean rank")
         for row, cells in zip(board.rows, rows, strict=True):
             cells.append(Cell(_rank_text(ranks.get(row, []), ranked)))
@@ -75,20 +73,19 @@ def difference_table(
             return Cell(bases[entry]) if entry is not None and entry in bases else Cell(NOT_RUN)
         gap = differences[entry]
         mean, low, high = (number(value, _decimals(column), signed=True) for value in (gap.mean, gap.low, gap.high))
-        return Cell(f"{mean}\n({low} to {high})", mark="" if gap.clear else TIE)
+        return Cell(f"{mean}\n({low} to {high})", gap.clear)
 
     columns = board.scored_columns
     rows = [[Cell(label), *(cell(c.entries.get(row), c) for c in columns)] for row, label in board.rows.items()]
     notes = [
-        f"{explanation} The intervals are paired, cover both seeds and blocks of test rows, and hold together with "
-        f"{CONFIDENCE:.0%} confidence within a column. {TIE}: the interval includes zero.",
+        f"{explanation} Bold: the interval excludes zero.",
         *([ROWS_ONLY] if any(not gap.covers_seeds for gap in differences.values()) else []),
     ]
     return Table(["Method", *(column.heading for column in columns)], rows, [*notes, *conditions(board)])
 
 
 def score_rows(board: Board, standings: Standings, differences: Mapping[Entry, Difference]) -> list[tuple[object, ...]]:
-    seeds, ranks = _usual_seeds(board), ranks_by_row(standings)
+    seeds, ranks = _usual_seeds(board), _ranks_by_row(standings)
     columns = {column.name: column for column in board.columns}
     rows: list[tuple[object, ...]] = [CSV_HEADER]
     for entry in board.entries:
@@ -111,12 +108,13 @@ def _legend(board: Board, standings: Standings, seeds: int) -> list[str]:
     notes = []
     if seeds:
         spread = f"Mean ± sample standard deviation over {seeds} seeds" if seeds > 1 else "1 seed, so no spread"
-        notes.append(f"{spread}. {board.better}{' Bold: the best mean.' if standings else ''}")
+        notes.append(f"{spread}. {board.better}")
     differences = to_best(standings)
-    if any(standing.tied for standing in standings.values()):
-        notes.append(f"{TIE}: not clearly worse than the best ({TEST}).")
-    elif differences:
-        notes.append(f"Every other tested cell is clearly worse than the best ({TEST}).")
+    if standings:
+        notes.append(
+            "Underlined: the best mean. Bold: the set of methods that may be the best; every other is clearly behind "
+            f"(multiple comparisons with the best at {CONFIDENCE:.0%}, over the tested rows and the seeds)."
+        )
     if any(not gap.covers_seeds for gap in differences.values()):
         notes.append(ROWS_ONLY)
     if untested := [entry for entry, standing in standings.items() if not (standing.best or standing.to_best)]:
@@ -152,6 +150,10 @@ def _remarks(entry: Entry, column: Contest, usual_seeds: int) -> list[str]:
     if entry.seeds and entry not in comparable(column):
         remarks.append("Tested on other data or targets than the rest of its column, so not ranked.")
     return remarks
+
+
+def _ranks_by_row(standings: Standings) -> dict[str, list[float]]:
+    return {row: [standing.rank for standing in own] for row, own in standings_by_row(standings).items()}
 
 
 def _usual_seeds(board: Board) -> int:

@@ -20,6 +20,7 @@ class Cell:
     text: str  # after a line break comes detail, which the page sets smaller
     bold: bool = False
     mark: str = ""  # signs or letters that the table's notes explain
+    underlined: bool = False
 
 
 @dataclass(frozen=True)
@@ -36,10 +37,10 @@ class Table:
 
 @dataclass(frozen=True)
 class Figure:
-    """Written to figures/NAME.png and .pdf, and shown on the page. `draw` fills an empty matplotlib figure."""
+    """Written to figures/NAME.png and .pdf, under its caption. `draw` fills an empty matplotlib figure."""
 
     name: str
-    caption: str
+    caption: str  # part of the image, which must make sense on a slide too
     draw: Callable[["matplotlib.figure.Figure"], None]
     size: tuple[float, float] = (8.0, 3.5)  # inches
 

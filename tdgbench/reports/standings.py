@@ -1,25 +1,28 @@
-"""Who is best on each data set, who cannot be told from the best, and the mean ranks."""
+"""Who is best on each data set, who may be the best, and how each row fares over all of them."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from tdgbench.reports.board import Board, Contest, Entry
-from tdgbench.stats.comparison import Difference, compare, pair_count
+from tdgbench.stats.comparison import Contrasts, Difference
+from tdgbench.stats.overall import Estimate, error_ratio
 from tdgbench.stats.ranks import shared_ranks
 
 
 @dataclass(frozen=True)
 class Standing:
     rank: float  # equal means share the mean of their ranks
+    rivals: int  # itself included
     best: bool
-    to_best: Difference | None  # None for the best, and where the rows' losses are not stored
+    to_best: Difference | None  # None for the best, and where the blocks of rows are not stored
 
     @property
     def tied(self) -> bool:
-        return self.to_best is not None and not self.to_best.clear
+        """Whether it may be the best, though its mean is not."""
+        return self.to_best is not None and self.to_best.low <= 0
 
 
 Standings = dict[Entry, Standing]
@@ -28,17 +31,20 @@ Standings = dict[Entry, Standing]
 def standings_of(board: Board) -> Standings:
     """The standing of each cell that has a rival on the same test."""
     standings = {}
-    for column in board.columns:
-        rivals = comparable(column)
-        if len(rivals) < 2:
-            continue
-        leader = min(rivals, key=lambda entry: entry.loss)
-        ranks = shared_ranks(np.array([entry.loss for entry in rivals]))
-        for entry, rank in zip(rivals, ranks.tolist(), strict=True):
-            best = rank == min(ranks.tolist())
-            to_best = None if best else compare(entry.losses, leader.losses, comparisons=pair_count(len(rivals)))
-            standings[entry] = Standing(rank, best, to_best)
+    for rivals in (rivals for column in board.columns if len(rivals := comparable(column)) > 1):
+        ranks = shared_ranks(np.array([entry.loss for entry in rivals])).tolist()
+        paired, contrasts = contrasts_around(min(rivals, key=lambda entry: entry.loss), rivals)
+        gaps = dict(zip(paired, contrasts.behind_best(), strict=True)) if contrasts else {}
+        for entry, rank in zip(rivals, ranks, strict=True):
+            best = rank == min(ranks)
+            standings[entry] = Standing(rank, len(rivals), best, None if best else gaps.get(entry))
     return standings
+
+
+def contrasts_around(centre: Entry, entries: Iterable[Entry]) -> tuple[list[Entry], Contrasts | None]:
+    """The cells whose rows can be paired with those of `centre`, and their contrasts."""
+    losses = {e: e.losses for e in entries if e.losses and centre.losses and e.losses.rows == centre.losses.rows}
+    return list(losses), Contrasts(list(losses.values())) if len(losses) > 1 else None
 
 
 def comparable(column: Contest) -> list[Entry]:
@@ -48,23 +54,40 @@ def comparable(column: Contest) -> list[Entry]:
     return [entry for entry in column.scored if _test(entry) == tests.most_common(1)[0][0]]
 
 
-def ranks_by_row(standings: Standings) -> dict[str, list[float]]:
-    ranks: dict[str, list[float]] = {}
+def standings_by_row(standings: Standings) -> dict[str, list[Standing]]:
+    rows: dict[str, list[Standing]] = {}
     for entry, standing in standings.items():
-        ranks.setdefault(entry.row, []).append(standing.rank)
-    return ranks
+        rows.setdefault(entry.row, []).append(standing)
+    return rows
 
 
 def differences_to(parent: str, columns: Iterable[Contest]) -> dict[Entry, Difference]:
     """Each other row's difference to one that was chosen beforehand, so only these pairs are corrected for."""
     differences = {}
-    for column in columns:
-        others = [entry for entry in column.scored if entry.row != parent]
-        losses = column.entries[parent].losses if parent in column.entries else None
-        for entry in others:
-            if difference := compare(entry.losses, losses, comparisons=len(others)):
-                differences[entry] = difference
+    for column in (column for column in columns if parent in column.entries):
+        paired, contrasts = contrasts_around(centre := column.entries[parent], column.scored)
+        for index, entry in enumerate(paired):
+            if contrasts and entry is not centre:
+                differences[entry] = contrasts.between(index, paired.index(centre), comparisons=len(paired) - 1)
     return differences
+
+
+def shared_tests(board: Board, row: str, other: str) -> list[tuple[Entry, Entry]]:
+    """The two rows' cells on each data set where both have a score on the same test."""
+    cells = [(column.entries.get(row), column.entries.get(other)) for column in board.columns]
+    return [(one, two) for one, two in cells if one and two and one.seeds and _test(one) == _test(two)]
+
+
+def ratio_of(pairs: Sequence[tuple[Entry, Entry]]) -> Estimate | None:
+    """The first cells' error over the second cells'. None unless a metric says what a perfect score is."""
+    errors = []
+    for entry, baseline in pairs:
+        if (perfect := entry.metric.perfect_score) is not None:
+            own, other = abs(entry.mean - perfect), abs(baseline.mean - perfect)
+            # One row's worth: of a share, that row; of any other error, its part in the greater of the two.
+            whole = 100 if entry.metric.unit == "%" else perfect or max(own, other)
+            errors.append((own, other, whole / max(1, sum(record.rows for record in entry.seeds[0]))))
+    return error_ratio(*np.array(errors).T) if errors else None
 
 
 def _test(entry: Entry) -> frozenset[tuple[str, int, int]]:

@@ -16,6 +16,7 @@ from tdgbench.reports.sections import Block, Figure, Output, Paragraph, Section
 from tdgbench.reports.standings import differences_to, standings_of
 from tdgbench.reports.style import COLOURS, short
 from tdgbench.reports.times import median_seconds
+from tdgbench.stats.comparison import CONFIDENCE
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -43,7 +44,8 @@ def _ablations(study: Study, board: Board) -> Output:
     blocks = [score_table(board, standings)]
     if differences:
         parents = {entry: "parent" for entry in board.entries if entry.row == parent and entry.seeds}
-        explanation = f"How far each ablation is behind {board.rows[parent]}: above zero, the ablation is worse."
+        explanation = f"How far each ablation is behind {board.rows[parent]}: above zero, the ablation is worse. "
+        explanation += f"A column’s intervals hold together with {CONFIDENCE:.0%} confidence."
         blocks.append(difference_table(board, differences, parents, explanation))
     return Output(Section(study.title, blocks), study.pattern, score_rows(board, standings, differences), True)
 

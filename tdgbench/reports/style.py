@@ -18,6 +18,7 @@ RC_PARAMS: dict[Any, Any] = {
     "axes.edgecolor": "0.5",
     "axes.axisbelow": True,
     "legend.frameon": False,
+    "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
     "savefig.dpi": 150,
     "text.parse_math": False,  # a user's dollar signs stay text
     "figure.constrained_layout.hspace": 0.05,

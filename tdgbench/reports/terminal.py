@@ -41,9 +41,10 @@ def _table(table: Table, ansi: bool) -> str:
     body = tabulate(rows, header, colalign=align, disable_numparse=True).replace(FILLER, " ")
     # The rule under a column of long sentences would otherwise wrap.
     body = "\n".join(line.rstrip() if line.strip("-") else line[:WIDTH] for line in body.split("\n"))
-    starred = any(cell.bold for row in table.cells for cell in row)
-    notes = [*(["* stands for bold."] if starred else []), *map(_wrapped, table.notes)]
-    return "\n\n".join(filter(None, [body, "\n".join(notes)]))
+    keys = {"*": "* stands for bold.", "**": "** stands for bold and underlined."}
+    used = {_stars(cell) for row in table.cells for cell in row}
+    notes = [" ".join(key for stars, key in keys.items() if stars in used), *map(_wrapped, table.notes)]
+    return "\n\n".join(filter(None, [body, "\n".join(filter(None, notes))]))
 
 
 def _column(cells: list[Cell], ansi: bool, *, numbers: bool) -> list[str]:
@@ -53,8 +54,12 @@ def _column(cells: list[Cell], ansi: bool, *, numbers: bool) -> list[str]:
 
 
 def _marks(cell: Cell) -> str:
-    marks = ",".join(filter(None, ["*" * cell.bold, one_line(cell.mark)]))
+    marks = ",".join(filter(None, [_stars(cell), one_line(cell.mark)]))
     return marks and f" {marks}"
+
+
+def _stars(cell: Cell) -> str:
+    return "*" * (cell.bold + cell.underlined)
 
 
 def _wrapped(text: str) -> str:

@@ -1,8 +1,7 @@
-"""Is one method's error really below another's? An interval that covers both the seeds and the test rows.
+"""Is one method's loss really below another's? Intervals that cover the test rows, the seeds and the periods.
 
-Two methods are scored on the same rows, so rows are paired. Neighbouring rows err together, so the unit is a block of
-consecutive rows (batch means). The variance over blocks and each method's variance over seeds add up, and the interval
-is Student's with cautious Welch-Satterthwaite degrees of freedom. docs/reports.md has the formulas.
+Methods are scored on the same rows, so differences are paired. Neighbouring rows err together, so their unit is a block
+of consecutive rows (batch means). docs/statistics.md has the formulas.
 """
 
 import math
@@ -12,12 +11,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from tdgbench.metrics import MOST_BLOCKS
+from tdgbench.stats.variances import moderated
 
 CONFIDENCE = 0.95
 FEWEST_BLOCKS = 4  # with fewer, that is under 16 rows, the interval is unbounded
 SEED_CAUTION = 0.9  # the upper confidence limit of a seed variance that the degrees of freedom allow for
 
-Variance = tuple[float, int]  # an estimate, and its degrees of freedom
+Variance = tuple[np.ndarray, np.ndarray]  # (methods, methods) estimates, and their degrees of freedom
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +25,8 @@ class Losses:
     """What a comparison needs of one method's losses on one data set."""
 
     by_seed: np.ndarray  # (seeds,) scores
-    by_block: np.ndarray  # (blocks,) mean losses, over the seeds too
+    by_period: np.ndarray  # (periods,) mean losses, over the seeds too
+    by_block: np.ndarray  # (blocks,) likewise
     weights: np.ndarray  # (blocks,) each block's share of the score
     rows: tuple  # equal for methods that were scored on the same rows
 
@@ -36,12 +37,12 @@ class Losses:
 
 @dataclass(frozen=True)
 class Difference:
-    """The first method's score minus the second's, so below zero the first is better."""
+    """The first method's loss minus the second's, so below zero the first is better."""
 
     mean: float
     low: float
     high: float
-    covers_seeds: bool  # False if either method has one seed: the interval then leaves out its luck in training
+    covers_seeds: bool  # False with one seed on one period: the interval then leaves out luck in training
 
     @property
     def clear(self) -> bool:
@@ -56,48 +57,108 @@ def summarise(targets: Sequence[np.ndarray], sizes: Sequence[np.ndarray] = (), *
     sizes = sizes or [np.ones(target.shape[1], np.int64) for target in targets]
     losses = np.concatenate(targets, axis=1, dtype=np.float64)  # (seeds, all columns)
     weight = np.concatenate([own / (len(targets) * own.sum()) for own in sizes])
-    count = min(MOST_BLOCKS, math.isqrt(sum(int(own.sum()) for own in sizes)))
-    _, block = np.unique(((weight.cumsum() - weight / 2) * count).astype(int), return_inverse=True)
+    counts = tuple(int(own.sum()) for own in sizes)
+    place = (weight.cumsum() - weight / 2) * min(MOST_BLOCKS, math.isqrt(sum(counts)))
+    _, block = np.unique(place.astype(int), return_inverse=True)
     weights = np.bincount(block, weight)
+    by_period = np.array([np.average(t.mean(axis=0), weights=own) for t, own in zip(targets, sizes, strict=True)])
     by_block = np.bincount(block, weight * losses.mean(axis=0)) / weights
-    return Losses((losses * weight).sum(axis=1), by_block, weights, rows or tuple(int(own.sum()) for own in sizes))
+    return Losses(losses @ weight, by_period, by_block, weights, rows or counts)
 
 
-def pair_count(methods: int) -> int:
-    """The comparisons to correct for when the scores themselves decide which pair is looked at, as with "the best"."""
-    return max(1, math.comb(methods, 2))
+class Contrasts:
+    """The differences between all pairs of some methods that were scored on the same rows."""
+
+    def __init__(self, methods: Sequence[Losses]) -> None:
+        self.means = _pairwise(scores := np.array([losses.mean for losses in methods]))
+        lone = np.array([len(losses.by_seed) == 1 for losses in methods])
+        self._has_one_seed = lone[:, None] | lone
+        self._rounding = 1e-6 * np.maximum(np.abs(scores)[:, None], np.abs(scores))
+        self._too_few_rows = len(methods[0].weights) < FEWEST_BLOCKS
+        self._variances = [_of_rows_and_seeds(methods)]
+        self._has_periods = len(methods[0].by_period) > 1
+        if self._has_periods and lone.any():  # each period has its own fit, so periods show what one seed cannot
+            variance, freedom = _of_periods(methods)
+            self._variances.append((variance * self._has_one_seed, freedom))
+
+    def between(self, first: int, second: int, *, comparisons: int = 1) -> Difference:
+        """A two-sided interval such that `comparisons` of them hold together (Bonferroni)."""
+        mean, margin = self.means[first, second], self._margins((1 - CONFIDENCE) / (2 * comparisons))[first, second]
+        return Difference(float(mean), float(mean - margin), float(mean + margin), self._covers_seeds(first, second))
+
+    def behind_best(self) -> list[Difference]:
+        """Each loss minus the least of the others', by multiple comparisons with the best (Hsu, 1984).
+
+        Only a method's own comparisons can wrongly put its lower bound above zero, and only those with methods that
+        are still in the running. So the correction is for these, and steps down as methods drop out.
+        """
+        means = np.where(np.eye(len(self.means), dtype=bool), -np.inf, self.means)
+        running = len(means)
+        while True:
+            margins = self._margins((1 - CONFIDENCE) / (2 * max(running - 1, 1)))
+            np.fill_diagonal(margins, 0)
+            low = (means - margins).max(axis=1)
+            if (left := int((low <= 0).sum())) >= running:
+                break
+            running = left
+        bounds = np.column_stack([means.max(axis=1), low, (means + margins).max(axis=1)]).tolist()
+        covered = map(self._covers_seeds, range(len(means)), means.argmax(axis=1))
+        return [Difference(mean, low, high, seeds) for (mean, low, high), seeds in zip(bounds, covered, strict=True)]
+
+    def _margins(self, tail: float) -> np.ndarray:
+        """A difference must stand out against each source of variation, so the widest counts."""
+        from scipy.special import stdtrit
+
+        margins = [stdtrit(freedom, 1 - tail) * np.sqrt(variance) for variance, freedom in self._variances]
+        return np.max([self._rounding + (np.inf if self._too_few_rows else 0), *margins], axis=0)
+
+    def _covers_seeds(self, first: int, second: int) -> bool:
+        return self._has_periods or not self._has_one_seed[first, second]
 
 
 def compare(first: Losses | None, second: Losses | None, *, comparisons: int = 1) -> Difference | None:
-    """An interval such that `comparisons` of them hold together (Bonferroni). None unless the rows can be paired."""
-    from scipy.special import chdtri, stdtrit
-
+    """For two methods on their own. None unless their rows can be paired."""
     if first is None or second is None or first.rows != second.rows:
         return None
-    mean, blocks = first.mean - second.mean, len(first.weights)
-    covers_seeds = min(len(first.by_seed), len(second.by_seed)) > 1
-    if blocks < FEWEST_BLOCKS:
-        return Difference(mean, -math.inf, math.inf, covers_seeds)
-
-    by_rows = _row_variance(first.weights * (first.by_block - second.by_block - mean))
-    by_seeds = [(float(s.var(ddof=1)) / len(s), len(s) - 1) for s in (first.by_seed, second.by_seed) if len(s) > 1]
-    margin = 1e-6 * max(abs(first.mean), abs(second.mean))  # for rounding
-    if variance := sum(part for part, _ in [by_rows, *by_seeds]):
-        # A few seeds often agree by chance, which would earn the pair the rows' many degrees of freedom.
-        at_worst = [(part * degrees / float(chdtri(degrees, SEED_CAUTION)), degrees) for part, degrees in by_seeds]
-        freedom = min(_freedom([by_rows, *by_seeds]), _freedom([by_rows, *at_worst]))
-        margin = max(margin, float(stdtrit(freedom, 1 - (1 - CONFIDENCE) / (2 * comparisons))) * math.sqrt(variance))
-    return Difference(mean, mean - margin, mean + margin, covers_seeds)
+    return Contrasts([first, second]).between(0, 1, comparisons=comparisons)
 
 
-def _row_variance(residuals: np.ndarray) -> Variance:
-    """Of a sum of weighted block residuals. Neighbouring blocks that move together widen it, and never narrow it."""
-    blocks = len(residuals)
-    squares = residuals @ residuals + 2 * max(0.0, residuals[1:] @ residuals[:-1])
-    return float(squares) * blocks / (blocks - 1), blocks - 1
+def _pairwise(values: np.ndarray) -> np.ndarray:
+    return values[:, None] - values
 
 
-def _freedom(parts: Sequence[Variance]) -> float:
-    """Satterthwaite's degrees of freedom for a sum of variances."""
-    total = sum(part for part, _ in parts)
-    return 1 / sum((part / total) ** 2 / degrees for part, degrees in parts)
+def _of_rows_and_seeds(methods: Sequence[Losses]) -> Variance:
+    """Their variances add up, with Satterthwaite's degrees of freedom."""
+    from scipy.special import chdtri
+
+    weights = methods[0].weights
+    blocks = max(len(weights), 2)
+    residuals = weights * _pairwise(np.array([losses.by_block - losses.mean for losses in methods]))
+    # Neighbouring blocks that move together widen the interval, and never narrow it.
+    together = np.maximum((residuals[..., 1:] * residuals[..., :-1]).sum(axis=-1), 0)
+    by_rows = (np.square(residuals).sum(axis=-1) + 2 * together) * blocks / (blocks - 1)
+
+    seeds = np.array([len(losses.by_seed) for losses in methods])
+    spreads = np.array([losses.by_seed.var(ddof=1) if len(losses.by_seed) > 1 else 0.0 for losses in methods])
+    spreads, freedom = moderated(spreads, seeds - 1.0, math.inf)
+    by_seeds, freedom = spreads / seeds, np.maximum(freedom, 1)
+
+    def satterthwaite(own: np.ndarray) -> np.ndarray:
+        total = by_rows + own[:, None] + own
+        shares = [part / np.where(total > 0, total, 1) for part in (by_rows, own[:, None], own)]
+        inverse = shares[0] ** 2 / (blocks - 1) + shares[1] ** 2 / freedom[:, None] + shares[2] ** 2 / freedom
+        return 1 / np.where(total > 0, inverse, 1)
+
+    # A few seeds often agree by chance, which would earn the pair the rows' many degrees of freedom.
+    at_worst = by_seeds * freedom / chdtri(freedom, SEED_CAUTION)
+    return by_rows + by_seeds[:, None] + by_seeds, np.minimum(satterthwaite(by_seeds), satterthwaite(at_worst))
+
+
+def _of_periods(methods: Sequence[Losses]) -> Variance:
+    """How much a difference changes from period to period, which takes in their rows and their fits' seeds too."""
+    count, periods = len(methods), len(methods[0].by_period)
+    spreads = _pairwise(np.array([losses.by_period for losses in methods])).var(axis=-1, ddof=1)
+    pairs, freedom = np.triu_indices(count, 1), np.full((count, count), periods - 1.0)
+    # All the pairs together hold no more than the degrees of freedom of a two-way analysis of variance.
+    spreads[pairs], freedom[pairs] = moderated(spreads[pairs], freedom[pairs], (count - 2) * (periods - 1))
+    return np.maximum(spreads, spreads.T) / periods, np.maximum(freedom, freedom.T)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from tdgbench.stats.comparison import Difference, Losses, compare
+from tdgbench.stats.comparison import Contrasts, Difference, Losses
 
 
 @dataclass(frozen=True)
@@ -10,7 +10,7 @@ class Recommendation:
     method: str
     best: str  # the lowest error, clearly so or not
     errors: dict[str, float]  # of the methods that finished on every period, simplest first
-    behind_best: Difference | None
+    behind_best: Difference
 
 
 def choose(losses: dict[str, Losses]) -> Recommendation:
@@ -20,11 +20,13 @@ def choose(losses: dict[str, Losses]) -> Recommendation:
     method with the others can wrongly pass it over. Correcting for all pairs would cost power for nothing.
     """
 
-    def behind(name: str, other: str) -> Difference | None:
-        return compare(losses[name], losses[other], comparisons=max(1, len(losses) - 1))
+    names, contrasts = list(losses), Contrasts(list(losses.values()))
+
+    def behind(name: str, other: str) -> Difference:
+        return contrasts.between(names.index(name), names.index(other), comparisons=max(1, len(losses) - 1))
 
     def beaten(name: str) -> bool:
-        return any((difference := behind(name, other)) and difference.low > 0 for other in losses)
+        return any(behind(name, other).low > 0 for other in losses)
 
     errors = {name: loss.mean for name, loss in losses.items()}
     method, best = next(name for name in losses if not beaten(name)), min(errors, key=errors.__getitem__)

@@ -15,7 +15,7 @@ from tdgbench.errors import TdgError
 from tdgbench.experiments.benchmark import Results
 from tdgbench.experiments.plan import Run, plan
 from tdgbench.experiments.runner import Runner
-from tdgbench.reports import write_report
+from tdgbench.reports import Choices, write_report
 from tdgbench.reports.backtest import recommend
 from tdgbench.reports.board import boards_by_horizon, entries_of
 from tdgbench.store.backtests import FILE, Overview, Summary, write_overview
@@ -105,7 +105,10 @@ def backtest(
     boards = boards_by_horizon(entries_of(out, scored(out, records, list(metrics.values())), metrics))
     choice = recommend(boards[protocol.horizons[0]], overview.simplest_first)
     return Backtest(
-        records, write_report(out, registry, None), choice.method if choice else None, overview.summary.warnings
+        records,
+        write_report(out, registry, None, Choices()),
+        choice.method if choice else None,
+        overview.summary.warnings,
     )
 
 

@@ -55,6 +55,7 @@ def test_the_same_records_give_the_same_bytes_and_matplotlib_is_left_as_it_was(t
         "report.html",
     } | tables | figures
     assert files["figures/seeds.png"].startswith(b"\x89PNG") and b"CreationDate" not in files["figures/seeds.pdf"]
+    assert not any(b"/Type3" in content for name, content in files.items() if name.endswith(".pdf"))
     links = re.findall(r'(?:src|href)="([^"]{0,5})', files["report.html"].decode())
     assert set(links) == {"data:", "#sect"}
 
@@ -62,7 +63,7 @@ def test_the_same_records_give_the_same_bytes_and_matplotlib_is_left_as_it_was(t
 def test_the_csv_the_page_and_the_plot_hold_the_scores(tmp_path, canvases):
     put_seeds(tmp_path, "=a", [1, 2, 3], settings={"steps": 77})
     put_seeds(tmp_path, "b", [30, 31, 32])
-    assert "2.0 ± 1.0 *" in str(report(tmp_path))
+    assert "2.0 ± 1.0 **" in str(report(tmp_path))
     best, other = csv_rows(tmp_path / "table1.csv")
     assert [best[key] for key in ("method", "mean", "sd", "seeds", "best")] == ["'=a", "2.0", "1.0", "3", "True"]
     assert 25 < float(other["low"]) < float(other["difference"]) == pytest.approx(29)

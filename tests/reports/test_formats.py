@@ -72,3 +72,16 @@ def test_the_best_is_starred_in_plain_text_and_bold_on_a_terminal():
     best, other = terminal_text([section]).splitlines()[4:6]
     assert best.endswith("1.0 *") and best.index(".") == other.index(".")
     assert "\x1b[1m1.0\x1b[0m" in terminal_text([section], ansi=True)
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
+def test_narrow_and_wide_tables_fit_a_two_column_page(tmp_path):
+    tables = [Table(["Method", *["Data set"] * n], [["A long name", *["12.34 ± 5.67"] * n]]) for n in (2, 7, 14)]
+    (tmp_path / "table.tex").write_text(text := latex(Section("Scores", tables)))
+    paper = (
+        r"\documentclass[twocolumn]{article}\usepackage{booktabs,graphicx}\begin{document}a\input{table}\end{document}"
+    )
+    (tmp_path / "paper.tex").write_text(paper)
+    done = subprocess.run(["pdflatex", "-halt-on-error", "-draftmode", "paper.tex"], cwd=tmp_path, capture_output=True)
+    assert re.findall(r"\\begin\{(table\*?)\}", text) == ["table", "table*", "table*"]
+    assert done.returncode == 0 and b"Overfull" not in done.stdout

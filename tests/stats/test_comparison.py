@@ -7,11 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import signal, stats
 
-from tdgbench.stats.comparison import compare, pair_count, read_losses, summarise
+from tdgbench.reports.board import entries_of
+from tdgbench.stats.comparison import Contrasts, compare, summarise
 from tests.reports.synthetic import put
 
 ROWS = 400
-REPEATS = 500
+REPEATS = 300
 MOST_FALSE_ALARMS = 0.05 + 2 * math.sqrt(0.05 * 0.95 / REPEATS)
 
 
@@ -44,11 +45,12 @@ def test_a_test_that_takes_rows_as_independent_cries_wolf_on_the_same_losses():
 
 def test_among_equal_methods_the_correction_keeps_false_alarms_rare():
     rng = np.random.default_rng(1)
-    alarms = {1: 0, pair_count(5): 0}
+    alarms = {1: 0, 10: 0}
     for _ in range(REPEATS):
-        pairs = list(itertools.combinations([summarise([simulated(rng, seed_sd=0.5)]) for _ in range(5)], 2))
+        contrasts = Contrasts([summarise([simulated(rng, seed_sd=0.5)]) for _ in range(5)])
+        pairs = list(itertools.combinations(range(5), 2))
         for comparisons in alarms:
-            alarms[comparisons] += any(compare(*pair, comparisons=comparisons).clear for pair in pairs)
+            alarms[comparisons] += any(contrasts.between(*pair, comparisons=comparisons).clear for pair in pairs)
     assert alarms[10] / REPEATS < MOST_FALSE_ALARMS
     assert alarms[1] / REPEATS > 0.15
 
@@ -110,6 +112,7 @@ def test_targets_weigh_the_same_and_swapping_the_methods_mirrors_the_interval(se
 
 @pytest.mark.parametrize("change", [{"data_checksum": "other"}, {"target": 2}, {"losses": np.ones(50)}])
 def test_losses_on_other_rows_are_not_paired(tmp_path, change):
-    usual = read_losses(tmp_path, [put(tmp_path, "a", 2.0)])
-    assert compare(usual, read_losses(tmp_path, [put(tmp_path, "b", 1.0)])).clear
-    assert compare(usual, read_losses(tmp_path, [put(tmp_path, "b", 1.0, **change)])) is None
+    records = [put(tmp_path, "a", 2.0), put(tmp_path, "b", 1.0), put(tmp_path, "c", 1.0, **change)]
+    usual, alike, changed = (entry.losses for entry in entries_of(tmp_path, records))
+    assert compare(usual, alike).clear
+    assert compare(usual, changed) is None

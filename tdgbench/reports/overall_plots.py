@@ -1,0 +1,71 @@
+"""Plots over all the data sets: error ratio against training time, and the critical-difference diagram."""
+
+import math
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from tdgbench.reports.plots import log_ticks
+from tdgbench.reports.sections import Figure
+from tdgbench.reports.style import INK, look, plain_number, short
+from tdgbench.stats.overall import Estimate
+from tdgbench.stats.ranks import cliques
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure as Canvas
+
+RATIO_TICKS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 1, 1.5, 2, 3, 5, 10, 20, 50, 100)
+
+
+def ratio_figure(methods: Mapping[str, tuple[float, Estimate]], baseline: str) -> Figure:
+    """`methods` has each label's seconds and error ratio, best first."""
+
+    def draw(canvas: "Canvas") -> None:
+        axes = canvas.subplots()
+        for index, (label, (seconds, ratio)) in enumerate(methods.items()):
+            style: dict[str, Any] = look(index) | {"linestyle": "none"}
+            axes.plot(seconds, ratio.value, ms=7, mec="white", mew=0.4, label=short(label), zorder=3, **style)
+            if ratio.low and ratio.high:
+                axes.vlines(seconds, ratio.low, ratio.high, color=style["color"], lw=1, alpha=0.5)
+        axes.axhline(1, color="0.6", lw=0.8, zorder=0)
+        axes.set(xscale="log", yscale="log", xlabel="processor seconds a fit (geometric mean)")
+        axes.set_ylabel(f"error ratio to {short(baseline)}")
+        (left, right), (bottom, top) = axes.get_xlim(), axes.get_ylim()
+        axes.set_xticks(ticks := log_ticks(left, right), [plain_number(tick) for tick in ticks])
+        ticks = [tick for tick in RATIO_TICKS if bottom <= tick <= top]
+        ticks = ticks if len(ticks) > 2 else np.linspace(bottom, top, 5)[1:-1].round(2).tolist()
+        axes.set_yticks(ticks, [plain_number(tick) for tick in ticks])
+        axes.minorticks_off()
+        axes.legend(loc="center left", bbox_to_anchor=(1, 0.5))
+
+    lines = " Lines are 95% intervals." if any(ratio.low is not None for _, ratio in methods.values()) else ""
+    caption = f"Error over all the data sets, against training time. Lower and further left is better.{lines}"
+    return Figure("overall", caption, draw, (7.5, max(3.4, 0.9 + 0.2 * len(methods))))
+
+
+def critical_difference_figure(mean_ranks: Mapping[str, float], difference: float, datasets: int) -> Figure:
+    labels = sorted(mean_ranks, key=mean_ranks.__getitem__)
+    ranks, count = np.array([mean_ranks[label] for label in labels]), len(labels)
+    bars, half = cliques(ranks, difference), math.ceil(count / 2)
+    first_label = 0.4 * len(bars) + 0.9
+
+    def draw(canvas: "Canvas") -> None:
+        axes = canvas.subplots()
+        for place, (label, rank) in enumerate(zip(labels, ranks, strict=True)):
+            left = place < half
+            depth, edge = first_label + (place if left else count - 1 - place), 0.8 if left else count + 0.2
+            axes.plot([rank, rank, edge], [0, depth, depth], color="0.45", lw=0.8, clip_on=False)
+            axes.text(edge, depth, f" {short(label)} ({rank:.1f}) ", ha="right" if left else "left", va="center")
+        for level, (first, last) in enumerate(bars, start=1):
+            axes.plot(ranks[[first, last]], [0.4 * level] * 2, color=INK, lw=3, solid_capstyle="projecting")
+        axes.set(xlim=(1, count), ylim=(first_label + half - 0.5, 0), yticks=[], xticks=range(1, count + 1))
+        axes.xaxis.tick_top()
+        axes.spines[["left", "bottom"]].set_visible(False)
+        axes.spines["top"].set_visible(True)
+
+    caption = (
+        f"Mean rank over {datasets} data sets; 1 is best. A bar joins methods that are within the critical difference "
+        f"of {difference:.1f}, which the ranks cannot tell apart."
+    )
+    return Figure("critical-difference", caption, draw, (7.5, 0.6 + 0.22 * (first_label + half)))

@@ -1,0 +1,74 @@
+"""Findings over several data sets, `compare`, and a reader's choice of rows and columns."""
+
+import numpy as np
+import pytest
+from typer.testing import CliRunner
+
+import tdgbench
+from tdgbench import TdgError
+from tdgbench.cli import app
+from tests.reports.synthetic import csv_rows, put, put_seeds
+
+DATASETS = "uvwxyz"
+FACTORS = {"inc-finetune": [1] * 6, "mine": [0.5] * 6, "erratic": [0.25, 4] * 3}
+
+
+@pytest.fixture
+def folder(tmp_path):
+    for method, factors in FACTORS.items():
+        for level, (dataset, factor) in enumerate(zip(DATASETS, factors, strict=True), start=10):
+            put_seeds(tmp_path, method, factor * level + np.array([-0.1, 0, 0.1]), dataset=dataset, cpu_seconds=2.0)
+    put(tmp_path, "partial", 30, dataset="u")
+    return tmp_path
+
+
+def test_ratios_win_rates_and_the_rank_test_reach_the_report(folder, canvases):
+    shown = " ".join(str(tdgbench.report(folder)).split())
+    lines = {line["method"]: line for line in csv_rows(folder / "overall.csv")}
+    assert [float(lines[name]["error_ratio"]) for name in ("mine", "erratic", "partial")] == pytest.approx([0.5, 1, 3])
+    assert float(lines["erratic"]["ratio_low"]) < 1 < float(lines["erratic"]["ratio_high"])
+    assert float(lines["mine"]["win_rate"]) == pytest.approx((2 / 3 + 0.5 + 0.5 + 3) / 6)
+    assert "the 3 methods that ran on all 6 data sets" in shown
+    assert canvases["overall"].axes[0].lines[0].get_xydata().tolist() == [pytest.approx([2, 0.5])]
+    assert canvases["critical-difference"].axes[0].texts[0].get_text().strip() == "mine (1.5)"
+
+
+def test_a_reader_chooses_the_rows_the_columns_and_the_baseline(folder, canvases):
+    tdgbench.report(folder, methods="mine,erratic", datasets=["z", "v"], baseline="erratic")
+    header, _, *rows = [line for line in (folder / "table1.md").read_text().splitlines() if line.startswith("|")]
+    assert [cell.strip() for cell in header.split("|")[2:4]] == ["z, error %", "v, error %"]
+    assert [row.split("|")[1].strip() for row in rows] == ["mine", "erratic"]
+    assert float(csv_rows(folder / "overall.csv")[0]["error_ratio"]) == pytest.approx(1 / 8)
+    assert len(csv_rows(folder / "runs.csv")) == 55
+
+
+@pytest.mark.parametrize(
+    ("choice", "message"),
+    [
+        ({"methods": "mien"}, "did you mean 'mine'"),
+        ({"methods": "mine", "baseline": "erratic"}, "unknown baseline"),
+        ({"methods": "partial", "datasets": "z"}, "none of these methods has run"),
+    ],
+)
+def test_a_choice_that_the_folder_lacks_is_refused(folder, choice, message):
+    with pytest.raises(TdgError, match=message):
+        tdgbench.report(folder, **choice)
+
+
+def test_compare_judges_by_data_set_and_over_all_of_them(folder):
+    duels = {duel.other: duel for duel in tdgbench.compare(folder, "mine").duels}
+    assert {name: duel.verdict for name, duel in duels.items()} == {
+        "inc-finetune": "better",
+        "erratic": "unclear",
+        "partial": "better",
+    }
+    assert (duels["erratic"].datasets("better"), duels["erratic"].datasets("worse")) == (list("vxz"), list("uwy"))
+    shown = CliRunner().invoke(app, ["compare", str(folder), "inc-finetune", "mine"]).stdout
+    assert "Worse over 6 data sets: better on 0, worse on 6, unclear on 0. Error ratio: 2.00" in shown
+    assert not (folder / "runs.csv").exists()
+
+
+@pytest.mark.parametrize(("names", "message"), [(["mien"], "did you mean 'mine'"), (["mine", "mine"], "no score on")])
+def test_compare_names_what_is_wrong(folder, names, message):
+    with pytest.raises(TdgError, match=message):
+        tdgbench.compare(folder, *names)
