@@ -17,9 +17,9 @@ from tdgbench.nn import (
     StackedLinear,
     TrainingConfig,
     batches,
+    dense_layers,
     head,
     minimise,
-    mlp,
     pooled,
     task_loss,
 )
@@ -48,10 +48,10 @@ class Encoder(nn.Module):
         self.before = nn.Sequential(convolutions := Convolutions(task))
         width, hidden = convolutions.width, task.backbone.hidden
         if len(hidden) > 1:  # u joins after the first dense layer, unless that is the only one
-            self.before.extend([nn.Linear(width, hidden[0]), nn.ReLU()])
+            self.before.extend(dense_layers(task.backbone, [width, hidden[0]]))
             width, hidden = hidden[0], hidden[1:]
         self.time = nn.Sequential(nn.Linear(1, TIME_WIDTH), nn.ReLU())
-        self.after = mlp([width + TIME_WIDTH, *hidden]).append(nn.ReLU())
+        self.after = dense_layers(task.backbone, [width + TIME_WIDTH, *hidden])
 
     def forward(self, x: Tensor, u: Tensor) -> Tensor:
         return self.after(torch.cat([self.before(x), self.time(u)], dim=1))  # (rows, features)

@@ -102,6 +102,7 @@ class DDA(NetworkMethod):
             return self._episode(next(draws))[1]
 
         minimise(loss, network.parameters(), config.steps, config.learning_rate, max_norm=MAX_GRADIENT_NORM)
+        network.eval()  # the heads that predict must suit the features that they will meet
         heads, _ = self._episode(next(batch_from_each(recent, math.ceil(FINAL_BATCH / len(recent)))))
         network.heads.copy_(torch.stack(heads).detach())
 

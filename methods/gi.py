@@ -6,7 +6,7 @@ Nasery et al., "Training for the Future: A Simple Gradient Interpolation Loss to
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 
 import torch
 from torch import Tensor, nn
@@ -21,6 +21,7 @@ from tdgbench.nn import (
     TrainingConfig,
     batches,
     minimise,
+    normalisation,
     pooled,
     task_loss,
 )
@@ -68,23 +69,42 @@ class TimeNetwork(nn.Module):
         super().__init__()
         backbone, convolutions = task.backbone, Convolutions(task)
         hidden = (*backbone.hidden, *backbone.head_hidden)
+        self.dropout = backbone.dropout
         self.embedding = nn.Linear(1, EMBEDDING)
+        self.module = nn.Identity() if backbone.module is None else convolutions  # its activations are its own
         self.convolutions = nn.ModuleList(layer for layer in convolutions.layers if isinstance(layer, nn.Conv2d))
+        self.channel_norms = nn.ModuleList(
+            nn.Sequential(*normalisation(backbone, channels, images=True)) for channels in backbone.channels
+        )
         self.channel_activations = nn.ModuleList(map(TimeReLU, backbone.channels))
         self.dense = nn.ModuleList(nn.Linear(*sizes) for sizes in pairwise((convolutions.width + 1, *hidden)))
+        self.norms = nn.ModuleList(nn.Sequential(*normalisation(backbone, units)) for units in backbone.hidden)
         self.activations = nn.ModuleList(map(TimeReLU, hidden))
         self.last = nn.Linear(hidden[-1], task.outputs)
 
     def forward(self, x: Tensor, t: Tensor) -> Tensor:
+        return self.of_time(x)(t)
+
+    def of_time(self, x: Tensor) -> OfTime:
+        """F(x, ·). The backbone's module does not depend on the time, so it runs once for any number of times."""
+        return partial(self._after_module, self.module(x))
+
+    def _after_module(self, x: Tensor, t: Tensor) -> Tensor:
         """`t` is (rows, 1), or (1, 1) for one time."""
         linear, periodic = self.embedding(t).tensor_split([EMBEDDING // 4], dim=1)
         embedding = torch.cat([linear, periodic.sin()], dim=1)  # τ(t), (rows or 1, EMBEDDING)
-        for convolution, activation in zip(self.convolutions, self.channel_activations, strict=True):
-            x = activation(functional.max_pool2d(convolution(x), 2), embedding)
-        x = torch.cat([x.flatten(1), t.expand(len(x), 1)], dim=1)
-        for layer, activation in zip(self.dense, self.activations, strict=True):
-            x = activation(layer(x), embedding)
+        for layer, norm, activation in zip(
+            self.convolutions, self.channel_norms, self.channel_activations, strict=True
+        ):
+            x = activation(norm(functional.max_pool2d(layer(x), 2)), embedding)
+        x = torch.cat([(self._dropped(x) if self.convolutions else x).flatten(1), t.expand(len(x), 1)], dim=1)
+        for layer, norm, activation in zip_longest(self.dense, self.norms, self.activations):
+            in_head = norm is None
+            x = activation(layer(x), embedding) if in_head else self._dropped(activation(norm(layer(x)), embedding))
         return self.last(x)  # (rows, outputs)
+
+    def _dropped(self, x: Tensor) -> Tensor:
+        return functional.dropout(x, self.dropout, self.training)
 
 
 def taylor(function: OfTime, t: float, delta: Tensor) -> Tensor:
@@ -114,6 +134,7 @@ class GI(NetworkMethod):
     min_sources = 2
     Config = GIConfig
     config: GIConfig
+    network: TimeNetwork
 
     def build(self) -> nn.Module:
         return TimeNetwork(self.task)
@@ -121,6 +142,8 @@ class GI(NetworkMethod):
     def train(self, sources: Sequence[Rows]) -> None:
         times = [self._scaled(time) for time in self.times]
         self._pretrain(sources, times)
+        # Batch statistics would tie one row's ∂F/∂t to the others' δ, and dropout would change F under the ascent.
+        self.network.eval()
         for rows, t in list(zip(sources, times, strict=True))[-FINETUNED_SOURCES:]:
             self._finetune(rows, t)
 
@@ -147,7 +170,7 @@ class GI(NetworkMethod):
 
         def loss() -> Tensor:
             batch = rows[next(indices)]
-            function = partial(self.network, batch.x)
+            function = self.network.of_time(batch.x)
             start = batch.x.new_empty(len(batch), 1).uniform_(-config.max_delta, config.max_delta)
             delta = worst_delta(function, batch.y, t, start, config)
             plain = task_loss(function(delta.new_full((1, 1), t)), batch.y)

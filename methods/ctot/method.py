@@ -71,7 +71,7 @@ class Ctot(NetworkMethod):
             return weights_of(backbone)
 
         load_weights(backbone, self.cached("pretraining", (config, self.task, _arrays(sources)), compute))
-        backbone.requires_grad_(False)
+        backbone.eval().requires_grad_(False)
 
     def encode_samples(self, sources: Sequence[Rows]) -> list[Rows]:
         """The features and labels of a bounded sample of each source in the window."""

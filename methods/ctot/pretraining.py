@@ -60,4 +60,4 @@ def pretrain(network: MultiHead, sources: Sequence[Rows], config: PretrainingCon
         return task_loss(network.heads(z), batch.y)
 
     minimise(loss, network.parameters(), config.pretrain_steps, config.pretrain_rate, config.pretrain_decay)
-    network.standardise(next(batch_from_each(sources, 1 + SCALING_ROWS // len(sources))).x.flatten(0, 1))
+    network.eval().standardise(next(batch_from_each(sources, 1 + SCALING_ROWS // len(sources))).x.flatten(0, 1))

@@ -90,7 +90,7 @@ class CtotPlus(NetworkMethod):
 
     def train(self, sources: Sequence[Rows]) -> None:
         """Walk through the newest sources. At each, predict the next as if it were the target, then learn from it."""
-        network, config, last = self.network, self.config, len(sources) - 1
+        network, config, last = self.network.eval(), self.config, len(sources) - 1
         first = max(min(1, last), last - config.folds)  # a flow needs two sources
         memories = self.memories(sources, first)
         samples = {s: self.sample(sources[s], s) for s in range(max(0, first - config.window), last + 1)}

@@ -1,6 +1,7 @@
 """The backbones and the training loop that neural methods share. Importing this loads torch."""
 
-from tdgbench.nn.backbones import Convolutions, Extractor, Predictor, StackedLinear, StackedMLP, head, mlp
+from tdgbench.nn.backbones import Convolutions, Extractor, Predictor, StackedLinear, StackedMLP, dense_layers, head, mlp
+from tdgbench.nn.layers import evaluating, normalisation
 from tdgbench.nn.network_method import NetworkMethod, in_chunks, load_weights, weights_of
 from tdgbench.nn.training import (
     Rows,
@@ -24,11 +25,14 @@ __all__ = [
     "TrainingConfig",
     "batch_from_each",
     "batches",
+    "dense_layers",
+    "evaluating",
     "head",
     "in_chunks",
     "load_weights",
     "minimise",
     "mlp",
+    "normalisation",
     "pooled",
     "task_loss",
     "train_supervised",

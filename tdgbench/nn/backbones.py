@@ -8,7 +8,10 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from tdgbench.core.data import Task
+from tdgbench.core.data import Backbone, Task
+from tdgbench.errors import TdgError
+from tdgbench.nn.layers import OneRowSafe, dropout, normalisation
+from tdgbench.nn.own_module import own_module
 
 
 def mlp(widths: Sequence[int]) -> nn.Sequential:
@@ -19,13 +22,21 @@ def mlp(widths: Sequence[int]) -> nn.Sequential:
     return nn.Sequential(*layers[:-1])
 
 
+def dense_layers(backbone: Backbone, widths: Sequence[int]) -> nn.Sequential:
+    """Layers of f from `widths[0]` to `widths[-1]`: each is linear, then batch norm, ReLU and dropout."""
+    layers = nn.Sequential()
+    for inputs, outputs in pairwise(widths):
+        layers.extend([nn.Linear(inputs, outputs), *normalisation(backbone, outputs), nn.ReLU(), *dropout(backbone)])
+    return layers
+
+
 class Extractor(nn.Module):
-    """f: the task's convolutions, if it has any, then its dense layers, each followed by ReLU."""
+    """f: the task's convolutions or module, if it has any, then its dense layers."""
 
     def __init__(self, task: Task) -> None:
         super().__init__()
         self.convolutions = Convolutions(task)
-        self.dense = mlp([self.convolutions.width, *task.backbone.hidden]).append(nn.ReLU())
+        self.dense = dense_layers(task.backbone, [self.convolutions.width, *task.backbone.hidden])
         self.width = task.backbone.hidden[-1]
 
     def forward(self, x: Tensor) -> Tensor:
@@ -33,25 +44,36 @@ class Extractor(nn.Module):
 
 
 class Convolutions(nn.Module):
-    """The part of f before the dense layers. Without channels in the backbone, it only flattens."""
+    """The part of f before the dense layers: convolutions or a module, then dropout. With neither, it flattens."""
 
     def __init__(self, task: Task) -> None:
         super().__init__()
+        backbone, shape = task.backbone, tuple(task.input_shape)
+        if backbone.channels and (len(shape) != 3 or min(shape[1:]) < 2 ** len(backbone.channels)):
+            raise TdgError(
+                f"{len(backbone.channels)} convolutions need inputs of shape (channels, height, width), at least "
+                f"{2 ** len(backbone.channels)} high and wide, not {shape}; give the backbone fewer channels"
+            )
         self.layers = nn.Sequential()
-        shape = task.input_shape
-        for channels in task.backbone.channels:
-            # Pooling before ReLU gives the same values as after it, at a quarter of ReLU's cost.
-            self.layers.extend([nn.Conv2d(shape[0], channels, 3, padding=1), nn.MaxPool2d(2), nn.ReLU()])
+        for channels in backbone.channels:
+            # Pooling comes first, which leaves a quarter of the values to normalise and rectify.
+            self.layers.extend([nn.Conv2d(shape[0], channels, 3, padding=1), nn.MaxPool2d(2)])
+            self.layers.extend([*normalisation(backbone, channels, images=True), nn.ReLU()])
             shape = (channels, shape[1] // 2, shape[2] // 2)
         self.layers.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.width = math.prod(shape)
+        if backbone.module is not None:
+            module, self.width = own_module(backbone.module, shape)
+            self.layers.append(OneRowSafe(module))
+        if self.layers:
+            self.layers.extend(dropout(backbone))
 
     def forward(self, x: Tensor) -> Tensor:
-        return self.layers(x).flatten(1)  # (rows, width)
+        return self.layers(x).unsqueeze(-1).flatten(1)  # (rows, width), even from a module that gives one number a row
 
 
 def head(task: Task) -> nn.Sequential:
-    """g: from z to one logit a class, or to one value."""
+    """g: from z to one logit a class, or to one value. It has neither batch norm nor dropout."""
     return mlp([task.backbone.hidden[-1], *task.backbone.head_hidden, task.outputs])
 
 

@@ -36,6 +36,9 @@ class NetworkMethod(Method):
 
     All that `outputs` needs must be a parameter or buffer of `self.network`, or follow from `self.config`, `self.seed`,
     `self.task` and `self.times`. The method can then be saved with no further code.
+
+    With `uses_row_times`, each source has `times`, and the `time` of `outputs` and `predictor_at` is a (rows,) float64
+    tensor for one chunk of rows.
     """
 
     Config: ClassVar[type[Any]] = TrainingConfig
@@ -49,24 +52,27 @@ class NetworkMethod(Method):
     def train(self, sources: Sequence[Rows]) -> None:
         """Train `self.network` on the sources, oldest first."""
 
-    def outputs(self, x: Tensor, time: float) -> Tensor:
+    def outputs(self, x: Tensor, time: Any) -> Tensor:
         """(rows, outputs): logits or a value. The network is in evaluation mode, with gradients off."""
         return self.network(x)
 
-    def predictor_at(self, time: float) -> Callable[[Tensor], Tensor]:
+    def predictor_at(self, time: Any) -> Callable[[Tensor], Tensor]:
         """Override this in place of `outputs` if costly work depends on the time alone, not on the rows."""
         return lambda x: self.outputs(x, time)
 
     def fit(self, sources: Sequence[Domain], task: Task) -> None:
         torch.manual_seed(self.seed)
         self._prepare(task, [domain.time for domain in sources])
-        labels = torch.int64 if task.is_classification else torch.float32
-        self.train([Rows(self.tensor(domain.x), self.tensor(domain.y, labels)) for domain in sources])
+        self.train([self._as_rows(domain) for domain in sources])
         self.network.eval()
 
     @torch.no_grad()
-    def predict(self, x: np.ndarray, time: float) -> np.ndarray:
-        outputs = in_chunks(self.predictor_at(time), self.tensor(x))
+    def predict(self, x: np.ndarray, time: Any) -> np.ndarray:
+        if self.uses_row_times:
+            chunks = zip(self.tensor(x).split(CHUNK_ROWS), self._row_times(x, time).split(CHUNK_ROWS), strict=True)
+            outputs = torch.cat([self.predictor_at(times)(rows) for rows, times in chunks])
+        else:
+            outputs = in_chunks(self.predictor_at(time), self.tensor(x))
         return (outputs.softmax(dim=1) if self.task.is_classification else outputs[:, 0]).cpu().numpy()
 
     def export_state(self) -> State:
@@ -79,6 +85,14 @@ class NetworkMethod(Method):
 
     def tensor(self, array: np.ndarray, dtype: torch.dtype = torch.float32) -> Tensor:
         return torch.as_tensor(np.require(array, requirements=["C", "W"]), dtype=dtype, device=self.device)
+
+    def _as_rows(self, domain: Domain) -> Rows:
+        y = self.tensor(domain.y, torch.int64 if self.task.is_classification else torch.float32)
+        time = domain.time if domain.times is None else domain.times
+        return Rows(self.tensor(domain.x), y, times=self._row_times(domain.x, time) if self.uses_row_times else None)
+
+    def _row_times(self, x: np.ndarray, time: float | np.ndarray) -> Tensor:
+        return self.tensor(np.full(len(x), time, np.float64), torch.float64)
 
     def _prepare(self, task: Task, times: Sequence[float]) -> None:
         self.task = task

@@ -3,7 +3,7 @@
 import contextlib
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import torch
@@ -30,16 +30,20 @@ class Rows:
 
     x: Tensor
     y: Tensor
+    # Each row's own time, for a method with `uses_row_times`. It is float64, since float32 would round Unix times.
+    times: Tensor | None = field(default=None, kw_only=True)
 
     def __len__(self) -> int:
         return len(self.y)
 
     def __getitem__(self, index: Tensor | slice) -> "Rows":
-        return Rows(self.x[index], self.y[index])
+        return Rows(self.x[index], self.y[index], times=None if self.times is None else self.times[index])
 
 
 def pooled(domains: Sequence[Rows]) -> Rows:
-    return Rows(torch.cat([rows.x for rows in domains]), torch.cat([rows.y for rows in domains]))
+    x, y = torch.cat([rows.x for rows in domains]), torch.cat([rows.y for rows in domains])
+    times = [rows.times for rows in domains if rows.times is not None]
+    return Rows(x, y, times=torch.cat(times) if len(times) == len(domains) else None)
 
 
 def batches(rows: int, size: int) -> Iterator[Tensor]:
