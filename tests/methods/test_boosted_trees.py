@@ -1,7 +1,12 @@
+import subprocess
+import sys
+
+import lightgbm
 import numpy as np
 import pytest
 
-from tdgbench import Domain, State, Task, TdgError
+from tdgbench import Dataset, Domain, State, Task, TdgError
+from tdgbench.core.splits import make_split
 from tdgbench.methods.boosted_trees import BoostedTrees
 from tests.toys import ONE_VALUE, TWO_CLASSES, error, fitted, rising_line, rotating_blobs
 
@@ -51,3 +56,48 @@ def test_a_truncated_model_is_refused():
     state = fitted(BoostedTrees, rotating_blobs(), TWO_CLASSES, trees=5).export_state()
     with pytest.raises(TdgError, match="checksum"):
         BoostedTrees().import_state(State({"model": state.arrays["model"][:500]}, state.values), TWO_CLASSES)
+
+
+@pytest.mark.parametrize(("rows", "shops"), [(4000, 300), (200, 8)])
+def test_shops_are_learned_at_least_as_well_as_by_plain_lightgbm(rows, shops):
+    rng = np.random.default_rng(0)
+    x = np.column_stack([rng.integers(shops, size=2 * rows), rng.normal(size=(2 * rows, 2))])
+    y = 3 * rng.normal(size=shops)[x[:, 0].astype(int)] + x[:, 1] + 0.5 * rng.normal(size=2 * rows)
+    past, future = Domain(x[:rows], y[:rows], 0.0), Domain(x[rows:], y[rows:], 1.0)
+    dataset = Dataset("shops", [past, future], Task("regression", (3,)), categorical=(0,))
+    split = make_split(dataset, 0, [1], BoostedTrees.input_encoding)
+    [problem] = split.problems
+    ours = split.restored([fitted(BoostedTrees, problem.sources, problem.task).predict(problem.tested[1].x, 1.0)])
+    plain = lightgbm.train({"verbosity": -1}, lightgbm.Dataset(past.x, past.y, categorical_feature=[0]))
+    assert np.abs(ours - future.y).mean() < min(np.abs(plain.predict(future.x) - future.y).mean(), 0.7)
+
+
+def test_a_missing_value_is_learned_where_the_sources_had_some_and_is_the_median_elsewhere():
+    x = np.column_stack([np.linspace(100, 110, 200), np.resize([1.0, np.nan], 200)])
+    model = fitted(BoostedTrees, [Domain(x, x[:, 0] + 20 * np.isnan(x[:, 1]), 0.0)], ONE_VALUE)
+    restored = BoostedTrees()
+    restored.import_state(model.export_state(), ONE_VALUE)
+    assert restored.predict(np.array([[np.nan, 1], [105, np.nan]]), 1.0) == pytest.approx([105, 125], abs=0.5)
+
+
+def test_many_classes_take_a_smaller_model_and_lose_no_accuracy():
+    rng, y = np.random.default_rng(0), np.arange(900) % 18
+    x = rng.normal(size=(18, 4))[y] + 0.4 * rng.normal(size=(900, 4))
+    sources, target = [Domain(x[:450], y[:450], 0.0)], Domain(x[450:], y[450:], 1.0)
+    task = Task("classification", (4,), tuple(range(18)))
+    lean, full = (fitted(BoostedTrees, sources, task, trees=150, many_classes=limit) for limit in (3, 0))
+    assert lean.export_state().arrays["model"].size < full.export_state().arrays["model"].size / 4
+    assert error(lean, target) <= error(full, target) + 0.01
+
+
+def test_without_lightgbm_the_module_imports_and_its_fit_names_the_cure():
+    program = """
+import sys
+sys.modules["lightgbm"] = None
+from tdgbench.methods.boosted_trees import BoostedTrees
+print("imported")
+BoostedTrees().fit([], None)
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=False)
+    assert done.stdout == "imported\n"
+    assert "TdgError: LightGBM cannot load" in done.stderr and "brew install libomp" in done.stderr
