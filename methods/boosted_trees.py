@@ -11,7 +11,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from tdgbench import Config, Domain, Method, State, Task, TdgError, around, choice, linear_range, log_range, setting
+from tdgbench import Config, Domain, Method, State, Task, TdgError, around, linear_range, log_range, setting
 
 MAX_COLUMNS = 100  # that one tree considers, which bounds its cost on images and wide tables
 # With many classes, rounds are fewer and bolder.
@@ -35,8 +35,8 @@ class BoostedTreesConfig(Config):
         0.8, f"the share of columns drawn for a tree; at most {MAX_COLUMNS}", linear_range(0.4, 1), limits=(0.01, 1)
     )
     l2_weight: float = setting(0.1, "L2 penalty on the leaves' values", log_range(1e-3, 30))
-    objective: Literal["l1", "l2", "huber"] = setting(
-        "l1", "absolute error, squared error, or Huber's blend", choice("l1", "l2", "huber"), only="regression"
+    objective: Literal["metric", "l1", "l2", "huber"] = setting(
+        "metric", "absolute error (l1), squared error (l2), Huber's blend, or the metric's", only="regression"
     )
     many_classes: int = setting(
         20, "with more classes than this, trees are fewer and smaller; 0 for never", limits=(0, 1e9), formerly=0
@@ -100,9 +100,16 @@ class BoostedTrees(Method):
     def _flattened(self, x: np.ndarray) -> np.ndarray:
         return x.reshape(len(x), np.prod(self.task.input_shape))
 
+    def _objective(self) -> str:
+        if self.task.is_classification:
+            return "multiclass" if self.task.outputs > 2 else "binary"
+        if self.config.objective == "metric":
+            return "l1" if self.task.metric == "mae" else "l2"
+        return self.config.objective
+
     def _parameters(self, rows: int, columns: int) -> dict[str, Any]:
         config, classes = self.config, self.task.outputs
-        objective = config.objective if not self.task.is_classification else "multiclass" if classes > 2 else "binary"
+        objective = self._objective()
         leaf_rows = max(1, min(config.leaf_rows, rows // 10))
         parameters = {
             "objective": objective,

@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from tdgbench import Task, around, choice, log_range, setting
 from tdgbench.nn import (
     Convolutions,
+    LossConfig,
     NetworkMethod,
     Rows,
     StackedLinear,
@@ -21,7 +22,7 @@ from tdgbench.nn import (
     head,
     minimise,
     pooled,
-    task_loss,
+    training_loss,
 )
 
 TIME_WIDTH = 10  # of the encoder's layer for time
@@ -30,7 +31,7 @@ DROPOUT = 0.3  # on the discriminator's input
 
 
 @dataclass(frozen=True)
-class CIDAConfig(TrainingConfig):
+class CIDAConfig(LossConfig, TrainingConfig):
     steps: int = setting(3000, "updates of the encoder and the predictor", around(0.1, 1.5), images=800)
     batch_size: int = setting(128, "rows in one update", around(0.25, 2), images=64, limits=(2, 2**20))
     learning_rate: float = setting(1e-2, "Adam's rate at the first update", log_range(2e-4, 2e-2), images=3e-3)
@@ -102,6 +103,7 @@ class CIDA(NetworkMethod):
         config, rows = self.config, pooled(sources)
         times = torch.cat([self.index(source.x, time) for source, time in zip(sources, self.times, strict=True)])
         indices = batches(len(rows), config.batch_size)
+        label_loss = training_loss(config, self.task)
         discriminator = Discriminator(self.task.backbone.hidden[-1]).to(self.device)
         optimiser = torch.optim.Adam(discriminator.parameters(), config.learning_rate, fused=True)
 
@@ -114,7 +116,7 @@ class CIDA(NetworkMethod):
                 discriminator(z.detach(), u).backward()
                 optimiser.step()
             discriminator.clip(config.weight_limit)
-            return task_loss(self.network.head(z), rows.y[batch]) - config.adversary_weight * discriminator(z, u)
+            return label_loss(self.network.head(z), rows.y[batch]) - config.adversary_weight * discriminator(z, u)
 
         minimise(loss, self.network.parameters(), config.steps, config.learning_rate, config.weight_decay)
 

@@ -1,6 +1,6 @@
-"""Constant: the sources' class shares, and so their majority class, or their median. Inputs and time are ignored.
+"""Constant: the sources' class shares, and so their majority class, or their median or mean, as the metric asks.
 
-A yardstick: a method that does not beat it has learned nothing that lasts until the target.
+A yardstick that ignores inputs and time: a method that does not beat it has learned nothing that lasts.
 """
 
 from collections.abc import Sequence
@@ -18,8 +18,8 @@ class Constant(Method):
 
     def fit(self, sources: Sequence[Domain], task: Task) -> None:
         y = np.concatenate([domain.y for domain in sources])
-        # The median, not the mean, is the constant with the least absolute error.
-        answer = np.bincount(y, minlength=task.outputs) / len(y) if task.is_classification else np.median(y)
+        centre = np.median if task.metric == "mae" else np.mean  # the least absolute, or squared, error
+        answer = np.bincount(y, minlength=task.outputs) / len(y) if task.is_classification else centre(y)
         self.answer = np.atleast_1d(answer)  # (outputs,)
         self.task = task
 

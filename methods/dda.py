@@ -13,8 +13,17 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from tdgbench import Config, Task, around, choice, linear_range, log_range, setting
-from tdgbench.nn import Extractor, NetworkMethod, Rows, batch_from_each, minimise, mlp, task_loss
+from tdgbench import Task, around, choice, linear_range, log_range, setting
+from tdgbench.nn import (
+    Extractor,
+    LossConfig,
+    NetworkMethod,
+    Rows,
+    batch_from_each,
+    minimise,
+    mlp,
+    training_loss,
+)
 
 from ._flat_weights import FlatMLP
 
@@ -26,7 +35,7 @@ FINAL_BATCH = 1024  # rows from which the heads that predict are computed after 
 
 
 @dataclass(frozen=True)
-class DDAConfig(Config):
+class DDAConfig(LossConfig):
     steps: int = setting(500, "outer updates", around(0.25, 2), images=400)
     batch_size: int = setting(
         128, "rows in one update, shared equally among the sources", around(0.5, 1.5), limits=(2, math.inf)
@@ -108,15 +117,15 @@ class DDA(NetworkMethod):
 
     def _episode(self, batch: Rows) -> tuple[list[Tensor], Tensor]:
         """The heads φ_1 to φ_{T+1} for T sources, and the outer loss. `batch.y` is (T, rows)."""
-        config, network = self.config, self.network
+        config, network, label_loss = self.config, self.network, training_loss(self.config, self.task)
         features = network.extractor(batch.x.flatten(0, 1)).unflatten(0, batch.y.shape)  # (T, rows, width)
         stand_ins = network.transformer(features)
         start = network.initial_head
-        heads = [self._descend(start, task_loss(network.head(start, features[0]), batch.y[0]))]
+        heads = [self._descend(start, label_loss(network.head(start, features[0]), batch.y[0]))]
         losses = []
         for z, stand_in, y in zip(features, stand_ins, batch.y, strict=True):
             outputs = network.head(heads[-1], z)
-            losses.append(task_loss(outputs, y))
+            losses.append(label_loss(outputs, y))
             weights: Tensor = start
             for _ in range(config.target_steps if len(heads) == len(batch) else config.inner_steps):
                 inner = self._inner_loss(network.head(weights, stand_in), y, outputs.detach())
@@ -136,7 +145,7 @@ class DDA(NetworkMethod):
             distillation = TEMPERATURE**2 * (target.exp() * (target - student)).mean()
         else:
             distillation = functional.mse_loss(outputs, teacher)
-        return torch.lerp(distillation, task_loss(outputs, y), self.config.label_weight)
+        return torch.lerp(distillation, training_loss(self.config, self.task)(outputs, y), self.config.label_weight)
 
     def outputs(self, x: Tensor, time: float) -> Tensor:
         network = self.network

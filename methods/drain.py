@@ -11,8 +11,8 @@ from typing import Literal, NamedTuple
 import torch
 from torch import Tensor, nn
 
-from tdgbench import Config, Task, around, choice, linear_range, log_range, setting
-from tdgbench.nn import NetworkMethod, Rows, batches, minimise, mlp, task_loss
+from tdgbench import Task, around, choice, linear_range, log_range, setting
+from tdgbench.nn import LossConfig, NetworkMethod, Rows, batches, minimise, mlp, training_loss
 
 from ._flat_weights import WeightDecoder, split_backbone
 
@@ -20,7 +20,7 @@ HORIZON = 10  # domains generated past the last source; later times take the las
 
 
 @dataclass(frozen=True)
-class DrainConfig(Config):
+class DrainConfig(LossConfig):
     steps: int = setting(2000, "updates in all, shared equally among the sources", around(0.25, 2), images=800)
     batch_size: int = setting(128, "rows in one update", around(0.25, 1.5), images=64)
     learning_rate: float = setting(2e-3, "Adam's rate at each source's first update", log_range(1e-4, 1e-2))
@@ -104,7 +104,7 @@ class Drain(NetworkMethod):
 
     def _train_on(self, rows: Rows, memory: Memory, skip: Tensor) -> Memory:
         """Fit the generator to one source. No gradient crosses a step of the recurrence."""
-        config, network = self.config, self.network
+        config, network, label_loss = self.config, self.network, training_loss(self.config, self.task)
         indices = batches(len(rows), config.batch_size)
 
         def loss() -> Tensor:
@@ -113,7 +113,7 @@ class Drain(NetworkMethod):
             if config.recurrence == "minibatch":
                 memory = Memory(*(part.detach() for part in generated))
             batch = rows[next(indices)]
-            return task_loss(network(generated.weights, batch.x), batch.y)
+            return label_loss(network(generated.weights, batch.x), batch.y)
 
         steps = max(1, config.steps // len(self.times))
         minimise(loss, network.parameters(), steps, config.learning_rate, config.weight_decay)

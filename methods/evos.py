@@ -15,8 +15,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from tdgbench import Config, Task, around, choice, log_range, setting
-from tdgbench.nn import Extractor, NetworkMethod, Rows, batches, head, minimise, task_loss
+from tdgbench import Task, around, choice, log_range, setting
+from tdgbench.nn import Extractor, LossConfig, NetworkMethod, Rows, batches, head, minimise, training_loss
 
 SCALES = 3
 HEAD_SIZE = 8
@@ -25,7 +25,7 @@ HORIZON = 10  # domains forecast past the last source; later times take the last
 
 
 @dataclass(frozen=True)
-class EvoSConfig(Config):
+class EvoSConfig(LossConfig):
     steps: int = setting(1200, "updates in all, shared equally among the sources", around(0.25, 2), images=800)
     batch_size: int = setting(128, "rows in one update", around(0.5, 1.5), images=64)
     learning_rate: float = setting(2e-3, "Adam's rate at each source's first update", log_range(5e-4, 6e-3))
@@ -145,7 +145,7 @@ class EvoS(NetworkMethod):
             network.timeline[domain] = forecast.detach()
 
     def _train_on(self, rows: Rows, domain: int, discriminator: Discriminator) -> None:
-        config, network = self.config, self.network
+        config, network, label_loss = self.config, self.network, training_loss(self.config, self.task)
         steps = max(1, config.steps // len(self.times))
         indices = batches(len(rows), config.batch_size)
         reversals = (math.tanh(step / (4 * steps)) for step in count())  # 2 / (1 + exp(-i / N)) - 1, N = 2 * steps
@@ -154,7 +154,7 @@ class EvoS(NetworkMethod):
             batch = rows[next(indices)]
             z = network.extractor(batch.x)
             statistics, inconsistency = network.statistics(domain)
-            total = task_loss(network(z, statistics), batch.y) + standardisation_loss(z, statistics) + inconsistency
+            total = label_loss(network(z, statistics), batch.y) + standardisation_loss(z, statistics) + inconsistency
             if domain:
                 total = total + config.adversarial_weight * discriminator(z, network.history(domain), next(reversals))
             return total

@@ -15,6 +15,8 @@ from torch.nn import functional
 from tdgbench import Task, around, choice, log_range, setting
 from tdgbench.nn import (
     Convolutions,
+    Loss,
+    LossConfig,
     NetworkMethod,
     Rows,
     StackedLinear,
@@ -24,6 +26,7 @@ from tdgbench.nn import (
     normalisation,
     pooled,
     task_loss,
+    training_loss,
 )
 
 EMBEDDING = 16  # entries of τ(t)
@@ -36,7 +39,7 @@ OfTime = Callable[[Tensor], Tensor]  # F(x, ·) for fixed rows x
 
 
 @dataclass(frozen=True)
-class GIConfig(TrainingConfig):
+class GIConfig(LossConfig, TrainingConfig):
     steps: int = setting(1000, "updates of pre-training on all sources", around(0.25, 2), images=450)
     learning_rate: float = setting(1e-2, "Adam's rate at the first update", log_range(1e-3, 2e-2), images=3e-3)
     weight_decay: float = setting(0.0, "L2 penalty on the weights", choice(0.0, 1e-4, 5e-4, 2e-3))
@@ -113,12 +116,14 @@ def taylor(function: OfTime, t: float, delta: Tensor) -> Tensor:
     return value + change
 
 
-def worst_delta(function: OfTime, y: Tensor, t: float, delta: Tensor, config: GIConfig) -> Tensor:
+def worst_delta(
+    function: OfTime, y: Tensor, t: float, delta: Tensor, config: GIConfig, loss: Loss = task_loss
+) -> Tensor:
     """Gradient ascent on the Taylor loss from `delta`, within ±Δ."""
     for _ in range(config.ascent_steps):
         delta = delta.detach().requires_grad_()
         # Each row's δ follows its own row's loss, not that loss over the batch size.
-        (gradient,) = torch.autograd.grad(len(delta) * task_loss(taylor(function, t, delta), y), delta)
+        (gradient,) = torch.autograd.grad(len(delta) * loss(taylor(function, t, delta), y), delta)
         delta = (delta + config.ascent_rate * gradient).clamp(-config.max_delta, config.max_delta)
         if gradient.abs().mean() < FLAT_GRADIENT:
             break
@@ -154,26 +159,26 @@ class GI(NetworkMethod):
         return min(max(self.position(time) / len(self.times), -MAX_TIME), MAX_TIME)
 
     def _pretrain(self, sources: Sequence[Rows], times: Sequence[float]) -> None:
-        config, rows = self.config, pooled(sources)
+        config, rows, label_loss = self.config, pooled(sources), training_loss(self.config, self.task)
         t = torch.cat([source.x.new_full((len(source), 1), t) for source, t in zip(sources, times, strict=True)])
         indices = batches(len(rows), config.batch_size)
 
         def loss() -> Tensor:
             index = next(indices)
-            return task_loss(self.network(rows.x[index], t[index]), rows.y[index])
+            return label_loss(self.network(rows.x[index], t[index]), rows.y[index])
 
         minimise(loss, self.network.parameters(), config.steps, config.learning_rate, config.weight_decay)
 
     def _finetune(self, rows: Rows, t: float) -> None:
-        config = self.config
+        config, label_loss = self.config, training_loss(self.config, self.task)
         indices = batches(len(rows), config.batch_size)
 
         def loss() -> Tensor:
             batch = rows[next(indices)]
             function = self.network.of_time(batch.x)
             start = batch.x.new_empty(len(batch), 1).uniform_(-config.max_delta, config.max_delta)
-            delta = worst_delta(function, batch.y, t, start, config)
-            plain = task_loss(function(delta.new_full((1, 1), t)), batch.y)
-            return task_loss(taylor(function, t, delta), batch.y) + config.plain_weight * plain
+            delta = worst_delta(function, batch.y, t, start, config, label_loss)
+            plain = label_loss(function(delta.new_full((1, 1), t)), batch.y)
+            return label_loss(taylor(function, t, delta), batch.y) + config.plain_weight * plain
 
         minimise(loss, self.network.parameters(), config.finetune_steps, config.finetune_rate, config.weight_decay)

@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from tdgbench import around, choice, setting
-from tdgbench.nn import NetworkMethod, Rows, TrainingConfig, train_supervised
+from tdgbench.nn import LossConfig, NetworkMethod, Rows, TrainingConfig, train_supervised, training_loss
 
 
 @dataclass(frozen=True)
-class IncFinetuneConfig(TrainingConfig):
+class IncFinetuneConfig(LossConfig, TrainingConfig):
     steps: int = setting(1000, "updates in all, shared equally among the sources", around(0.25, 3), images=800)
     finetune_factor: float = setting(1.0, "the later sources' rate over the first one's", choice(0.1, 0.3, 1.0))
 
@@ -28,6 +28,7 @@ class IncFinetune(NetworkMethod):
     def train(self, sources: Sequence[Rows]) -> None:
         first = replace(self.config, steps=max(1, self.config.steps // len(sources)))
         later = replace(first, learning_rate=first.learning_rate * first.finetune_factor)
-        train_supervised(self.network, sources[0], first)
+        loss = training_loss(self.config, self.task)
+        train_supervised(self.network, sources[0], first, loss)
         for rows in sources[1:]:
-            train_supervised(self.network, rows, later)
+            train_supervised(self.network, rows, later, loss)

@@ -13,8 +13,17 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from tdgbench import Config, Task, around, choice, log_range, setting
-from tdgbench.nn import NetworkMethod, Rows, batch_from_each, minimise, mlp, task_loss
+from tdgbench import Task, around, choice, log_range, setting
+from tdgbench.nn import (
+    LossConfig,
+    NetworkMethod,
+    Rows,
+    absolute_loss,
+    batch_from_each,
+    minimise,
+    mlp,
+    training_loss,
+)
 
 from ._flat_weights import WeightDecoder, split_backbone
 
@@ -23,7 +32,7 @@ WIDE_LAYER_FACTOR = 0.1  # on the rate of the encoder's first layer, where the s
 
 
 @dataclass(frozen=True)
-class KoodosConfig(Config):
+class KoodosConfig(LossConfig):
     steps: int = setting(500, "updates of all parts together", around(0.5, 2), images=600)
     batch_size: int = setting(48, "rows from each source in one update", around(0.5, 1.5), images=32)
     window: int = setting(10, "the newest sources that are used", choice(3, 5, 10))
@@ -97,17 +106,11 @@ class Koodos(NetworkMethod):
         moved = network.integrate(codes[starts], positions - positions[starts])  # (sources, latent): e_{j→i}
         rebuilt, forecast = network.decoder(torch.cat([codes, moved])).chunk(2)  # (sources, P): ψ(e_i) and θ_{j→i}
         features = network.shared(batch.x.flatten(0, 1)).unflatten(0, batch.y.shape)  # (sources, rows, width)
-
-        def prediction_loss(weights: Tensor) -> Tensor:
-            outputs = network.predictor(weights, features)  # (sources, rows, outputs)
-            if self.task.is_classification:
-                return task_loss(outputs, batch.y)
-            return functional.l1_loss(outputs.squeeze(-1), batch.y)
-
+        label_loss = training_loss(config, self.task, paper=absolute_loss)
         reconstruction = functional.mse_loss(rebuilt, thetas) + functional.mse_loss(forecast, thetas)
         return (
-            prediction_loss(thetas)
-            + prediction_loss(forecast)
+            label_loss(network.predictor(thetas, features), batch.y)
+            + label_loss(network.predictor(forecast, features), batch.y)
             + config.reconstruction_weight * reconstruction
             + config.latent_weight * functional.mse_loss(moved, codes)
         )

@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tdgbench import around, choice, log_range, setting
-from tdgbench.nn import NetworkMethod, Rows, TrainingConfig, train_supervised
+from tdgbench.nn import LossConfig, NetworkMethod, Rows, TrainingConfig, train_supervised, training_loss
 
 
 @dataclass(frozen=True)
-class LastDomainConfig(TrainingConfig):
+class LastDomainConfig(LossConfig, TrainingConfig):
     steps: int = setting(500, "updates of the network", around(0.25, 4))
     learning_rate: float = setting(6e-3, "Adam's rate at the first update", log_range(2e-4, 2e-2))
     weight_decay: float = setting(2e-3, "L2 penalty on the weights", choice(0.0, 1e-4, 5e-4, 2e-3, 1e-2))
@@ -26,4 +26,4 @@ class LastDomain(NetworkMethod):
     Config = LastDomainConfig
 
     def train(self, sources: Sequence[Rows]) -> None:
-        train_supervised(self.network, sources[-1], self.config)
+        train_supervised(self.network, sources[-1], self.config, training_loss(self.config, self.task))

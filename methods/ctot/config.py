@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from tdgbench import around, choice, log_range, setting
+from tdgbench.nn import LossConfig
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,7 @@ class ReadoutConfig:
 
 
 @dataclass(frozen=True)
-class NoInterpolationConfig(ReadoutConfig, DynamicsConfig, TrajectoryConfig, PretrainingConfig):
+class NoInterpolationConfig(LossConfig, ReadoutConfig, DynamicsConfig, TrajectoryConfig, PretrainingConfig):
     pass
 
 

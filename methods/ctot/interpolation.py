@@ -5,7 +5,7 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
-from tdgbench.nn import task_loss
+from tdgbench.nn import Loss, task_loss
 
 from .pretraining import MultiHead
 
@@ -13,7 +13,7 @@ IGNORED = -100  # the label that torch's cross-entropy passes over
 
 
 def interpolation_loss(
-    backbone: MultiHead, present: Tensor, position: float, label_scale: float | None
+    backbone: MultiHead, present: Tensor, position: float, label_scale: float | None, label_loss: Loss = task_loss
 ) -> Callable[[Tensor], Tensor]:
     """The loss of (groups, gaps, batch, size) points: their mean, times the number of groups as in the other terms.
 
@@ -34,6 +34,6 @@ def interpolation_loss(
         else:
             z, y = z[..., :-1], z[..., -1] / label_scale
         outputs = backbone.apply_heads(z, earlier).lerp(backbone.apply_heads(z, later), position)
-        return groups * task_loss(outputs, y)
+        return groups * label_loss(outputs, y)
 
     return loss

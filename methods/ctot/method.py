@@ -9,14 +9,24 @@ import torch
 from torch import Tensor, nn
 
 from tdgbench import Arrays, Domain, derived_seed
-from tdgbench.nn import NetworkMethod, Rows, in_chunks, load_weights, minimise, weights_of
+from tdgbench.nn import (
+    Loss,
+    NetworkMethod,
+    Rows,
+    absolute_loss,
+    in_chunks,
+    load_weights,
+    minimise,
+    training_loss,
+    weights_of,
+)
 
 from .config import CtotConfig, DynamicsConfig, PretrainingConfig, TrajectoryConfig, part
 from .dynamics import Interpolation, LatentDynamics, Trajectories
 from .interpolation import interpolation_loss
 from .pictures import plane_pictures, way_back
 from .pretraining import MultiHead, pretrain
-from .readout import Readout, forecast_shares, kernel_density, ridge_regression
+from .readout import Readout, forecast_shares, kernel_density, median_regression, ridge_regression
 from .trajectories import link_by_transport, mine, stratified_sample
 
 MIN_VIRTUAL_POINTS = 50  # of one group
@@ -67,10 +77,11 @@ class Ctot(NetworkMethod):
         backbone, config = self.network.backbone, part(self.config, PretrainingConfig)
 
         def compute() -> Arrays:
-            pretrain(backbone, sources, config)
+            pretrain(backbone, sources, config, self.label_loss)
             return weights_of(backbone)
 
-        load_weights(backbone, self.cached("pretraining", (config, self.task, _arrays(sources)), compute))
+        inputs = (config, self.label_loss, self.task, _arrays(sources))
+        load_weights(backbone, self.cached("pretraining", inputs, compute))
         backbone.eval().requires_grad_(False)
 
     def encode_samples(self, sources: Sequence[Rows]) -> list[Rows]:
@@ -108,7 +119,7 @@ class Ctot(NetworkMethod):
 
         given = [tensor.cpu().numpy() for tensor in vars(trajectories).values()]
         terms = interpolation and (interpolation.weight, interpolation.position, weights_of(self.network.backbone))
-        inputs = (config, weights_of(dynamics), self.times, given, terms)
+        inputs = (config, weights_of(dynamics), self.times, given, terms, self.label_loss)
         load_weights(dynamics, self.cached("dynamics", inputs, compute))
 
     @torch.no_grad()
@@ -132,7 +143,8 @@ class Ctot(NetworkMethod):
     def readout(self, points: Tensor) -> Readout:
         if self.task.is_classification:
             return kernel_density(points, self.network.log_shares, self.config.bandwidth * math.sqrt(points.shape[-1]))
-        return ridge_regression(points[0, :, :-1], points[0, :, -1] / self.config.label_scale, self.config.ridge)
+        regression = median_regression if self.label_loss is absolute_loss else ridge_regression
+        return regression(points[0, :, :-1], points[0, :, -1] / self.config.label_scale, self.config.ridge)
 
     # The parts that an ablation swaps
 
@@ -150,7 +162,7 @@ class Ctot(NetworkMethod):
         if not weight or self.window < 2:
             return None
         label_scale = None if self.task.is_classification else self.config.label_scale
-        loss = interpolation_loss(self.network.backbone, trajectories.present, position, label_scale)
+        loss = interpolation_loss(self.network.backbone, trajectories.present, position, label_scale, self.label_loss)
         return Interpolation(weight, position, loss)
 
     # Bookkeeping
@@ -188,6 +200,10 @@ class Ctot(NetworkMethod):
 
     def generator(self) -> torch.Generator:
         return torch.Generator().manual_seed(derived_seed(self.seed, "virtual points"))
+
+    @property
+    def label_loss(self) -> Loss:
+        return training_loss(self.config, self.task)
 
     @property
     def window(self) -> int:

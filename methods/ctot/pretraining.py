@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from tdgbench import Task
-from tdgbench.nn import Extractor, Rows, StackedMLP, batch_from_each, in_chunks, minimise, task_loss
+from tdgbench.nn import Extractor, Loss, Rows, StackedMLP, batch_from_each, in_chunks, minimise, task_loss
 
 from .config import PretrainingConfig
 
@@ -50,14 +50,16 @@ class MultiHead(nn.Module):
         first.weight.mul_(self.scale)
 
 
-def pretrain(network: MultiHead, sources: Sequence[Rows], config: PretrainingConfig) -> None:
+def pretrain(
+    network: MultiHead, sources: Sequence[Rows], config: PretrainingConfig, label_loss: Loss = task_loss
+) -> None:
     """Minimise the mean over s of ℓ(g_s(f(x)), y), with an equal batch from each source."""
     draws = batch_from_each(sources, max(2, config.pretrain_batch // len(sources)))
 
     def loss() -> Tensor:
         batch = next(draws)
         z = network.extractor(batch.x.flatten(0, 1)).unflatten(0, batch.y.shape)  # (domains, rows, width)
-        return task_loss(network.heads(z), batch.y)
+        return label_loss(network.heads(z), batch.y)
 
     minimise(loss, network.parameters(), config.pretrain_steps, config.pretrain_rate, config.pretrain_decay)
     network.eval().standardise(next(batch_from_each(sources, 1 + SCALING_ROWS // len(sources))).x.flatten(0, 1))

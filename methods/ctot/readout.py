@@ -1,4 +1,4 @@
-"""Stage 4: a predictor from virtual points. A kernel density for classes, ridge regression for values."""
+"""Stage 4: a predictor from virtual points. A kernel density for classes, penalised regression for values."""
 
 from collections.abc import Callable
 
@@ -7,6 +7,8 @@ import torch
 from torch import Tensor
 
 Readout = Callable[[Tensor], Tensor]  # from (rows, width) features to (rows, outputs) logits or values
+REWEIGHTINGS = 30
+LEAST_RESIDUAL = 1e-3  # in mean residuals; it bounds a row's weight
 
 
 def kernel_density(points: Tensor, log_shares: Tensor, bandwidth: float) -> Readout:
@@ -28,13 +30,35 @@ def kernel_density(points: Tensor, log_shares: Tensor, bandwidth: float) -> Read
 
 def ridge_regression(z: Tensor, y: Tensor, strength: float) -> Readout:
     """Least squares with a penalty on the slopes and none on the intercept. y has one column, or several."""
-    z, y = z.double(), y.double().reshape(len(y), -1)
-    centre, level = z.mean(dim=0), y.mean(dim=0)
-    gram = (z - centre).T @ (z - centre)
+    fit = _least_squares(z.double(), y.double().reshape(len(y), -1), strength)
+    return lambda features: fit(features.double()).float()
+
+
+def median_regression(z: Tensor, y: Tensor, strength: float) -> Readout:
+    """The same with absolute error, by iteratively reweighted least squares. y has one column.
+
+    It minimises 2m Σ|r| + `strength` ‖slopes‖², where m is the mean |r| of least squares. A residual of the usual size
+    then pulls as hard as it does there, and `strength` keeps its meaning.
+    """
+    z, y = z.double(), y.double().reshape(-1, 1)
+    fit = _least_squares(z, y, strength)
+    usual = (fit(z) - y).abs().mean() + 1e-12
+    for _ in range(REWEIGHTINGS):
+        fit = _least_squares(z, y, strength, 1 / ((fit(z) - y).abs() / usual).clamp(min=LEAST_RESIDUAL))
+    return lambda features: fit(features.double()).float()
+
+
+def _least_squares(z: Tensor, y: Tensor, strength: float, weights: Tensor | None = None) -> Readout:
+    """In double precision. `weights` is (rows, 1)."""
+    centre, level = (
+        part.mean(dim=0) if weights is None else (weights * part).sum(dim=0) / weights.sum() for part in (z, y)
+    )
+    weighted = z - centre if weights is None else weights * (z - centre)
+    gram = weighted.T @ (z - centre)
     # The floor keeps the system solvable when a distant time has spread the points very far.
     penalty = (strength + 1e-12 * gram.trace()) * torch.eye(len(gram), dtype=gram.dtype, device=gram.device)
-    slopes = torch.linalg.solve(gram + penalty, (z - centre).T @ (y - level))
-    return lambda features: ((features.double() - centre) @ slopes + level).float()
+    slopes = torch.linalg.solve(gram + penalty, weighted.T @ (y - level))
+    return lambda features: (features - centre) @ slopes + level
 
 
 def forecast_shares(counts: np.ndarray) -> np.ndarray:

@@ -17,8 +17,8 @@ class Without(CtotPlus):
     kept: ClassVar[list[int]]
 
     def choose_trust(self, errors: np.ndarray) -> np.ndarray:
-        trust, squared = np.array(self.prior_trust), self.task.is_classification
-        trust[self.kept] = blend_weights(errors[self.kept], trust[self.kept], self.config.caution, squared)
+        trust = np.array(self.prior_trust)
+        trust[self.kept] = blend_weights(errors[self.kept], trust[self.kept], self.config.caution, self.blends_squares)
         return trust
 
 

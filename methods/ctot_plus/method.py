@@ -15,16 +15,19 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from tdgbench import Arrays, Config, around, choice, derived_seed, log_range, setting
+from tdgbench import Arrays, around, choice, derived_seed, log_range, setting
 from tdgbench.nn import (
+    Loss,
+    LossConfig,
     NetworkMethod,
     Predictor,
     Rows,
+    absolute_loss,
     batches,
     load_weights,
     minimise,
     pooled,
-    task_loss,
+    training_loss,
     weights_of,
 )
 
@@ -37,7 +40,7 @@ LABEL_WEIGHT = 0.1  # in a point: small, so that transport explains a change by 
 
 
 @dataclass(frozen=True)
-class CtotPlusConfig(Config):
+class CtotPlusConfig(LossConfig):
     steps: int = setting(400, "updates on the sources before the backtest's", around(0.25, 3), images=200)
     period_steps: int = setting(200, "updates of each memory at each later source", around(0.3, 2), images=130)
     batch_size: int = setting(128, "rows in one update", images=64)
@@ -135,7 +138,7 @@ class CtotPlus(NetworkMethod):
 
         training = (config.steps, config.period_steps, config.batch_size, config.learning_rate, config.weight_decay)
         data = [tensor.cpu().numpy() for rows in sources for tensor in (rows.x, rows.y)]
-        loss = self.task.is_classification or self.loss.__qualname__
+        loss = self.task.is_classification or (self.loss, self.label_loss)
         return self.cached("memories", (training, config.long_sources, first, loss, self.task, data), compute)
 
     def learn(self, network: nn.Module, rows: Rows, steps: int) -> None:
@@ -193,13 +196,20 @@ class CtotPlus(NetworkMethod):
     # The parts that an ablation swaps
 
     def choose_trust(self, errors: np.ndarray) -> np.ndarray:
-        return blend_weights(errors, np.array(self.prior_trust), self.config.caution, self.task.is_classification)
+        return blend_weights(errors, np.array(self.prior_trust), self.config.caution, self.blends_squares)
 
     def loss(self, outputs: Tensor, y: Tensor) -> Tensor:
-        """Values are scored by absolute error, so they are trained on it."""
-        return task_loss(outputs, y) if self.task.is_classification else (outputs[:, 0] - y).abs().mean()
+        return self.label_loss(outputs, y)
 
     # Bookkeeping
+
+    @property
+    def label_loss(self) -> Loss:
+        return training_loss(self.config, self.task, paper=absolute_loss)
+
+    @property
+    def blends_squares(self) -> bool:
+        return self.label_loss is not absolute_loss
 
     def sample(self, rows: Rows, source: int) -> Rows:
         generator = np.random.default_rng(derived_seed(self.seed, f"sample {source}"))

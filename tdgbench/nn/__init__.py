@@ -2,6 +2,7 @@
 
 from tdgbench.nn.backbones import Convolutions, Extractor, Predictor, StackedLinear, StackedMLP, dense_layers, head, mlp
 from tdgbench.nn.layers import evaluating, normalisation
+from tdgbench.nn.losses import Loss, LossConfig, absolute_loss, task_loss, training_loss
 from tdgbench.nn.network_method import NetworkMethod, in_chunks, load_weights, weights_of
 from tdgbench.nn.training import (
     Rows,
@@ -10,19 +11,21 @@ from tdgbench.nn.training import (
     batches,
     minimise,
     pooled,
-    task_loss,
     train_supervised,
 )
 
 __all__ = [
     "Convolutions",
     "Extractor",
+    "Loss",
+    "LossConfig",
     "NetworkMethod",
     "Predictor",
     "Rows",
     "StackedLinear",
     "StackedMLP",
     "TrainingConfig",
+    "absolute_loss",
     "batch_from_each",
     "batches",
     "dense_layers",
@@ -36,5 +39,6 @@ __all__ = [
     "pooled",
     "task_loss",
     "train_supervised",
+    "training_loss",
     "weights_of",
 ]

@@ -8,10 +8,10 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from tdgbench.core.settings import Config, around, choice, log_range, setting
 from tdgbench.errors import TdgError
+from tdgbench.nn.losses import Loss, task_loss
 
 
 @dataclass(frozen=True)
@@ -62,13 +62,6 @@ def batch_from_each(domains: Sequence[Rows], size: int) -> Iterator[Rows]:
         yield everything[starts + torch.randint(2**62, (len(domains), size)) % counts]
 
 
-def task_loss(outputs: Tensor, y: Tensor) -> Tensor:
-    """Mean cross-entropy for class indices, or squared error for values. `outputs` is (*y.shape, outputs)."""
-    if y.is_floating_point():
-        return functional.mse_loss(outputs.squeeze(-1), y)
-    return functional.cross_entropy(outputs.flatten(0, -2), y.flatten())
-
-
 @contextlib.contextmanager
 def _without_denormals() -> Iterator[None]:
     """Weight decay drives unused weights into the denormal range, where arithmetic is many times slower."""
@@ -106,12 +99,12 @@ def minimise(
         optimiser.step()
 
 
-def train_supervised(network: nn.Module, rows: Rows, config: TrainingConfig) -> None:
+def train_supervised(network: nn.Module, rows: Rows, config: TrainingConfig, loss: Loss = task_loss) -> None:
     """Empirical risk minimisation on shuffled minibatches of `rows`."""
     indices = batches(len(rows), config.batch_size)
 
-    def loss() -> Tensor:
+    def batch_loss() -> Tensor:
         batch = rows[next(indices)]
-        return task_loss(network(batch.x), batch.y)
+        return loss(network(batch.x), batch.y)
 
-    minimise(loss, network.parameters(), config.steps, config.learning_rate, config.weight_decay)
+    minimise(batch_loss, network.parameters(), config.steps, config.learning_rate, config.weight_decay)
