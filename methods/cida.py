@@ -11,6 +11,7 @@ from torch import Tensor, nn
 
 from tdgbench import Task, around, choice, log_range, setting
 from tdgbench.nn import (
+    Adam,
     Convolutions,
     LossConfig,
     NetworkMethod,
@@ -105,7 +106,7 @@ class CIDA(NetworkMethod):
         indices = batches(len(rows), config.batch_size)
         label_loss = training_loss(config, self.task)
         discriminator = Discriminator(self.task.backbone.hidden[-1]).to(self.device)
-        optimiser = torch.optim.Adam(discriminator.parameters(), config.learning_rate, fused=True)
+        optimiser = Adam(discriminator.parameters(), config.learning_rate)
 
         def loss() -> Tensor:
             batch = next(indices)

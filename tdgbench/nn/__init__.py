@@ -1,5 +1,6 @@
 """The backbones and the training loop that neural methods share. Importing this loads torch."""
 
+from tdgbench.nn.adam import Adam
 from tdgbench.nn.backbones import Convolutions, Extractor, Predictor, StackedLinear, StackedMLP, dense_layers, head, mlp
 from tdgbench.nn.layers import evaluating, normalisation
 from tdgbench.nn.losses import Loss, LossConfig, absolute_loss, task_loss, training_loss
@@ -15,6 +16,7 @@ from tdgbench.nn.training import (
 )
 
 __all__ = [
+    "Adam",
     "Convolutions",
     "Extractor",
     "Loss",

@@ -2,15 +2,15 @@
 
 import contextlib
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from tdgbench.core.settings import Config, around, choice, log_range, setting
 from tdgbench.errors import TdgError
+from tdgbench.nn.adam import Adam, Parameters
 from tdgbench.nn.losses import Loss, task_loss
 
 
@@ -75,28 +75,23 @@ def _without_denormals() -> Iterator[None]:
 @_without_denormals()
 def minimise(
     loss: Callable[[], Tensor],
-    parameters: Iterable[Tensor] | Iterable[dict[str, Any]],
+    parameters: Parameters,
     steps: int,
     learning_rate: float,
     weight_decay: float = 0.0,
     max_norm: float | None = None,
 ) -> None:
     """Take `steps` steps down `loss`, which draws its own batch. `parameters` may be torch's parameter groups."""
-    optimiser = torch.optim.Adam(parameters, lr=learning_rate, weight_decay=weight_decay, fused=True)
-    rates = [group["lr"] for group in optimiser.param_groups]
-    weights = [weight for group in optimiser.param_groups for weight in group["params"]]
+    optimiser = Adam(parameters, learning_rate, weight_decay)
     for step in range(steps):
-        for group, rate in zip(optimiser.param_groups, rates, strict=True):
-            group["lr"] = rate * (1 + math.cos(math.pi * step / steps)) / 2
         value = loss()
         if not math.isfinite(value.item()):
             raise TdgError(f"the training loss became {value.item()} at step {step + 1}; try a lower learning rate")
-        for weight in weights:
-            weight.grad = None
+        optimiser.zero_grad()
         value.backward()
         if max_norm is not None:
-            nn.utils.clip_grad_norm_(weights, max_norm, foreach=True)
-        optimiser.step()
+            nn.utils.clip_grad_norm_(optimiser.weights, max_norm, foreach=True)
+        optimiser.step((1 + math.cos(math.pi * step / steps)) / 2)
 
 
 def train_supervised(network: nn.Module, rows: Rows, config: TrainingConfig, loss: Loss = task_loss) -> None:

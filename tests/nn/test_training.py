@@ -1,0 +1,50 @@
+import copy
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+import torch
+
+from tdgbench import Domain
+from tdgbench.methods.offline import Offline
+from tdgbench.nn import Adam, NetworkMethod, TrainingConfig, mlp, pooled, train_supervised
+from tests.toys import ONE_VALUE, fitted
+
+
+def test_adam_takes_torchs_steps_in_each_group_and_passes_over_unused_weights():
+    def groups(network):
+        options = {"lr": 0.3, "betas": (0.5, 0.9), "amsgrad": True, "weight_decay": 0.0}
+        return [{"params": network[0].parameters()}, {"params": network[2].weight, **options}]
+
+    ours = mlp([2, 3, 1])
+    theirs, x = copy.deepcopy(ours), torch.randn(5, 2)
+    optimisers = Adam(groups(ours), 0.1, 0.01), torch.optim.Adam(groups(theirs), 0.1, weight_decay=0.01, fused=True)
+    for network, optimiser in zip((ours, theirs), optimisers, strict=True):
+        for step in range(6):
+            optimiser.zero_grad()
+            (network if step % 2 else network[0])(x).square().mean().backward()
+            optimiser.step()
+    assert all(map(torch.equal, ours.parameters(), theirs.parameters()))
+
+
+@dataclass(frozen=True)
+class OwnConfig(TrainingConfig):
+    loss: str = "metric"  # a plug-in's own setting, which happens to share the name
+
+
+class Plain(NetworkMethod):
+    Config = OwnConfig
+
+    def train(self, sources):
+        train_supervised(self.network, pooled(sources), self.config)
+
+
+class FromOffline(Offline):
+    Config = TrainingConfig
+
+
+@pytest.mark.parametrize("method", [Plain, FromOffline])
+def test_a_plug_in_that_does_not_ask_for_the_metrics_loss_keeps_squared_error(method):
+    skewed = Domain(np.zeros((4, 2), np.float32), np.float32([0, 0, 0, 4]), 0.0)
+    model = fitted(method, [skewed], ONE_VALUE, steps=100, learning_rate=0.03)
+    assert model.predict(skewed.x, 1.0)[0] == pytest.approx(1, abs=0.05)
