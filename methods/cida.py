@@ -11,17 +11,19 @@ from torch import Tensor, nn
 
 from tdgbench import Task, around, choice, log_range, setting
 from tdgbench.nn import (
+    Adam,
     Convolutions,
+    LossConfig,
     NetworkMethod,
     Rows,
     StackedLinear,
     TrainingConfig,
     batches,
+    dense_layers,
     head,
     minimise,
-    mlp,
     pooled,
-    task_loss,
+    training_loss,
 )
 
 TIME_WIDTH = 10  # of the encoder's layer for time
@@ -30,7 +32,7 @@ DROPOUT = 0.3  # on the discriminator's input
 
 
 @dataclass(frozen=True)
-class CIDAConfig(TrainingConfig):
+class CIDAConfig(LossConfig, TrainingConfig):
     steps: int = setting(3000, "updates of the encoder and the predictor", around(0.1, 1.5), images=800)
     batch_size: int = setting(128, "rows in one update", around(0.25, 2), images=64, limits=(2, 2**20))
     learning_rate: float = setting(1e-2, "Adam's rate at the first update", log_range(2e-4, 2e-2), images=3e-3)
@@ -48,10 +50,10 @@ class Encoder(nn.Module):
         self.before = nn.Sequential(convolutions := Convolutions(task))
         width, hidden = convolutions.width, task.backbone.hidden
         if len(hidden) > 1:  # u joins after the first dense layer, unless that is the only one
-            self.before.extend([nn.Linear(width, hidden[0]), nn.ReLU()])
+            self.before.extend(dense_layers(task.backbone, [width, hidden[0]]))
             width, hidden = hidden[0], hidden[1:]
         self.time = nn.Sequential(nn.Linear(1, TIME_WIDTH), nn.ReLU())
-        self.after = mlp([width + TIME_WIDTH, *hidden]).append(nn.ReLU())
+        self.after = dense_layers(task.backbone, [width + TIME_WIDTH, *hidden])
 
     def forward(self, x: Tensor, u: Tensor) -> Tensor:
         return self.after(torch.cat([self.before(x), self.time(u)], dim=1))  # (rows, features)
@@ -102,8 +104,9 @@ class CIDA(NetworkMethod):
         config, rows = self.config, pooled(sources)
         times = torch.cat([self.index(source.x, time) for source, time in zip(sources, self.times, strict=True)])
         indices = batches(len(rows), config.batch_size)
+        label_loss = training_loss(config, self.task)
         discriminator = Discriminator(self.task.backbone.hidden[-1]).to(self.device)
-        optimiser = torch.optim.Adam(discriminator.parameters(), config.learning_rate, fused=True)
+        optimiser = Adam(discriminator.parameters(), config.learning_rate)
 
         def loss() -> Tensor:
             batch = next(indices)
@@ -114,7 +117,7 @@ class CIDA(NetworkMethod):
                 discriminator(z.detach(), u).backward()
                 optimiser.step()
             discriminator.clip(config.weight_limit)
-            return task_loss(self.network.head(z), rows.y[batch]) - config.adversary_weight * discriminator(z, u)
+            return label_loss(self.network.head(z), rows.y[batch]) - config.adversary_weight * discriminator(z, u)
 
         minimise(loss, self.network.parameters(), config.steps, config.learning_rate, config.weight_decay)
 

@@ -6,7 +6,7 @@ Nasery et al., "Training for the Future: A Simple Gradient Interpolation Loss to
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 
 import torch
 from torch import Tensor, nn
@@ -15,14 +15,18 @@ from torch.nn import functional
 from tdgbench import Task, around, choice, log_range, setting
 from tdgbench.nn import (
     Convolutions,
+    Loss,
+    LossConfig,
     NetworkMethod,
     Rows,
     StackedLinear,
     TrainingConfig,
     batches,
     minimise,
+    normalisation,
     pooled,
     task_loss,
+    training_loss,
 )
 
 EMBEDDING = 16  # entries of τ(t)
@@ -35,7 +39,7 @@ OfTime = Callable[[Tensor], Tensor]  # F(x, ·) for fixed rows x
 
 
 @dataclass(frozen=True)
-class GIConfig(TrainingConfig):
+class GIConfig(LossConfig, TrainingConfig):
     steps: int = setting(1000, "updates of pre-training on all sources", around(0.25, 2), images=450)
     learning_rate: float = setting(1e-2, "Adam's rate at the first update", log_range(1e-3, 2e-2), images=3e-3)
     weight_decay: float = setting(0.0, "L2 penalty on the weights", choice(0.0, 1e-4, 5e-4, 2e-3))
@@ -68,23 +72,42 @@ class TimeNetwork(nn.Module):
         super().__init__()
         backbone, convolutions = task.backbone, Convolutions(task)
         hidden = (*backbone.hidden, *backbone.head_hidden)
+        self.dropout = backbone.dropout
         self.embedding = nn.Linear(1, EMBEDDING)
+        self.module = nn.Identity() if backbone.module is None else convolutions  # its activations are its own
         self.convolutions = nn.ModuleList(layer for layer in convolutions.layers if isinstance(layer, nn.Conv2d))
+        self.channel_norms = nn.ModuleList(
+            nn.Sequential(*normalisation(backbone, channels, images=True)) for channels in backbone.channels
+        )
         self.channel_activations = nn.ModuleList(map(TimeReLU, backbone.channels))
         self.dense = nn.ModuleList(nn.Linear(*sizes) for sizes in pairwise((convolutions.width + 1, *hidden)))
+        self.norms = nn.ModuleList(nn.Sequential(*normalisation(backbone, units)) for units in backbone.hidden)
         self.activations = nn.ModuleList(map(TimeReLU, hidden))
         self.last = nn.Linear(hidden[-1], task.outputs)
 
     def forward(self, x: Tensor, t: Tensor) -> Tensor:
+        return self.of_time(x)(t)
+
+    def of_time(self, x: Tensor) -> OfTime:
+        """F(x, ·). The backbone's module does not depend on the time, so it runs once for any number of times."""
+        return partial(self._after_module, self.module(x))
+
+    def _after_module(self, x: Tensor, t: Tensor) -> Tensor:
         """`t` is (rows, 1), or (1, 1) for one time."""
         linear, periodic = self.embedding(t).tensor_split([EMBEDDING // 4], dim=1)
         embedding = torch.cat([linear, periodic.sin()], dim=1)  # τ(t), (rows or 1, EMBEDDING)
-        for convolution, activation in zip(self.convolutions, self.channel_activations, strict=True):
-            x = activation(functional.max_pool2d(convolution(x), 2), embedding)
-        x = torch.cat([x.flatten(1), t.expand(len(x), 1)], dim=1)
-        for layer, activation in zip(self.dense, self.activations, strict=True):
-            x = activation(layer(x), embedding)
+        for layer, norm, activation in zip(
+            self.convolutions, self.channel_norms, self.channel_activations, strict=True
+        ):
+            x = activation(norm(functional.max_pool2d(layer(x), 2)), embedding)
+        x = torch.cat([(self._dropped(x) if self.convolutions else x).flatten(1), t.expand(len(x), 1)], dim=1)
+        for layer, norm, activation in zip_longest(self.dense, self.norms, self.activations):
+            in_head = norm is None
+            x = activation(layer(x), embedding) if in_head else self._dropped(activation(norm(layer(x)), embedding))
         return self.last(x)  # (rows, outputs)
+
+    def _dropped(self, x: Tensor) -> Tensor:
+        return functional.dropout(x, self.dropout, self.training)
 
 
 def taylor(function: OfTime, t: float, delta: Tensor) -> Tensor:
@@ -93,12 +116,14 @@ def taylor(function: OfTime, t: float, delta: Tensor) -> Tensor:
     return value + change
 
 
-def worst_delta(function: OfTime, y: Tensor, t: float, delta: Tensor, config: GIConfig) -> Tensor:
+def worst_delta(
+    function: OfTime, y: Tensor, t: float, delta: Tensor, config: GIConfig, loss: Loss = task_loss
+) -> Tensor:
     """Gradient ascent on the Taylor loss from `delta`, within ±Δ."""
     for _ in range(config.ascent_steps):
         delta = delta.detach().requires_grad_()
         # Each row's δ follows its own row's loss, not that loss over the batch size.
-        (gradient,) = torch.autograd.grad(len(delta) * task_loss(taylor(function, t, delta), y), delta)
+        (gradient,) = torch.autograd.grad(len(delta) * loss(taylor(function, t, delta), y), delta)
         delta = (delta + config.ascent_rate * gradient).clamp(-config.max_delta, config.max_delta)
         if gradient.abs().mean() < FLAT_GRADIENT:
             break
@@ -114,6 +139,7 @@ class GI(NetworkMethod):
     min_sources = 2
     Config = GIConfig
     config: GIConfig
+    network: TimeNetwork
 
     def build(self) -> nn.Module:
         return TimeNetwork(self.task)
@@ -121,6 +147,8 @@ class GI(NetworkMethod):
     def train(self, sources: Sequence[Rows]) -> None:
         times = [self._scaled(time) for time in self.times]
         self._pretrain(sources, times)
+        # Batch statistics would tie one row's ∂F/∂t to the others' δ, and dropout would change F under the ascent.
+        self.network.eval()
         for rows, t in list(zip(sources, times, strict=True))[-FINETUNED_SOURCES:]:
             self._finetune(rows, t)
 
@@ -131,26 +159,26 @@ class GI(NetworkMethod):
         return min(max(self.position(time) / len(self.times), -MAX_TIME), MAX_TIME)
 
     def _pretrain(self, sources: Sequence[Rows], times: Sequence[float]) -> None:
-        config, rows = self.config, pooled(sources)
+        config, rows, label_loss = self.config, pooled(sources), training_loss(self.config, self.task)
         t = torch.cat([source.x.new_full((len(source), 1), t) for source, t in zip(sources, times, strict=True)])
         indices = batches(len(rows), config.batch_size)
 
         def loss() -> Tensor:
             index = next(indices)
-            return task_loss(self.network(rows.x[index], t[index]), rows.y[index])
+            return label_loss(self.network(rows.x[index], t[index]), rows.y[index])
 
         minimise(loss, self.network.parameters(), config.steps, config.learning_rate, config.weight_decay)
 
     def _finetune(self, rows: Rows, t: float) -> None:
-        config = self.config
+        config, label_loss = self.config, training_loss(self.config, self.task)
         indices = batches(len(rows), config.batch_size)
 
         def loss() -> Tensor:
             batch = rows[next(indices)]
-            function = partial(self.network, batch.x)
+            function = self.network.of_time(batch.x)
             start = batch.x.new_empty(len(batch), 1).uniform_(-config.max_delta, config.max_delta)
-            delta = worst_delta(function, batch.y, t, start, config)
-            plain = task_loss(function(delta.new_full((1, 1), t)), batch.y)
-            return task_loss(taylor(function, t, delta), batch.y) + config.plain_weight * plain
+            delta = worst_delta(function, batch.y, t, start, config, label_loss)
+            plain = label_loss(function(delta.new_full((1, 1), t)), batch.y)
+            return label_loss(taylor(function, t, delta), batch.y) + config.plain_weight * plain
 
         minimise(loss, self.network.parameters(), config.finetune_steps, config.finetune_rate, config.weight_decay)

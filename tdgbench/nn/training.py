@@ -2,16 +2,16 @@
 
 import contextlib
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from tdgbench.core.settings import Config, around, choice, log_range, setting
 from tdgbench.errors import TdgError
+from tdgbench.nn.adam import Adam, Parameters
+from tdgbench.nn.losses import Loss, task_loss
 
 
 @dataclass(frozen=True)
@@ -30,16 +30,20 @@ class Rows:
 
     x: Tensor
     y: Tensor
+    # Each row's own time, for a method with `uses_row_times`. It is float64, since float32 would round Unix times.
+    times: Tensor | None = field(default=None, kw_only=True)
 
     def __len__(self) -> int:
         return len(self.y)
 
     def __getitem__(self, index: Tensor | slice) -> "Rows":
-        return Rows(self.x[index], self.y[index])
+        return Rows(self.x[index], self.y[index], times=None if self.times is None else self.times[index])
 
 
 def pooled(domains: Sequence[Rows]) -> Rows:
-    return Rows(torch.cat([rows.x for rows in domains]), torch.cat([rows.y for rows in domains]))
+    x, y = torch.cat([rows.x for rows in domains]), torch.cat([rows.y for rows in domains])
+    times = [rows.times for rows in domains if rows.times is not None]
+    return Rows(x, y, times=torch.cat(times) if len(times) == len(domains) else None)
 
 
 def batches(rows: int, size: int) -> Iterator[Tensor]:
@@ -58,13 +62,6 @@ def batch_from_each(domains: Sequence[Rows], size: int) -> Iterator[Rows]:
         yield everything[starts + torch.randint(2**62, (len(domains), size)) % counts]
 
 
-def task_loss(outputs: Tensor, y: Tensor) -> Tensor:
-    """Mean cross-entropy for class indices, or squared error for values. `outputs` is (*y.shape, outputs)."""
-    if y.is_floating_point():
-        return functional.mse_loss(outputs.squeeze(-1), y)
-    return functional.cross_entropy(outputs.flatten(0, -2), y.flatten())
-
-
 @contextlib.contextmanager
 def _without_denormals() -> Iterator[None]:
     """Weight decay drives unused weights into the denormal range, where arithmetic is many times slower."""
@@ -78,36 +75,31 @@ def _without_denormals() -> Iterator[None]:
 @_without_denormals()
 def minimise(
     loss: Callable[[], Tensor],
-    parameters: Iterable[Tensor] | Iterable[dict[str, Any]],
+    parameters: Parameters,
     steps: int,
     learning_rate: float,
     weight_decay: float = 0.0,
     max_norm: float | None = None,
 ) -> None:
     """Take `steps` steps down `loss`, which draws its own batch. `parameters` may be torch's parameter groups."""
-    optimiser = torch.optim.Adam(parameters, lr=learning_rate, weight_decay=weight_decay, fused=True)
-    rates = [group["lr"] for group in optimiser.param_groups]
-    weights = [weight for group in optimiser.param_groups for weight in group["params"]]
+    optimiser = Adam(parameters, learning_rate, weight_decay)
     for step in range(steps):
-        for group, rate in zip(optimiser.param_groups, rates, strict=True):
-            group["lr"] = rate * (1 + math.cos(math.pi * step / steps)) / 2
         value = loss()
         if not math.isfinite(value.item()):
             raise TdgError(f"the training loss became {value.item()} at step {step + 1}; try a lower learning rate")
-        for weight in weights:
-            weight.grad = None
+        optimiser.zero_grad()
         value.backward()
         if max_norm is not None:
-            nn.utils.clip_grad_norm_(weights, max_norm, foreach=True)
-        optimiser.step()
+            nn.utils.clip_grad_norm_(optimiser.weights, max_norm, foreach=True)
+        optimiser.step((1 + math.cos(math.pi * step / steps)) / 2)
 
 
-def train_supervised(network: nn.Module, rows: Rows, config: TrainingConfig) -> None:
+def train_supervised(network: nn.Module, rows: Rows, config: TrainingConfig, loss: Loss = task_loss) -> None:
     """Empirical risk minimisation on shuffled minibatches of `rows`."""
     indices = batches(len(rows), config.batch_size)
 
-    def loss() -> Tensor:
+    def batch_loss() -> Tensor:
         batch = rows[next(indices)]
-        return task_loss(network(batch.x), batch.y)
+        return loss(network(batch.x), batch.y)
 
-    minimise(loss, network.parameters(), config.steps, config.learning_rate, config.weight_decay)
+    minimise(batch_loss, network.parameters(), config.steps, config.learning_rate, config.weight_decay)
