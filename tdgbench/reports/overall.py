@@ -68,7 +68,10 @@ def _line(board: Board, standings: Standings, row: str, baseline: str) -> Line:
     times = [
         max(s, SHORTEST_SECONDS) for entry in own if not entry.shipped and (s := median_seconds(entry)) is not None
     ]
-    ratio = ratio_of(shared_tests(board, row, baseline))
+    # Where it has no score, the baseline stands in for it, or lacking the hard data sets would pay.
+    shared = {theirs: ours for ours, theirs in shared_tests(board, row, baseline)}
+    everywhere = [entry for entry in standings if entry.row == baseline]
+    ratio = ratio_of([(shared.get(entry, entry), entry) for entry in everywhere]) if shared else None
     return Line(
         row, board.rows[row], ratio, win_rate(ranks, rivals), fmean(ranks), geometric_mean(times) if times else None
     )
@@ -95,7 +98,7 @@ def _table(lines: list[Line], baseline: str | None, count: int) -> Table:
         else f"Intervals need {FEWEST_DATASETS} data sets.",
     ]
     if any(line.wins.datasets < count for line in lines):
-        notes.append("A row that lacks some data sets is not strictly comparable with the others.")
+        notes.append("A data set that a method lacks counts as 1 in its error ratio, and not at all in its other figures.")
     ratio = [f"Error ratio\nto {baseline}"] if with_ratios else []
     return Table(["Method", *ratio, "Win rate", "Mean rank", "Data sets"], rows, notes)
 
