@@ -14,6 +14,7 @@ import numpy as np
 from tdgbench import Config, Domain, Method, State, Task, TdgError, around, linear_range, log_range, setting
 
 MAX_COLUMNS = 100  # that one tree considers, which bounds its cost on images and wide tables
+BINNING_CELLS = 10**7  # sampled to place the bins, at 12 bytes each
 # With many classes, rounds are fewer and bolder.
 FEWEST_ROUNDS = 35
 FEWEST_LEAVES = 6
@@ -123,6 +124,7 @@ class BoostedTrees(Method):
             "cat_smooth": 2,
             "max_cat_threshold": 128,
             "min_data_in_bin": 1,
+            "bin_construct_sample_cnt": min(200_000, BINNING_CELLS // columns),
             "max_bin": 255 if columns <= MAX_COLUMNS else 31,
             "feature_fraction": min(config.column_share, MAX_COLUMNS / columns),
             "lambda_l2": config.l2_weight,

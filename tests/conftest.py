@@ -21,7 +21,7 @@ def private_cache():
 
 
 class InlinePool:
-    def __init__(self, jobs):
+    def __init__(self, jobs, time_limit):
         pass
 
     def capacity(self):
@@ -33,6 +33,9 @@ class InlinePool:
         future = Future()
         future.set_result(perform(job, split.problems))
         return future
+
+    def outcome(self, future):
+        return future.result()
 
     def close(self):
         pass

@@ -12,11 +12,26 @@ jobs:
   ci:
     runs-on: ubuntu-latest
     timeout-minutes: 30
+    env:
+      TDGBENCH_CACHE: ${{ github.workspace }}/.cache/tdgbench
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
           cache: pip
           cache-dependency-path: constraints.txt
+      - uses: actions/cache@v5
+        with:
+          path: ${{ env.TDGBENCH_CACHE }}/data
+          key: data-${{ hashFiles('datasets/*.py') }}
+          restore-keys: data-
+      - name: Fetch the gate's real data
+        run: make install && .venv/bin/tdgbench fetch elec2 house
       - run: bash .ci/run
+        env:
+          GATE_ARGS: --strict
+          GATE_TABLE: ${{ runner.temp }}/gate.txt
+      - name: Show the gate's table
+        if: always()
+        run: printf '## Accuracy gate\n\n~~~\n%s\n~~~\n' "$(cat "$RUNNER_TEMP/gate.txt")" >> "$GITHUB_STEP_SUMMARY"

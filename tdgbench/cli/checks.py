@@ -16,6 +16,7 @@ from tdgbench.cli.options import (
     PluginFiles,
     Scheduler,
     Strict,
+    TimeLimit,
     TunedFolder,
     app,
     parse_assignments,
@@ -37,6 +38,7 @@ def check(
     jobs: Jobs = None,
     device: Device = "cpu",
     scheduler: Scheduler = None,
+    time_limit: TimeLimit = None,
     strict: Strict = False,
 ) -> None:
     """Retrain cells and compare them with stored results. Fails on a regression or a missing cell."""
@@ -53,6 +55,7 @@ def check(
         jobs=jobs,
         device=device,
         scheduler=scheduler,
+        time_limit=time_limit,
         strict=strict,
     )
     print(result)

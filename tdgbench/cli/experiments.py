@@ -22,6 +22,7 @@ from tdgbench.cli.options import (
     Scheduler,
     Seeds,
     Strict,
+    TimeLimit,
     TunedFolder,
     app,
     parse_assignments,
@@ -78,6 +79,7 @@ def run(
     jobs: Jobs = None,
     device: Device = "cpu",
     scheduler: Scheduler = None,
+    time_limit: TimeLimit = None,
     strict: Strict = False,
     skip_missing: Annotated[
         bool, typer.Option("--skip-missing", help="Skip even named data sets without data.")
@@ -102,6 +104,7 @@ def run(
         jobs=jobs,
         device=device,
         scheduler=scheduler,
+        time_limit=time_limit,
         strict=strict,
         skip_missing=skip_missing,
         pictures=pictures,
@@ -124,6 +127,7 @@ def tune(
     jobs: Jobs = None,
     device: Device = "cpu",
     scheduler: Scheduler = None,
+    time_limit: TimeLimit = None,
     strict: Strict = False,
 ) -> None:
     """Search settings on the last source domain. `run` with the same --out then uses them."""
@@ -140,6 +144,7 @@ def tune(
         jobs=jobs,
         device=device,
         scheduler=scheduler,
+        time_limit=time_limit,
         strict=strict,
     )
     print(tuning)
@@ -160,6 +165,7 @@ def study(
     jobs: Jobs = None,
     device: Device = "cpu",
     scheduler: Scheduler = None,
+    time_limit: TimeLimit = None,
     strict: Strict = False,
 ) -> None:
     """Run the CTOT paper's further experiments, then write the report."""
@@ -174,6 +180,7 @@ def study(
             jobs=jobs,
             device=device,
             scheduler=scheduler,
+            time_limit=time_limit,
             strict=strict,
         )
     )

@@ -42,6 +42,9 @@ MetricNames = Annotated[
 Horizon = Annotated[
     str, typer.Option("--horizon", metavar="H[,H]", help="Periods from the last one trained on to the tested one.")
 ]
+TimeLimit = Annotated[
+    float | None, typer.Option("--time-limit", metavar="SECONDS", help="Fail a fit that takes longer.")
+]
 Strict = Annotated[bool, typer.Option("--strict", help="Make missing data an error.")]
 
 

@@ -18,6 +18,7 @@ from tdgbench.cli.options import (
     PluginFiles,
     Scheduler,
     Seeds,
+    TimeLimit,
     app,
     parse_assignments,
 )
@@ -65,6 +66,7 @@ def backtest(
     jobs: Jobs = None,
     device: Device = "cpu",
     scheduler: Scheduler = None,
+    time_limit: TimeLimit = None,
 ) -> None:
     """Compare methods on the last periods of your own table, and recommend one."""
     results = tables.backtest(
@@ -89,6 +91,7 @@ def backtest(
         jobs=jobs,
         device=device,
         scheduler=scheduler,
+        time_limit=time_limit,
     )
     finish(results)
 

@@ -1,7 +1,8 @@
 """`run`: methods on data sets with several seeds, then the report."""
 
+import contextlib
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from tdgbench.experiments.plan import plan, seed_list
 from tdgbench.experiments.runner import Runner
 from tdgbench.reports import Choices, Report, write_report
 from tdgbench.store.folders import protocol_folder
+from tdgbench.store.locks import locked
 from tdgbench.store.records import Record
 from tdgbench.store.tuned import tuned_folders
 
@@ -52,6 +54,7 @@ def run(
     jobs: int | None = None,
     device: str = "cpu",
     scheduler: str | None = None,
+    time_limit: float | None = None,
     strict: bool = False,
     skip_missing: bool = False,
     pictures: bool = False,
@@ -75,20 +78,20 @@ def run(
         tuned: A folder of tuned settings, in place of `out`/tuned. The shipped ones fill the gaps.
         jobs: Worker processes; by default one a core.
         scheduler: A Dask scheduler's address, in place of local workers.
+        time_limit: Seconds after which a fit, with its predictions, is stopped and fails.
         strict: Make missing data an error for the default data sets too.
         skip_missing: Mark named data sets as missing where their data is absent, unless `strict`.
         pictures: Store arrays for figures beside each record.
         with_reference: Show the shipped results of the other methods in the report.
     """
     registry, out, test = Registry(plugins), Path(out), Protocol.given(protocol, folds, horizon)
-    folder = protocol_folder(out, test.name, test.horizons)
     entries, recipes = registry.select_methods(methods), registry.select_datasets(datasets)
     metrics = registry.select_metrics(metric, (recipe.task.kind for recipe in recipes))
     planned = partial(
         plan,
         datasets=recipes,
         seeds=seed_list(seeds),
-        folder=folder,
+        folder=out,
         protocol=test,
         metrics=metrics,
         tuned=tuned_folders(out, tuned),
@@ -97,8 +100,12 @@ def run(
     if oracle:
         learners = planned(registry.select_methods(ORACLE_LEARNERS))
         runs += [learner.as_oracle() for learner in learners if learner.forecast.horizon == test.horizons[0]]
-    if folder != out:
-        say(f"{out} holds the records of another protocol or horizon; these go to {folder}")
-    with Runner(out, jobs, device, scheduler) as runner:
-        records = runner.complete(runs, require_data=strict or (datasets is not None and not skip_missing))
-    return Results(records, write_report(folder, registry, list(metrics.values()) or None, Choices(with_reference)))
+    runner = Runner(out, jobs, device, scheduler, time_limit)
+    with locked(out), contextlib.ExitStack() as locks:
+        if (folder := protocol_folder(out, test.name, test.horizons)) != out:
+            say(f"{out} holds the records of another protocol or horizon; these go to {folder}")
+            locks.enter_context(locked(folder))
+            runs = [replace(run, folder=folder / run.folder.relative_to(out)) for run in runs]
+        with runner:
+            records = runner.complete(runs, require_data=strict or (datasets is not None and not skip_missing))
+        return Results(records, write_report(folder, registry, list(metrics.values()) or None, Choices(with_reference)))

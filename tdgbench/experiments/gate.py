@@ -94,6 +94,7 @@ def check(
     jobs: int | None = None,
     device: str = "cpu",
     scheduler: str | None = None,
+    time_limit: float | None = None,
     strict: bool = False,
 ) -> Check:
     """Retrain cells with today's code and settings, and compare them with stored results, which stay as they are.
@@ -119,7 +120,7 @@ def check(
     screening = [first_seed + seed for seed in seed_list(seeds)]
     confirming = range(first_seed, first_seed + max(seeds, CONFIRMING_SEEDS))
 
-    with tempfile.TemporaryDirectory() as scratch, Runner(Path(scratch), jobs, device, scheduler) as runner:
+    with tempfile.TemporaryDirectory() as scratch, Runner(Path(scratch), jobs, device, scheduler, time_limit) as runner:
         cells, missing, runs_folder = [], [], Path(scratch)
         for method, dataset in pairs:
             own = by_cell.get((method.name, dataset.name), [])

@@ -2,8 +2,6 @@
 
 import dataclasses
 import functools
-import importlib
-import sys
 import threading
 import traceback
 from collections.abc import Sequence
@@ -76,7 +74,6 @@ def _perform(job: Job, problems: Sequence[Problem]) -> Outcome:
     require_device(job.device)
     methods = [job.method.create(job.settings, job.seed, job.device) for _ in problems]
     stages = Stages(job.stage_folder, job.method.code + job.backbone_code)
-    _finish_importing_torch()
 
     start = clocks()
     for method, problem in zip(methods, problems, strict=True):
@@ -104,12 +101,6 @@ def _prediction(target: int, readout: dict[str, Any], method: Method, problem: P
     method.config = dataclasses.replace(method.config, **readout)
     rows = problem.tested[target]
     return checked_prediction(method, rows.x, rows.time, problem.task, rows.times)
-
-
-def _finish_importing_torch() -> None:
-    """The first optimiser of a process imports torch's compiler, which takes seconds that are not the run's."""
-    if "torch" in sys.modules:
-        importlib.import_module("torch._dynamo")
 
 
 def _pictures(method: Method, problem: Problem, target: int) -> Arrays:

@@ -2,7 +2,6 @@
 
 import dataclasses
 import functools
-import re
 from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from pathlib import Path
@@ -16,17 +15,20 @@ from tdgbench.console import say, warn
 from tdgbench.core.fitting import require_device
 from tdgbench.core.stages import Arrays
 from tdgbench.errors import DataUnavailable, TdgError
+from tdgbench.experiments.cluster import DaskPool
 from tdgbench.experiments.fits import Fit, fits_of
-from tdgbench.experiments.jobs import Job, Outcome, failure
+from tdgbench.experiments.jobs import Job, Outcome
 from tdgbench.experiments.plan import Run
 from tdgbench.experiments.progress import RunProgress
-from tdgbench.experiments.workers import DaskPool, LocalPool, Pool
+from tdgbench.experiments.workers import LocalPool, Pool
 from tdgbench.grouping import grouped
 from tdgbench.metrics import METRICS
 from tdgbench.store.folders import read_record, write_names, write_record
 from tdgbench.store.predictions import Labels, blaming_metric, has_labels, labels_path, write_labels
 from tdgbench.store.records import DamagedRecord, Record, as_json
 from tdgbench.store.scores import with_scores
+
+MAX_SECONDS = 10**7
 
 
 class Runner:
@@ -36,10 +38,20 @@ class Runner:
     """
 
     def __init__(
-        self, out: Path | None, jobs: int | None = None, device: str = "cpu", scheduler: str | None = None
+        self,
+        out: Path | None,
+        jobs: int | None = None,
+        device: str = "cpu",
+        scheduler: str | None = None,
+        time_limit: float | None = None,
     ) -> None:
         if jobs is not None and jobs < 1 and jobs != -1:
             raise TdgError(f"the number of jobs must be at least 1, or -1 for one a core, not {jobs}")
+        if time_limit is not None and not 0 < time_limit <= MAX_SECONDS:
+            raise TdgError(f"the time limit must be above 0 and at most {MAX_SECONDS:,} seconds, not {time_limit}")
+        if time_limit and scheduler:
+            raise TdgError("--time-limit ends a worker process, which on a cluster is not ours to end; leave one out")
+        self.time_limit = time_limit
         require_device(device, here=not scheduler)
         self.jobs = loky.cpu_count() if jobs in (None, -1) else jobs
         self.device = device
@@ -110,7 +122,9 @@ class Runner:
         return record if any(map(Path.exists, earlier)) else write_record(run.folder, record)
 
     def _perform(self, runs: Sequence[Run]) -> Iterator[tuple[Run, Record]]:
-        self._pool = pool = self._pool or (DaskPool(self.scheduler) if self.scheduler else LocalPool(self.jobs))
+        self._pool = pool = self._pool or (
+            DaskPool(self.scheduler) if self.scheduler else LocalPool(self.jobs, self.time_limit)
+        )
         queue, in_flight = fits_of(runs), dict[Future[Outcome], Fit]()
         while True:
             for _, fit in zip(range(pool.capacity() - len(in_flight)), queue, strict=False):
@@ -118,7 +132,7 @@ class Runner:
             if not in_flight:
                 return
             for future in wait(in_flight, timeout=1, return_when=FIRST_COMPLETED).done:
-                fit, outcome = in_flight.pop(future), _outcome_of(future)
+                fit, outcome = in_flight.pop(future), pool.outcome(future)
                 yield from ((run, self._store(run, fit, outcome)) for run in fit.runs)
 
     def _job(self, fit: Fit) -> Job:
@@ -171,12 +185,3 @@ def _pictures(fit: Fit, outcome: Outcome, labels: Labels) -> Arrays:
         for index, (x, y) in enumerate([*rows, (problem.tested[len(rows)].x, labels.y)]):
             arrays |= {f"x{index}": x, f"y{index}": y}
     return arrays
-
-
-def _outcome_of(future: Future[Outcome]) -> Outcome:
-    try:
-        return future.result()
-    except Exception as error:  # `perform` catches a method's own errors, so this is the worker's end
-        signal = re.search(r"SIG[A-Z]+", str(error))
-        how = signal[0] if signal else type(error).__name__
-        return failure(f"the worker process died ({how}): it crashed, was killed or ran out of memory", error)

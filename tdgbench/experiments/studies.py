@@ -13,6 +13,7 @@ from tdgbench.experiments.benchmark import DEFAULT_OUT, Results
 from tdgbench.experiments.plan import Run, plan
 from tdgbench.experiments.runner import Runner
 from tdgbench.reports import report
+from tdgbench.store.locks import locked
 from tdgbench.store.tuned import tuned_folders
 
 
@@ -26,6 +27,7 @@ def study(
     jobs: int | None = None,
     device: str = "cpu",
     scheduler: str | None = None,
+    time_limit: float | None = None,
     strict: bool = False,
 ) -> Results:
     """Run studies into sub-folders of `out`, then write its report.
@@ -59,9 +61,11 @@ def study(
             pictures=arm.pictures,
         )
     runs.sort(key=lambda run: (run.dataset.order, run.dataset.name))
-    with Runner(out, jobs, device, scheduler) as runner:
-        records = runner.complete(runs, require_data=strict or datasets is not None)
-    return Results(records, report(out))
+    runner = Runner(out, jobs, device, scheduler, time_limit)
+    with locked(out):
+        with runner:
+            records = runner.complete(runs, require_data=strict or datasets is not None)
+        return Results(records, report(out))
 
 
 def _settings(arm: Arm, method: MethodEntry, given: dict[str, Any]) -> dict[str, Any]:

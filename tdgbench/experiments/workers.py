@@ -1,11 +1,15 @@
-"""Pools of workers: processes on this machine, or a Dask cluster. A split's rows reach each worker once."""
+"""A pool of worker processes on this machine. A split's rows reach each worker once."""
 
+import contextlib
+import ctypes
+import faulthandler
 import functools
-import logging
 import os
 import pickle
+import re
 import shutil
 import signal
+import sys
 import tempfile
 import threading
 import time
@@ -13,17 +17,16 @@ import uuid
 import weakref
 from concurrent.futures import Future
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Protocol
 
 import cloudpickle
 import loky
+from loky.backend import resource_tracker
 
-from tdgbench.console import say
 from tdgbench.core.splits import Problem, Split
-from tdgbench.errors import TdgError
-from tdgbench.experiments.jobs import Job, Outcome, perform
+from tdgbench.experiments.jobs import Job, Outcome, failure, perform
 
-CONNECT_SECONDS = 5
+_SET_PARENT_DEATH_SIGNAL = 1
 _ENVIRONMENT = {
     **dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1"),
     # Else glibc hands each step's tensors back to the kernel, and the next step faults them in again.
@@ -40,6 +43,9 @@ class Pool(Protocol):
 
     def submit(self, job: Job, split: Split) -> Future[Outcome]: ...
 
+    def outcome(self, future: Future[Outcome]) -> Outcome:
+        """Of a job that has ended, in whatever way."""
+
     def close(self) -> None:
         """Abandon the jobs in flight."""
 
@@ -47,30 +53,43 @@ class Pool(Protocol):
 class LocalPool:
     """One executor for each worker, because a killed process breaks its executor and all jobs in it."""
 
-    def __init__(self, jobs: int) -> None:
-        self.jobs = jobs
+    def __init__(self, jobs: int, time_limit: float | None = None) -> None:
+        self.jobs, self.time_limit = jobs, time_limit
         self.slots: list[tuple[loky.ProcessPoolExecutor, Future[Outcome]]] = []
+        self.overruns: dict[Future[Outcome], Path] = {}  # where a job that is stopped leaves its stack
         self.folder = Path(tempfile.mkdtemp(prefix="tdgbench-"))
+        resource_tracker.register(str(self.folder), "folder")  # removed even if this process is killed
         self.files: weakref.WeakKeyDictionary[Split, Path] = weakref.WeakKeyDictionary()
 
     def capacity(self) -> int:
         return self.jobs
 
     def submit(self, job: Job, split: Split) -> Future[Outcome]:
-        executor = self._idle_executor() or _new_executor(self.folder)
+        overrun = self.folder / uuid.uuid4().hex
+        task = (_perform_on_file, job, self._file(split), self.time_limit, overrun)
+        executor = self._idle_executor() or _new_executor()
         try:
-            future = executor.submit(_perform_on_file, job, self._file(split))
+            future = executor.submit(*task)
         except loky.BrokenProcessPool:
             executor.shutdown(kill_workers=True)
-            executor = _new_executor(self.folder)
-            future = executor.submit(_perform_on_file, job, self._file(split))
+            executor = _new_executor()
+            future = executor.submit(*task)
         self.slots.append((executor, future))
+        self.overruns[future] = overrun
         return future
+
+    def outcome(self, future: Future[Outcome]) -> Outcome:
+        overrun = self.overruns.pop(future)
+        if future.exception() and overrun.exists() and (stack := overrun.read_text(errors="replace")):
+            reason = f"it took longer than the time limit of {self.time_limit:g} seconds"
+            return Outcome(details={"reason": reason, "traceback": stack})
+        return outcome_of(future)
 
     def close(self) -> None:
         for executor, _ in self.slots:
             executor.shutdown(kill_workers=True)
         shutil.rmtree(self.folder, ignore_errors=True)
+        resource_tracker.unregister(str(self.folder), "folder")
 
     def _file(self, split: Split) -> Path:
         """A file spares both sides the copy in memory that a pipe would need. It lasts as long as the split."""
@@ -89,8 +108,8 @@ class LocalPool:
         return None
 
 
-def _new_executor(folder: Path) -> loky.ProcessPoolExecutor:
-    return loky.ProcessPoolExecutor(1, initializer=_start_worker, initargs=(os.getpid(), folder), env=_ENVIRONMENT)
+def _new_executor() -> loky.ProcessPoolExecutor:
+    return loky.ProcessPoolExecutor(1, initializer=_start_worker, initargs=(os.getpid(),), env=_ENVIRONMENT)
 
 
 @functools.lru_cache(maxsize=1)
@@ -100,82 +119,40 @@ def _problems_in(path: Path) -> tuple[Problem, ...]:
         return pickle.load(file)
 
 
-def _perform_on_file(job: Job, path: Path) -> Outcome:
-    return perform(job, _problems_in(path))
+def _perform_on_file(job: Job, path: Path, time_limit: float | None, overrun: Path) -> Outcome:
+    problems = _problems_in(path)
+    if time_limit is None:
+        return perform(job, problems)
+    with contextlib.suppress(Exception):  # importing is not the run's time, and `perform` reports its failure
+        job.method.load()
+    with overrun.open("w") as stack:
+        faulthandler.dump_traceback_later(time_limit, file=stack, exit=True)  # which works inside a C call too
+        try:
+            return perform(job, problems)
+        finally:
+            faulthandler.cancel_dump_traceback_later()
 
 
-def _start_worker(driver: int, folder: Path) -> None:
+def outcome_of(future: Future[Outcome]) -> Outcome:
+    try:
+        return future.result()
+    except Exception as error:  # `perform` catches a method's own errors, so this is the worker's end
+        signalled = re.search(r"SIG[A-Z]+", str(error))
+        how = signalled[0] if signalled else type(error).__name__
+        return failure(f"the worker process died ({how}): it crashed, was killed or ran out of memory", error)
+
+
+def _start_worker(driver: int) -> None:
     """Leave Ctrl-C to the driver, keep a method's prints off standard output, and end when the driver does."""
 
     def watch() -> None:
         while os.getppid() == driver:
             time.sleep(0.5)
-        shutil.rmtree(folder, ignore_errors=True)
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     os.dup2(2, 1)
+    if sys.platform == "linux":  # the watching thread cannot run during a C call that holds the interpreter
+        ctypes.CDLL(None).prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGKILL)
     if os.getppid() == driver:
         threading.Thread(target=watch, daemon=True).start()
-
-
-class DaskPool:
-    """The rows and any plug-in's text go through the scheduler, so the workers need tdgbench but no shared disk."""
-
-    def __init__(self, scheduler: str) -> None:
-        try:
-            import dask
-            import distributed
-        except ImportError:
-            raise TdgError("--scheduler needs Dask: in the checkout, run pip install '.[cluster]'") from None
-        self.settings = dask.config.set({"distributed.admin.large-graph-warning-threshold": "100GB"})
-        logging.getLogger("distributed").setLevel(logging.CRITICAL)
-        try:
-            self.client = distributed.Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
-        except (OSError, ValueError) as error:
-            raise TdgError(f"cannot reach the Dask scheduler at {scheduler}: {error}") from None
-        self.scheduler = scheduler
-        self.executor = self.client.get_executor(pure=False)
-        self.idle = False
-        self.rows: weakref.WeakKeyDictionary[Split, Any] = weakref.WeakKeyDictionary()
-
-    def capacity(self) -> int:
-        try:
-            workers = len(self.client.nthreads())
-        except Exception:  # Dask reports a lost scheduler with several unrelated exceptions
-            raise TdgError(f"lost the Dask scheduler at {self.scheduler}; the same command resumes") from None
-        if not workers and not self.idle:
-            say(f"waiting for a worker to join {self.scheduler}")
-        self.idle = not workers
-        return 2 * max(workers, 1)  # a second job for each worker hides the time of transfer
-
-    def submit(self, job: Job, split: Split) -> Future[Outcome]:
-        if split not in self.rows:  # as a task and not scattered, so that they outlive a worker that is killed
-            self.rows[split] = self.client.submit(_kept, _Sealed(split.problems), pure=False)
-        return self.executor.submit(_perform_sealed, _Sealed(job), self.rows[split])
-
-    def close(self) -> None:
-        self.client.close()
-        self.settings.__exit__(None, None, None)
-
-
-class _Sealed:
-    """Dask takes a dataclass argument apart and rebuilds it; an ordinary object is passed whole."""
-
-    def __init__(self, content: Any) -> None:
-        self.content = content
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _unpickled, (cloudpickle.dumps(self.content),)  # Dask would refer to a plug-in's backbone by name
-
-
-def _unpickled(content: bytes) -> _Sealed:
-    return _Sealed(pickle.loads(content))
-
-
-def _kept(rows: _Sealed) -> _Sealed:
-    return rows
-
-
-def _perform_sealed(job: _Sealed, rows: _Sealed) -> Outcome:
-    return perform(job.content, rows.content)

@@ -98,7 +98,9 @@ def _table(lines: list[Line], baseline: str | None, count: int) -> Table:
         else f"Intervals need {FEWEST_DATASETS} data sets.",
     ]
     if any(line.wins.datasets < count for line in lines):
-        notes.append("A data set that a method lacks counts as 1 in its error ratio, and not at all in its other figures.")
+        notes.append(
+            "A data set that a method lacks counts as 1 in its error ratio, and not at all in its other figures."
+        )
     ratio = [f"Error ratio\nto {baseline}"] if with_ratios else []
     return Table(["Method", *ratio, "Win rate", "Mean rank", "Data sets"], rows, notes)
 

@@ -113,8 +113,8 @@ def _legend(board: Board, standings: Standings, seeds: int) -> list[str]:
     if standings:
         notes.append(
             "Underlined: the best mean. Bold: the set of methods that may be the best; every other is clearly behind "
-            f"(multiple comparisons with the best at {CONFIDENCE:.0%}, over the tested rows and the seeds). An unsteady "
-            "method can stay in the set with a poor mean."
+            f"(multiple comparisons with the best at {CONFIDENCE:.0%}, over the tested rows and the seeds). "
+            "An unsteady method can stay in the set with a poor mean."
         )
     if any(not gap.covers_seeds for gap in differences.values()):
         notes.append(ROWS_ONLY)

@@ -20,6 +20,7 @@ from tdgbench.reports.backtest import recommend
 from tdgbench.reports.board import boards_by_horizon, entries_of
 from tdgbench.store.backtests import FILE, Overview, Summary, write_overview
 from tdgbench.store.folders import read_records, record_files, set_aside
+from tdgbench.store.locks import locked
 from tdgbench.store.predictions import scored
 from tdgbench.tables.cells import Conventions, Names, split
 from tdgbench.tables.drift import measure_drift
@@ -66,6 +67,7 @@ def backtest(
     jobs: int | None = None,
     device: str = "cpu",
     scheduler: str | None = None,
+    time_limit: float | None = None,
 ) -> Backtest:
     """Test methods on each of a table's last `folds` periods, using only earlier ones, and write the report.
 
@@ -97,19 +99,18 @@ def backtest(
     metrics = registry.select_metrics(metric, [recipe.task.kind])
     runs = plan(entries, [recipe], seeds, out, protocol=protocol, metrics=metrics, settings=settings)
     overview = _overview(table, question, understanding, runs)
-    with Runner(out, jobs, device, scheduler) as runner:
-        overview.summary.announce()
+    runner = Runner(out, jobs, device, scheduler, time_limit)
+    overview.summary.announce()
+    with locked(out):
+        _require_own_folder(out, table)  # another command may have had it meanwhile
         _set_aside_other_runs(out, runs, device)
         write_overview(out, overview)
-        records = runner.complete(runs)
-    boards = boards_by_horizon(entries_of(out, scored(out, records, list(metrics.values())), metrics))
+        with runner:
+            records = runner.complete(runs)
+        written = write_report(out, registry, None, Choices())
+        boards = boards_by_horizon(entries_of(out, scored(out, records, list(metrics.values())), metrics))
     choice = recommend(boards[protocol.horizons[0]], overview.simplest_first)
-    return Backtest(
-        records,
-        write_report(out, registry, None, Choices()),
-        choice.method if choice else None,
-        overview.summary.warnings,
-    )
+    return Backtest(records, written, choice.method if choice else None, overview.summary.warnings)
 
 
 def _require_own_folder(out: Path, table: Source) -> None:

@@ -1,9 +1,11 @@
 import sys
+from pathlib import Path
 
 import pytest
 
 from tdgbench import TdgError
 from tdgbench.catalog.entries import describe_method
+from tdgbench.catalog.fingerprint import _without_prose, method_fingerprint
 from tdgbench.catalog.registry import Registry
 
 PLUGIN = """import numpy as np
@@ -97,3 +99,19 @@ def test_an_entry_point_adds_a_method(tmp_path, monkeypatch):
 def test_a_faulty_plugin_is_explained(tmp_path, text, message):
     with pytest.raises(TdgError, match=message):
         code_of(tmp_path / "mine.py", text)
+
+
+def test_an_edit_to_the_neural_code_outdates_the_networks_and_not_the_trees(monkeypatch):
+    def codes():
+        return [method_fingerprint(Registry().methods[name].load()) for name in ("boosted-trees", "ctot-sde")]
+
+    before, read = codes(), Path.read_bytes
+    monkeypatch.setattr(Path, "read_bytes", lambda path: read(path) + b"\nEDIT = 1" * (path.parent.name == "nn"))
+    assert [old == new for old, new in zip(before, codes(), strict=True)] == [True, False]
+
+
+def test_a_fingerprint_is_the_same_on_every_version_of_python():
+    source = b"""def f(x, *, y=u'a'):
+    return f"{x['k']!r:>{y}} {y:.2f}", lambda: (yield), x[1:], not None
+class A: ..."""
+    assert _without_prose(source) == "edd5a97b7adecd702216fa46"

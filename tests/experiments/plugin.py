@@ -41,6 +41,8 @@ class Shifted(tdgbench.Method):
             self.line[0] = np.nan
         if fault == "kill":
             os.kill(os.getpid(), signal.SIGKILL)
+        if fault == "hang in C":
+            sum(range(10**12))  # never lets another thread run
         if fault == "hang once" and len(list(Path(self.config.log).glob("1-*"))) == 1:
             clock.sleep(300)
 

@@ -11,7 +11,7 @@ import pytest
 
 import tdgbench
 from tdgbench import TdgError
-from tdgbench.experiments import workers
+from tdgbench.experiments import cluster
 from tests.toys import line_dataset, wait_for
 
 pytest.importorskip("distributed")
@@ -58,9 +58,12 @@ def test_a_cluster_gives_the_local_scores_even_when_a_worker_is_killed(tmp_path,
     assert all(record.ok for record in remote)
     assert [record.value for record in remote] == [record.value for record in local]
 
+    options = {"seeds": 1, "plugins": Path(__file__).with_name("backbone.py"), "settings": {"steps": 5}}
+    assert not tdgbench.run("offline", "squares", **options, out=tmp_path / "own", scheduler=scheduler).failed
+
 
 def test_an_unreachable_scheduler_is_a_clear_error(tmp_path, monkeypatch):
-    monkeypatch.setattr(workers, "CONNECT_SECONDS", 0.5)
+    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.5)
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"

@@ -2,6 +2,7 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 import tdgbench
 from tdgbench.methods.ctot import CtotOde
@@ -9,6 +10,9 @@ from tdgbench.stats.tolerance import final_tolerance, screening_tolerance
 from tests.toys import command, line_dataset
 
 PLUGIN = Path(__file__).with_name("plugin.py")
+
+
+pytestmark = pytest.mark.usefixtures("quick")
 
 
 def outcomes(check):

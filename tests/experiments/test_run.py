@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ import pytest
 import tdgbench
 from tdgbench import Domain, TdgError
 from tdgbench.catalog.registry import Registry
+from tdgbench.experiments.machine import library_versions
 from tdgbench.experiments.plan import plan
 from tdgbench.experiments.runner import Runner
 from tdgbench.store.folders import read_arrays, read_records
@@ -34,7 +36,7 @@ def rows_of(folder):
     return list(csv.DictReader((folder / "runs.csv").read_text().splitlines()))
 
 
-def test_the_score_is_in_the_targets_units_and_equals_the_mean_row_loss(tmp_path):
+def test_the_score_is_in_the_targets_units_and_equals_the_mean_row_loss(tmp_path, quick):
     [record] = run(tmp_path, seeds=1).records
     assert record.value == pytest.approx(0.5, abs=0.05)  # the level rises by 0.5 a domain
     rows = tdgbench.load_predictions(tmp_path)
@@ -43,7 +45,7 @@ def test_the_score_is_in_the_targets_units_and_equals_the_mean_row_loss(tmp_path
     assert (row["method"], row["target"], row["status"], row["metric"]) == ("shifted", "5", "ok", "mae")
 
 
-def test_replacing_the_targets_labels_changes_no_prediction(tmp_path):
+def test_replacing_the_targets_labels_changes_no_prediction(tmp_path, quick):
     data = blobs_dataset()
     last = data.domains[-1]
     flipped = dataclasses.replace(data, name="flipped", domains=[*data.domains[:-1], Domain(last.x, 1 - last.y, 5.0)])
@@ -69,7 +71,7 @@ def test_a_score_depends_on_neither_the_workers_nor_the_other_runs(tmp_path):
     assert not np.array_equal(among_others, other_seed)
 
 
-def test_only_new_changed_or_damaged_runs_are_made(tmp_path, capsys):
+def test_only_new_changed_or_damaged_runs_are_made(tmp_path, capsys, quick):
     plugin, log, out = Path(shutil.copy(PLUGIN, tmp_path)), tmp_path / "log", tmp_path / "out"
     log.mkdir()
 
@@ -146,13 +148,13 @@ def test_a_class_defined_on_the_spot_runs_in_the_workers(tmp_path):
     assert (skipped.status, skipped.reason) == ("skipped", "regression only")
 
 
-def test_another_protocol_goes_to_a_folder_of_its_own(tmp_path):
+def test_another_protocol_goes_to_a_folder_of_its_own(tmp_path, quick):
     run(tmp_path, 1)
     run(tmp_path, 1, protocol="rolling")
     assert [[row["target"] for row in rows_of(f)] for f in (tmp_path, tmp_path / "rolling")] == [["5"], ["3", "4", "5"]]
 
 
-def test_missing_data_is_marked_unless_it_was_demanded(tmp_path, monkeypatch, capsys):
+def test_missing_data_is_marked_unless_it_was_demanded(tmp_path, monkeypatch, capsys, quick):
     monkeypatch.setenv("TDGBENCH_DATA", str(tmp_path / "empty"))
     results = tdgbench.run("constant", seeds=1, out=tmp_path)
     assert [record.status for record in results.records] == ["ok", *["skipped"] * 6]
@@ -173,6 +175,8 @@ def test_missing_data_is_marked_unless_it_was_demanded(tmp_path, monkeypatch, ca
         ({"protocol": "valid"}, "did you mean 'validation'"),
         ({"seeds": 10**9}, "between 1 and"),
         ({"jobs": 0}, "at least 1"),
+        ({"time_limit": 0}, "above 0"),
+        ({"time_limit": 9, "scheduler": "tcp://127.0.0.1:1"}, "leave one out"),
         ({"device": "gpu"}, "unknown device"),
         ({"device": "cuda:99"}, "not available"),
     ],
@@ -214,9 +218,55 @@ def test_records_of_format_1_open_whole():
     assert read_arrays(FIXTURES / "records-v1", record)["losses"].mean() == pytest.approx(record.value)
 
 
-def test_a_record_of_a_later_format_is_refused_and_kept(tmp_path):
+def test_a_record_of_a_later_format_is_refused_and_kept(tmp_path, quick):
     path = run(tmp_path, 1).records[0].path(tmp_path)
     path.write_text('{"format": 3}')
     with pytest.raises(TdgError, match="upgrade tdgbench"):
         run(tmp_path, 1)
     assert path.read_text() == '{"format": 3}'
+
+
+def test_a_run_past_the_time_limit_fails_and_the_others_finish(tmp_path):
+    records = run(tmp_path, 3, settings={"fault": "hang in C"}, time_limit=2).records
+    assert [record.status for record in records] == ["ok", "failed", "ok"]
+    assert "time limit of 2 seconds" in records[1].reason and "go_wrong" in records[1].traceback
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere a worker ends when its C call does")
+def test_a_second_command_waits_for_the_folder_and_a_killed_driver_leaves_nothing_behind(tmp_path, quick, capsys):
+    (scratch := tmp_path / "scratch").mkdir()
+    words = [*SHIFTED, "--jobs", 1, "--set", "fault=hang in C", "--set", f"log={tmp_path}", "--out", tmp_path / "out"]
+    driver = subprocess.Popen(
+        [sys.executable, "-m", "tdgbench", *map(str, words)], env=os.environ | {"TMPDIR": scratch}
+    )
+    worker = psutil.Process(int(wait_for(lambda: list(tmp_path.glob("1-*")))[0].name.split("-")[1]))
+    with ThreadPoolExecutor() as thread:
+        try:
+            second = thread.submit(tdgbench.run, "constant", "drifting-slope", seeds=1, out=tmp_path / "out")
+            wait_for(lambda: "waiting for it to end" in capsys.readouterr().err)
+            assert not list(tmp_path.glob("out/records/*/constant"))
+        finally:
+            driver.kill()
+        assert second.result(60).records[0].ok
+    driver.wait()
+    wait_for(lambda: not worker.is_running() or worker.status() == psutil.STATUS_ZOMBIE)
+    wait_for(lambda: not list(scratch.glob("tdgbench-*")))
+
+
+def test_a_plug_ins_own_backbone_reaches_the_workers_and_an_edit_to_it_is_noticed(tmp_path):
+    plugin = Path(shutil.copy(PLUGIN.with_name("backbone.py"), tmp_path))
+    options = {"seeds": 1, "jobs": 1, "plugins": plugin, "out": tmp_path, "settings": {"steps": 200}}
+    assert tdgbench.run("offline", "squares", **options).records[0].value < 0.1
+    before = Registry(plugin).datasets["squares"].identity
+    plugin.write_text(plugin.read_text().replace("x.square()", "x.abs()"))
+    assert Registry(plugin).datasets["squares"].identity != before
+
+
+def test_a_library_folder_without_metadata_has_no_effect(tmp_path, monkeypatch, quick):
+    for name in ("broken", "lightgbm"):
+        (tmp_path / f"{name}-1.dist-info").mkdir()
+    monkeypatch.syspath_prepend(tmp_path)
+    library_versions.cache_clear()
+    [record] = run(tmp_path / "out", 1, jobs=-1).records
+    library_versions.cache_clear()
+    assert record.ok and record.libraries["numpy"] == np.__version__ and record.processor

@@ -54,4 +54,4 @@ def test_one_unsteady_method_far_behind_is_excluded_on_three_seeds():
 if __name__ == "__main__":
     for design in DESIGNS:
         for noise in NOISES:
-            print(design, noise, *(exclusion_rates(design, noise, count, 2000) for count in (15, 2)), sep="; ")
+            print(design, noise, *(exclusion_rates(design, noise, count, 1000) for count in (15, 2)), sep="; ")

@@ -18,6 +18,7 @@ from tdgbench.experiments.runner import Runner
 from tdgbench.metrics import METRICS
 from tdgbench.reports.runs import write_csv, write_runs
 from tdgbench.store.folders import read_records
+from tdgbench.store.locks import locked
 from tdgbench.store.predictions import scored
 from tdgbench.store.records import Record
 from tdgbench.store.tuned import Tuned, write_tuned
@@ -66,6 +67,7 @@ def tune(
     jobs: int | None = None,
     device: str = "cpu",
     scheduler: str | None = None,
+    time_limit: float | None = None,
     strict: bool = False,
 ) -> Tuning:
     """Search each method's space on the last source, and check the best trials on further periods and seeds.
@@ -90,7 +92,7 @@ def tune(
         scorer = metrics.get(dataset.task.kind) or METRICS[dataset.task.metric]
         cells += [Cell(entry, dataset, scorer, fixed[entry.name], period, out) for entry in entries]
 
-    with Runner(out, jobs, device, scheduler) as runner:
+    with Runner(out, jobs, device, scheduler, time_limit) as runner, locked(out):
 
         def complete(planned: list[tuple[Cell, Run]], title: str) -> list[tuple[Cell, Record]]:
             required = strict or datasets is not None
@@ -105,7 +107,7 @@ def tune(
                 cell.add_trial(record)
         for cell, record in complete([(c, run) for c in cells for run in c.check_runs()], "checks of the best trials"):
             cell.checks.append(record)
-    return _conclude(cells, trials, out)
+        return _conclude(cells, trials, out)
 
 
 def _with_own_settings(methods: list[MethodEntry]) -> list[MethodEntry]:
