@@ -1,7 +1,7 @@
 """Categorical columns, as codes for trees or as a bounded number of inputs for networks.
 
 Networks get an indicator for each of a column's commonest categories. A column with more categories than that also gets
-each one's mean label, shrunk towards the overall mean (Micci-Barreca, SIGKDD Explorations 3(1), 2001).
+each one's mean label, shrunk towards the overall mean: target encoding.
 """
 
 from collections.abc import Iterable

@@ -87,7 +87,7 @@ class Contrasts:
         return Difference(float(mean), float(mean - margin), float(mean + margin), self._covers_seeds(first, second))
 
     def behind_best(self) -> list[Difference]:
-        """Each loss minus the least of the others', by multiple comparisons with the best (Hsu, 1984).
+        """Each loss minus the least of the others', by Hsu's multiple comparisons with the best.
 
         Only a method's own comparisons can wrongly put its lower bound above zero, and only those with methods that
         are still in the running. So the correction is for these, and steps down as methods drop out.

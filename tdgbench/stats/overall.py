@@ -33,7 +33,7 @@ def win_rate(ranks: np.ndarray, rivals: np.ndarray) -> Estimate:
 
 
 def bootstrapped_mean(values: np.ndarray) -> Estimate:
-    """With the expanded percentile interval, since the plain one is too narrow on few values (Hesterberg, 2015)."""
+    """With the expanded percentile interval, since the plain one is too narrow on few values."""
     from scipy.special import ndtr, stdtrit
 
     count = len(values)

@@ -1,4 +1,4 @@
-"""Ranks of methods, and the tests on ranks over data sets that Demšar (JMLR 7, 2006) recommends."""
+"""Ranks of methods, and Friedman's and Nemenyi's tests on ranks over data sets."""
 
 import math
 

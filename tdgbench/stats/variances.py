@@ -6,9 +6,9 @@ FEWEST_TO_POOL = 6
 
 
 def moderated(variances: np.ndarray, freedom: np.ndarray, most_borrowed: float) -> tuple[np.ndarray, np.ndarray]:
-    """Empirical Bayes variances and their degrees of freedom, as in the moderated t-test (Smyth, 2004).
+    """Empirical Bayes variances and their degrees of freedom, as in the moderated t-test.
 
-    The more alike the variances are, the more each borrows from the rest. Unlike Smyth's, none is lowered: a method
+    The more alike the variances are, the more each borrows from the rest. Unlike there, none is lowered: a method
     can really be the one unsteady one. A variance of zero, as of a deterministic method, stays out of it.
     """
     from scipy.optimize import brentq

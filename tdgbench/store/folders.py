@@ -16,14 +16,13 @@ import shutil
 import zlib
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from tdgbench.core.stages import Arrays
-from tdgbench.storage import write_atomically, write_json
+from tdgbench.storage import require_known_format, write_atomically, write_json
 from tdgbench.store import records as formats
-from tdgbench.store.records import NAME_FIELDS, DamagedRecord, Record
+from tdgbench.store.records import NAME_FIELDS, DamagedRecord, Names, Record
 from tdgbench.store.scores import scores_from_losses
 
 ORACLE_FOLDER = "oracle"  # below the folder of the runs that the oracles are paired with
@@ -38,7 +37,7 @@ def read_records(folder: Path) -> tuple[list[Record], list[str]]:
     try:
         names = _read_names(folder.resolve())
     except DamagedRecord as error:
-        names, damaged = {what: {} for what in NAME_FIELDS}, [str(error)]
+        names, damaged = _no_names(), [str(error)]
     # Of two records of one run, the later in this order counts: packed, format 1, current.
     loose = sorted(record_files(folder), key=lambda path: (bool(_FILE_NAME.fullmatch(path.name)), path))
     for path in [*sorted(folder.glob(f"records/[!.]*{PACKED}")), *loose]:
@@ -109,13 +108,14 @@ def write_names(folder: Path, records: Iterable[Record]) -> None:
     try:
         before = _read_names(folder)
     except DamagedRecord:
-        before = {what: {} for what in NAME_FIELDS}
+        before = _no_names()
     names = {what: dict(entries) for what, entries in before.items()}
     for record in records:
         for what, fields in NAME_FIELDS.items():
             names[what][getattr(record, what)] = {field: getattr(record, field) for field in fields}
     if names != before:
-        write_json(folder / NAMES, {what: dict(sorted(entries.items())) for what, entries in names.items()})
+        in_order = {what: dict(sorted(entries.items())) for what, entries in names.items()}
+        write_json(folder / NAMES, {"format": formats.FORMAT} | in_order)
 
 
 def set_aside(folder: Path, paths: Sequence[Path], destination: Path) -> None:
@@ -157,13 +157,20 @@ def _verified_arrays(path: Path, record: Record) -> bytes:
     return content
 
 
-def _read_names(folder: Path) -> dict[str, dict[str, dict[str, Any]]]:
+def _no_names() -> Names:
+    return {what: {} for what in NAME_FIELDS}
+
+
+def _read_names(folder: Path) -> Names:
     """A packed sub-folder shares the file of the folder above it."""
     places = [folder, *folder.parents] if any(folder.glob(f"records/*{PACKED}")) else [folder]
-    path = next((place / NAMES for place in places if (place / NAMES).exists()), folder / NAMES)
+    path = next((place / NAMES for place in places if (place / NAMES).exists()), None)
+    if path is None:
+        return _no_names()
     usual = Record("", "", "", 0, 0, "", "")
     try:
-        stored = json.loads(path.read_bytes()) if path.exists() else {what: {} for what in NAME_FIELDS}
+        stored = json.loads(path.read_bytes())
+        require_known_format(path, stored["format"], formats.FORMAT)
         return {
             what: {name: {f: type(getattr(usual, f))(entry[f]) for f in fields} for name, entry in stored[what].items()}
             for what, fields in NAME_FIELDS.items()

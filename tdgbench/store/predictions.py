@@ -6,7 +6,7 @@ import io
 import json
 import zipfile
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -87,7 +87,7 @@ def scored(folder: Path, records: Iterable[Record], metrics: Sequence[Metric]) -
 
 
 @contextlib.contextmanager
-def blaming_metric(metric: Metric) -> Any:
+def blaming_metric(metric: Metric) -> Iterator[None]:
     try:
         yield
     except Exception as error:

@@ -18,6 +18,7 @@ NAME_FIELDS = {
     "method": ("method_label", "method_group", "method_order"),
     "dataset": ("dataset_label", "dataset_order", "unit"),
 }
+Names = dict[str, dict[str, dict[str, Any]]]  # by "method" or "dataset", then by name, then by field
 
 
 class DamagedRecord(TdgError):
@@ -122,7 +123,7 @@ def damaged(path: Path, cause: str) -> DamagedRecord:
     return DamagedRecord(f"{path} is damaged ({cause})")
 
 
-def renamed(record: Record, names: dict[str, dict[str, dict[str, Any]]]) -> Record:
+def renamed(record: Record, names: Names) -> Record:
     """With the labels and places that a folder's names.json gives."""
     return dataclasses.replace(
         record, **names["method"].get(record.method, {}), **names["dataset"].get(record.dataset, {})
