@@ -14,19 +14,26 @@ from torch import Tensor, nn
 from tdgbench import Task, around, choice, linear_range, log_range, setting
 from tdgbench.nn import LossConfig, NetworkMethod, Rows, batches, minimise, mlp, training_loss
 
+from ._budget import GrowthConfig
 from ._flat_weights import WeightDecoder, split_backbone
 
 HORIZON = 10  # domains generated past the last source; later times take the last of them
 
 
 @dataclass(frozen=True)
-class DrainConfig(LossConfig):
-    steps: int = setting(2000, "updates in all, shared equally among the sources", around(0.25, 2), images=800)
-    batch_size: int = setting(128, "rows in one update", around(0.25, 1.5), images=64)
-    learning_rate: float = setting(2e-3, "Adam's rate at each source's first update", log_range(1e-4, 1e-2))
-    weight_decay: float = setting(1e-4, "L2 penalty on the trained weights", choice(0.0, 1e-4, 5e-4, 2e-3))
+class DrainConfig(GrowthConfig, LossConfig):
+    steps: int = setting(2000, "updates in all, shared equally among the sources", around(0.25, 2), images=1000)
+    batch_size: int = setting(128, "rows in one update", around(0.25, 1.5), images=32)
+    learning_rate: float = setting(
+        2e-3, "Adam's rate at each source's first update", log_range(1e-4, 1e-2), images=4e-3
+    )
+    weight_decay: float = setting(1e-4, "L2 penalty on the trained weights", choice(0.0, 1e-4, 5e-4, 2e-3), images=2e-3)
     skip_weight: float = setting(
-        0.6, "λτ, the skip connection's total weight; 0 turns it off", linear_range(0.0, 1.0), limits=(0.0, 1.0)
+        0.6,
+        "λτ, the skip connection's total weight; 0 turns it off",
+        linear_range(0.0, 1.0),
+        images=0.7,
+        limits=(0.0, 1.0),
     )
     skip_window: int = setting(3, "τ, the earlier domains in the skip connection", choice(1, 2, 3))
     recurrence: Literal["minibatch", "domain"] = setting(
@@ -115,7 +122,7 @@ class Drain(NetworkMethod):
             batch = rows[next(indices)]
             return label_loss(network(generated.weights, batch.x), batch.y)
 
-        steps = max(1, config.steps // len(self.times))
+        steps = max(1, config.grown(config.steps, len(self.times)) // len(self.times))
         minimise(loss, network.parameters(), steps, config.learning_rate, config.weight_decay)
         return memory
 

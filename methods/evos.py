@@ -18,6 +18,8 @@ from torch.nn import functional
 from tdgbench import Task, around, choice, log_range, setting
 from tdgbench.nn import Extractor, LossConfig, NetworkMethod, Rows, batches, head, minimise, training_loss
 
+from ._budget import GrowthConfig
+
 SCALES = 3
 HEAD_SIZE = 8
 FREE_DOMAINS = 2  # the first sources have too short a history for a forecast; their statistics are parameters
@@ -25,7 +27,7 @@ HORIZON = 10  # domains forecast past the last source; later times take the last
 
 
 @dataclass(frozen=True)
-class EvoSConfig(LossConfig):
+class EvoSConfig(GrowthConfig, LossConfig):
     steps: int = setting(1200, "updates in all, shared equally among the sources", around(0.25, 2), images=800)
     batch_size: int = setting(128, "rows in one update", around(0.5, 1.5), images=64)
     learning_rate: float = setting(2e-3, "Adam's rate at each source's first update", log_range(5e-4, 6e-3))
@@ -146,7 +148,7 @@ class EvoS(NetworkMethod):
 
     def _train_on(self, rows: Rows, domain: int, discriminator: Discriminator) -> None:
         config, network, label_loss = self.config, self.network, training_loss(self.config, self.task)
-        steps = max(1, config.steps // len(self.times))
+        steps = max(1, config.grown(config.steps, len(self.times)) // len(self.times))
         indices = batches(len(rows), config.batch_size)
         reversals = (math.tanh(step / (4 * steps)) for step in count())  # 2 / (1 + exp(-i / N)) - 1, N = 2 * steps
 

@@ -29,9 +29,12 @@ from tdgbench.nn import (
     training_loss,
 )
 
+from ._budget import GrowthConfig
+
 EMBEDDING = 16  # entries of τ(t)
 GATE_WIDTH = 16  # of the small networks from τ(t) to thresholds and slopes
 FINETUNED_SOURCES = 2
+USUAL_BATCHES = 2  # in a source; the default 40 updates are then the release's 20 epochs
 FLAT_GRADIENT = 1e-3  # ends the ascent on δ
 MAX_TIME = 10.0  # in spans of the sources; F is a polynomial in t, and would overflow far beyond them
 
@@ -39,15 +42,27 @@ OfTime = Callable[[Tensor], Tensor]  # F(x, ·) for fixed rows x
 
 
 @dataclass(frozen=True)
-class GIConfig(LossConfig, TrainingConfig):
-    steps: int = setting(1000, "updates of pre-training on all sources", around(0.25, 2), images=450)
-    learning_rate: float = setting(1e-2, "Adam's rate at the first update", log_range(1e-3, 2e-2), images=3e-3)
-    weight_decay: float = setting(0.0, "L2 penalty on the weights", choice(0.0, 1e-4, 5e-4, 2e-3))
-    finetune_steps: int = setting(40, "updates on each of the last two sources", around(0.25, 2), images=15)
-    finetune_rate: float = setting(2e-3, "Adam's first rate in fine-tuning", log_range(1e-4, 4e-3), images=5e-4)
-    plain_weight: float = setting(0.1, "λ, the plain loss's weight beside the Taylor loss", log_range(1e-4, 2))
-    max_delta: float = setting(0.5, "Δ, the longest Taylor step, in spans of the sources", log_range(0.02, 0.7))
-    ascent_steps: int = setting(5, "the most steps of the search for the worst δ", images=3, limits=(0, 1000))
+class GIConfig(GrowthConfig, LossConfig, TrainingConfig):
+    steps: int = setting(1000, "updates of pre-training on all sources", around(0.25, 2), images=600)
+    batch_size: int = setting(128, "rows in one update", around(0.25, 2), images=32)
+    learning_rate: float = setting(1e-2, "Adam's rate at the first update", log_range(1e-3, 2e-2), images=6e-3)
+    weight_decay: float = setting(0.0, "L2 penalty on the weights", choice(0.0, 1e-4, 5e-4, 2e-3), images=1e-4)
+    finetune_steps: int = setting(40, "updates on each of the last two sources", around(1, 2), images=50)
+    finetune_growth: float = setting(
+        4.0,
+        f"on a source of over {USUAL_BATCHES} batches, those updates grow in proportion, up to this factor",
+        images=1.0,
+        limits=(1, 1000),
+        formerly=1.0,
+    )
+    finetune_rate: float = setting(2e-3, "Adam's first rate in fine-tuning", log_range(3e-4, 4e-3), images=3e-4)
+    plain_weight: float = setting(
+        0.1, "λ, the plain loss's weight beside the Taylor loss", log_range(1e-4, 1), images=1.0
+    )
+    max_delta: float = setting(
+        0.5, "Δ, the longest Taylor step, in spans of the sources", log_range(0.1, 0.7), images=0.15
+    )
+    ascent_steps: int = setting(5, "the most steps of the search for the worst δ", images=1, limits=(0, 1000))
     ascent_rate: float = setting(0.1, "the size of those steps", log_range(0.005, 1))
 
 
@@ -167,7 +182,8 @@ class GI(NetworkMethod):
             index = next(indices)
             return label_loss(self.network(rows.x[index], t[index]), rows.y[index])
 
-        minimise(loss, self.network.parameters(), config.steps, config.learning_rate, config.weight_decay)
+        steps = config.grown(config.steps, len(sources))
+        minimise(loss, self.network.parameters(), steps, config.learning_rate, config.weight_decay)
 
     def _finetune(self, rows: Rows, t: float) -> None:
         config, label_loss = self.config, training_loss(self.config, self.task)
@@ -181,4 +197,6 @@ class GI(NetworkMethod):
             plain = label_loss(function(delta.new_full((1, 1), t)), batch.y)
             return label_loss(taylor(function, t, delta), batch.y) + config.plain_weight * plain
 
-        minimise(loss, self.network.parameters(), config.finetune_steps, config.finetune_rate, config.weight_decay)
+        growth = min(max(len(rows) // config.batch_size / USUAL_BATCHES, 1), config.finetune_growth)
+        steps = round(growth * config.finetune_steps)
+        minimise(loss, self.network.parameters(), steps, config.finetune_rate, config.weight_decay)

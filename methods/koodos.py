@@ -34,13 +34,15 @@ WIDE_LAYER_FACTOR = 0.1  # on the rate of the encoder's first layer, where the s
 @dataclass(frozen=True)
 class KoodosConfig(LossConfig):
     steps: int = setting(500, "updates of all parts together", around(0.5, 2), images=600)
-    batch_size: int = setting(48, "rows from each source in one update", around(0.5, 1.5), images=32)
+    batch_size: int = setting(48, "rows from each source in one update", around(0.5, 1.5), images=16)
     window: int = setting(10, "the newest sources that are used", choice(3, 5, 10))
     predictor_rate: float = setting(1e-2, "Adam's first rate for the sources' own weights", log_range(3e-3, 3e-2))
-    learning_rate: float = setting(3e-3, "Adam's first rate for the other parts", log_range(1e-3, 1e-2))
+    learning_rate: float = setting(3e-3, "Adam's first rate for the other parts", log_range(1e-3, 1e-2), images=6e-3)
     weight_decay: float = setting(5e-4, "L2 penalty on all parts", choice(1e-4, 5e-4, 1e-3))
-    reconstruction_weight: float = setting(100.0, "β, on the errors of decoded weights", log_range(10.0, 200.0))
-    latent_weight: float = setting(10.0, "γ, on the errors of integrated codes", log_range(1.0, 30.0))
+    reconstruction_weight: float = setting(
+        100.0, "β, on the errors of decoded weights", log_range(3.0, 200.0), images=10.0
+    )
+    latent_weight: float = setting(10.0, "γ, on the errors of integrated codes", log_range(1.0, 30.0), images=2.0)
     periodic: bool = setting(False, "make the operator skew-symmetric, so that codes only rotate", choice(False, True))
     latent_width: int = setting(32, "the width of a code")
     coder_width: int = setting(32, "the hidden layer of the encoder and of the decoder")

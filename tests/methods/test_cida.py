@@ -36,3 +36,11 @@ def test_training_keeps_every_weight_of_the_discriminator_within_its_limit(monke
     monkeypatch.setattr(cida, "Discriminator", lambda features: discriminator)
     fitted(CIDA, rotating_blobs(), TWO_CLASSES, steps=3, weight_limit=0.125)
     assert max(weight.abs().max() for weight in discriminator.parameters()) == 0.125
+
+
+def test_the_adversary_carries_a_boundary_along_with_drifting_inputs():
+    *sources, target = rotating_blobs(degrees=0, seed=1)
+    for domain in (*sources, target):
+        domain.x[:, 0] += 1.5 * (domain.time - 2.5)
+    on, off = (error(fitted(CIDA, sources, TWO_CLASSES, 1, steps=200, adversary_weight=w), target) for w in (1.0, 0.0))
+    assert on < off - 0.1

@@ -106,3 +106,13 @@ def test_training_lowers_the_inconsistency(monkeypatch):
     trained = inconsistency()
     monkeypatch.setattr(EvoSNetwork, "statistics", lambda network, domain: (statistics(network, domain)[0], 0))
     assert trained < inconsistency() / 3
+
+
+def test_forecast_statistics_follow_drifting_inputs_where_the_newest_ones_lag():
+    *sources, target = rotating_blobs(times=range(7), degrees=0)
+    for domain in (*sources, target):
+        domain.x[:, 0] += 1.2 * (domain.time - 3)
+    settings = {"learning_rate": 3e-3, "forecaster_rate": 2e-3, "history": 2, "adversarial_weight": 0.1}
+    model = fitted(EvoS, sources, TWO_CLASSES, steps=240, **settings)
+    assert error(model, target) < 0.1
+    assert error(model, Domain(target.x, target.y, sources[-1].time)) > 0.3

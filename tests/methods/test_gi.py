@@ -5,6 +5,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tdgbench.methods import gi
 from tdgbench.methods.gi import GI, GIConfig, taylor, worst_delta
 from tdgbench.nn import task_loss
 from tests.toys import ONE_VALUE, error, fitted, rising_line
@@ -39,3 +40,20 @@ def test_fine_tuning_makes_long_taylor_steps_predict_well():
         return max(task_loss(taylor(function, 0.75, torch.tensor([[delta]])), y).item() for delta in (-0.5, 0.5))
 
     assert worst_loss(0.5) < 0.5 * worst_loss(0.0)
+
+
+def test_gradient_interpolation_keeps_a_bend_in_the_sources_from_running_away():
+    *sources, target = rising_line(times=[0, 1, 2, 3, 6], rate=0)
+    for domain, level in zip(sources, [0.6, -0.6, -0.6, 0.6], strict=True):
+        domain.y[:] += level
+    settings = {"steps": 150, "finetune_steps": 25, "finetune_rate": 5e-3, "ascent_steps": 0}
+    on, off = (error(fitted(GI, sources, ONE_VALUE, max_delta=delta, **settings), target) for delta in (0.5, 0.0))
+    assert on < 0.8 * off
+
+
+@pytest.mark.parametrize(("rows", "updates"), [(8, 2), (24, 6), (400, 8)])
+def test_fine_tuning_grows_with_a_sources_rows_up_to_a_limit(monkeypatch, rows, updates):
+    lengths = []
+    monkeypatch.setattr(gi, "minimise", lambda loss, weights, steps, *_: lengths.append(steps))
+    fitted(GI, rising_line(rows=rows), ONE_VALUE, steps=7, finetune_steps=2, batch_size=4)
+    assert lengths == [7, updates, updates]

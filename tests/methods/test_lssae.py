@@ -43,6 +43,12 @@ def test_the_label_prior_follows_class_shares_and_shifts_all_rows_alike():
     assert shift.min() > 1
     assert np.ptp(shift) == pytest.approx(0, abs=1e-3)
 
+    target = Domain(x, sources[-1].y, 4.0)
+    assert error(model, target) < 0.15
+    model.network.label_prior.read_out.weight.data.zero_()  # the prior no longer depends on the step
+    model.network.label_prior.read_out.bias.data.zero_()
+    assert error(model, target) > 0.2
+
 
 def test_classes_are_learned_through_the_static_code_and_inputs_are_rebuilt():
     *sources, target = rotating_blobs(degrees=0)

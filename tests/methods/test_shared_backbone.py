@@ -30,9 +30,9 @@ class Watched(nn.Linear):
         return super().forward(x)
 
 
-def token(entry):
+def token(entry, **settings):
     lengths = [s.name for s in entry.settings if s.name.endswith("steps") and s.default > 10]
-    wanted = {"max_weights": 30, "bandwidth": 1.0, "latent": 4, "sample_rows": 12, "virtual_points": 2}
+    wanted = {"max_weights": 30, "bandwidth": 1.0, "latent": 4, "sample_rows": 12, "virtual_points": 2} | settings
     return entry.create(
         dict.fromkeys(lengths, 2) | {s.name: wanted[s.name] for s in entry.settings if s.name in wanted}
     )
