@@ -29,6 +29,7 @@ class Release:
             "latent": self.latent,
             "posterior_width": self.posterior_width,
             "window": 0,
+            "loss": "paper",
         }
 
 

@@ -21,7 +21,8 @@ def problem_of(name):
     recipe = Registry().datasets[name]
     if not recipe.is_present:
         pytest.skip(f"the files of {name} are not on this machine")
-    return make_split(recipe.load(), recipe.domain_count - 1).problem
+    last = recipe.domain_count - 1
+    return make_split(recipe.load(), last - 1, [last]).problems[0]
 
 
 def model_of(name, **settings):
@@ -93,8 +94,8 @@ def test_10_dynamics_steps(benchmark, figures, name, kind):
 
 @pytest.mark.parametrize("name", RELEASES)
 def test_read_out(benchmark, figures, name):
-    model, problem = prepared(name, False)[0], problem_of(name)
-    seconds(benchmark, lambda: model.predict(problem.target_x, problem.target_time))
+    model, [tested] = prepared(name, False)[0], problem_of(name).tested.values()
+    seconds(benchmark, lambda: model.predict(tested.x, tested.time))
 
 
 @pytest.mark.parametrize("name", WHOLE)
