@@ -8,6 +8,7 @@
 [3.0, 3.0]
 """
 
+import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
@@ -20,7 +21,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from tdgbench.catalog.registry import MethodLike
 from tdgbench.errors import TdgError
-from tdgbench.tables.cells import Conventions
+from tdgbench.tables.cells import Conventions, key_of, split
+from tdgbench.tables.frames import as_pandas
 from tdgbench.tables.models import one_method
 from tdgbench.tables.prediction import read_new_rows, score
 from tdgbench.tables.training import train
@@ -60,7 +62,7 @@ class _TemporalEstimator(BaseEstimator):
         frame = self._frame(X, reset=True)
         check_consistent_length(frame, y)
         target = "y"
-        while target in frame:
+        while target in map(key_of, [*frame, *frame.index.names]):
             target += "_"
         time: Any = self.time
         if not (time is None or isinstance(time, str)):
@@ -69,11 +71,16 @@ class _TemporalEstimator(BaseEstimator):
                 raise TdgError(f"time={time} is not a column's position: X has {frame.shape[1]} columns")
             time = [name if isinstance(name, str) else frame.columns[name] for name in listed]
         conventions = Conventions.given(None, None, self.date_order)
-        question = Question(target, time, self.every, self.domains, task=task, conventions=conventions)
+        used = set(map(key_of, [*frame, *split(time)]))
+        levels = [str(name) for name in frame.index.names if name is not None and key_of(name) not in used]
+        question = Question(target, time, self.every, self.domains, levels, task, conventions)
         understanding = understand(frame.assign(**{target: y}), question)
         entry = one_method(self.method)
         self._model = train(understanding, entry, self.settings or {}, self.random_state or 0, self.device)
         self.warnings_ = understanding.summary.warnings
+        self.warnings_ += [
+            f"{name!r} is in the index of X, and no input; use reset_index() for that" for name in levels
+        ]
         return self
 
     def _scores(self, X: Any) -> pd.DataFrame:
@@ -82,10 +89,14 @@ class _TemporalEstimator(BaseEstimator):
         result = score(self._model, table)
         if (timeless := result["prediction"].isna().to_numpy()).any():
             raise TdgError(f"row {table.cells.index[timeless][0]} of X has no time; fill it in, or leave the row out")
+        for message in table.warnings:
+            warnings.warn(message, stacklevel=3)
         return result
 
     def _frame(self, X: Any, *, reset: bool) -> pd.DataFrame:
-        if not isinstance(X, pd.DataFrame):
+        if hasattr(X, "__arrow_c_stream__") and hasattr(X, "columns"):
+            X = as_pandas(X)
+        else:
             X = check_array(X, dtype=None, ensure_all_finite="allow-nan", ensure_min_samples=2 if reset else 1)
         validate_data(self, X, reset=reset, skip_check_array=True)
         names = getattr(self, "feature_names_in_", [f"x{index}" for index in range(self.n_features_in_)])

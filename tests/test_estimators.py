@@ -75,6 +75,19 @@ def test_the_inputs_are_left_unchanged_even_with_a_column_named_y():
     pd.testing.assert_frame_equal(frame, before)
 
 
+def test_a_polars_frame_predicts_as_a_pandas_one():
+    polars = pytest.importorskip("polars")
+    model = TemporalRegressor(Line, time="year").fit(polars.from_pandas(X), polars.from_pandas(PAST.sales))
+    assert model.predict(polars.from_pandas(NEW)) == pytest.approx(FUTURE.sales, rel=1e-3)
+
+
+def test_the_index_may_hold_the_time_but_no_input():
+    model = TemporalRegressor(Line, time="year").fit(X.set_index(["year", "region"]), PAST.sales)
+    assert "'region' is in the index of X, and no input" in model.warnings_[-1]
+    with pytest.warns(UserWarning, match="column 'x' has no value in 40 of 40 rows"):
+        assert len(model.predict(NEW.set_index("year")[["x"]] * np.nan)) == 40
+
+
 def test_bad_input_is_refused():
     model = TemporalRegressor(Line, time="year").fit(X, PAST.sales)
     with pytest.raises(ValueError, match="feature names"):

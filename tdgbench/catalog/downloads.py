@@ -1,12 +1,14 @@
 """Finding a data file on this machine, or downloading it. No file is used before its SHA-256 has matched."""
 
 import hashlib
+import io
 import os
-import tempfile
+import time
 import zipfile
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import unlzw3
 
@@ -14,7 +16,12 @@ from tdgbench.console import say, warn
 from tdgbench.errors import DataUnavailable, TdgError
 from tdgbench.storage import cache_folder, write_atomically
 
+if TYPE_CHECKING:
+    import requests
+
 TIMEOUT_SECONDS = (4, 30)  # to connect, and between two pieces of an answer
+PAUSES_SECONDS = (0, 1, 3)  # before each round of attempts
+PASSING_STATUSES = (408, 429, 500, 502, 503, 504)
 
 
 @dataclass(frozen=True)
@@ -71,34 +78,49 @@ def _matches(file: DataFile, content: bytes) -> bool:
 
 
 def _download(file: DataFile) -> bytes:
-    import pooch
+    """Tries each mirror in turn, and again those whose failure may pass."""
     import requests
+    from urllib3.exceptions import MaxRetryError
 
-    failure: TdgError = DataUnavailable("no download is known")
-    for url in file.urls:
-        with tempfile.TemporaryDirectory() as scratch:
-            fetched = Path(scratch) / "download"
+    failures: dict[str, str] = {}
+    urls = list(file.urls)
+    for pause in PAUSES_SECONDS:
+        time.sleep(pause if urls else 0)
+        for url in list(urls):
             try:
-                pooch.HTTPDownloader(timeout=TIMEOUT_SECONDS, chunk_size=2**16)(url, fetched, None)
-                content = _unpack(fetched, file.member)
+                answer = requests.get(url, timeout=TIMEOUT_SECONDS)
             except requests.RequestException as error:
-                if isinstance(failure, DataUnavailable):
-                    failure = DataUnavailable(f"the download failed ({type(error).__name__})")
-                continue
-        if content is not None and _matches(file, content):
-            say(f"downloaded {file.path}")
-            return content
-        failure = TdgError(f"the download of {file.path} from {url} is damaged: its SHA-256 differs; it was not kept")
-    raise failure
+                unreachable = bool(error.args) and isinstance(error.args[0], MaxRetryError)
+                fault = "could not be reached" if unreachable else "was cut off"
+                failures[url], may_pass = f"{fault} ({type(error).__name__})", not unreachable
+            else:
+                content = _unpack(answer.content, file.member) if answer.ok else None
+                if content is not None and _matches(file, content):
+                    say(f"downloaded {file.path}")
+                    return content
+                failures[url], may_pass = _fault(answer), answer.ok or answer.status_code in PASSING_STATUSES
+            if not may_pass:
+                urls.remove(url)
+    causes = "; ".join(f"{url} {fault}" for url, fault in failures.items())
+    raise DataUnavailable(f"the download of {file.path} failed: {causes}" if causes else "no download is known")
 
 
-def _unpack(fetched: Path, member: str) -> bytes | None:
+def _fault(answer: "requests.Response") -> str:
+    status = f"HTTP {answer.status_code} {answer.reason}".strip()
+    if not answer.ok:
+        return f"answered {status}"
+    if answer.content[:200].lstrip().lower().startswith((b"<!doctype html", b"<html")):
+        return f"answered {status} with a web page, not the file"
+    return f"is damaged: its SHA-256 differs ({status}), and it was not kept"
+
+
+def _unpack(fetched: bytes, member: str) -> bytes | None:
     """The file's content, or None if the archive is damaged."""
     if not member:
-        return fetched.read_bytes()
+        return fetched
     try:
-        with zipfile.ZipFile(fetched) as archive:
+        with zipfile.ZipFile(io.BytesIO(fetched)) as archive:
             content = archive.read(member)
         return unlzw3.unlzw(content) if member.endswith(".Z") else content
-    except (zipfile.BadZipFile, zlib.error, KeyError, ValueError):
+    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError):
         return None

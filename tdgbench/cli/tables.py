@@ -143,7 +143,7 @@ def fit(
 def predict(
     model: Annotated[Path, typer.Argument(metavar="MODEL", help="A file from `tdgbench fit`.")],
     file: File,
-    out: Annotated[Path, _option("--out", "CSV", "The file to write the predictions to.")],
+    out: Annotated[Path, _option("--out", "FILE", "A .csv, .tsv, .jsonl, .parquet or .xlsx file, or - to print.")],
     na_values: NaValues = None,
     decimal: Decimal = None,
     date_order: DateOrder = None,
@@ -161,7 +161,7 @@ def predict(
         plugins=plugins or (),
         device=device,
     )
-    say(f"wrote {counted(len(result), 'row')} to {out}")
+    say(f"wrote {counted(len(result), 'row')} to {'standard output' if out == Path('-') else out}")
 
 
 def _joined(repeated: list[str] | None) -> str | None:

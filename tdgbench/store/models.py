@@ -11,17 +11,17 @@ import safetensors.numpy
 
 from tdgbench.core.stages import Arrays
 from tdgbench.errors import TdgError
-from tdgbench.storage import require_known_format, write_atomically
+from tdgbench.storage import require_known_format
 
 FORMAT = 2
 _MAGIC = b"tdgbench-model"
 _DESCRIPTION = "description"
 
 
-def write_model(path: Path, description: dict[str, Any], arrays: Arrays) -> None:
+def model_bytes(description: dict[str, Any], arrays: Arrays) -> bytes:
     text = np.frombuffer(json.dumps(description, default=_plain).encode(), np.uint8)
     body = safetensors.numpy.save({name: np.array(a, order="C") for name, a in (arrays | {_DESCRIPTION: text}).items()})
-    write_atomically(path, b"%s %d %s\n%s" % (_MAGIC, FORMAT, hashlib.sha256(body).hexdigest().encode(), body))
+    return b"%s %d %s\n%s" % (_MAGIC, FORMAT, hashlib.sha256(body).hexdigest().encode(), body)
 
 
 def read_model(path: Path) -> tuple[dict[str, Any], Arrays]:
@@ -42,7 +42,7 @@ def read_model(path: Path) -> tuple[dict[str, Any], Arrays]:
         arrays = {name: array.copy() for name, array in safetensors.numpy.load(body).items()}
         description = json.loads(arrays.pop(_DESCRIPTION).tobytes())
         return _from_format_1(description, arrays) if int(fields[1]) == 1 else (description, arrays)
-    except (safetensors.SafetensorError, ValueError, KeyError, TypeError) as error:
+    except (safetensors.SafetensorError, ValueError, KeyError, TypeError, RecursionError) as error:
         raise damaged(path, f"{type(error).__name__}: {error}") from None
 
 
@@ -55,7 +55,10 @@ def _from_format_1(description: dict[str, Any], arrays: Arrays) -> tuple[dict[st
     unbounded = np.full(len(arrays["preprocessing/numeric"]), np.inf)
     added = {"native": np.array(False), "low": -unbounded, "high": unbounded}
     added |= {"averaged": np.empty((0, 2)), "means": np.empty((0, 0))}
-    return description | {"source_times": []}, arrays | {f"preprocessing/{name}": a for name, a in added.items()}
+    table = description["table"] | {"label_type": {}, "first_format": True}
+    return description | {"source_times": [], "table": table}, arrays | {
+        f"preprocessing/{name}": a for name, a in added.items()
+    }
 
 
 def _plain(value: Any) -> Any:

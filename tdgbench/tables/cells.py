@@ -13,10 +13,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from tdgbench.errors import TdgError, unknown
 
 Names = str | Iterable[str]
+TEXT = pd.StringDtype("pyarrow", na_value=np.nan)
+FLAGS = dict.fromkeys(["1", "true", "t", "yes", "y", "wahr", "vrai", "verdadero"], 1.0)
+FLAGS |= dict.fromkeys(["0", "false", "f", "no", "n", "falsch", "faux", "falso"], 0.0)
 
 # These mean "missing" among numbers and dates only: in a column of text, NA may be North America.
 _NO_VALUE = re.compile(
@@ -33,6 +38,8 @@ class Conventions:
     na_values: tuple[str, ...] = ()
     decimal: str = ""
     date_order: str = ""
+    scoring: bool = False  # every row that may be data is kept, since each must get its prediction
+    first_format: bool = False  # read as for a model of format 1; see docs/model-format.md
 
     def __post_init__(self) -> None:
         if self.decimal not in ("", ".", ","):
@@ -60,9 +67,14 @@ class RawTable:
     delimiter: str = ""
     conventions: Conventions = Conventions()
     unnamed: tuple[str, ...] = ()  # columns with no heading, such as row names; never inputs
-    categories: tuple[str, ...] = ()  # columns that pandas or Parquet declares to be categorical
+    dtypes: dict[str, Any] = field(default_factory=dict)  # as a frame or Parquet declares them
+    units: dict[str, str] = field(default_factory=dict)  # "days" for typed durations, "%" for fractions shown so
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    places: dict[int, str] = field(default_factory=dict)  # the columns' names by their places in a sheet
+
+    def is_categorical(self, name: str) -> bool:
+        return isinstance(self.dtypes.get(name), pd.CategoricalDtype)
 
     def find(self, name: str) -> str | None:
         """The column of this name, in any letter case."""
@@ -79,9 +91,16 @@ class RawTable:
         cells = self.cells[found]
         spared = self.conventions.na_numbers if is_time else {}
         blanks = {key_of(tidy(text)) for text in self.conventions.na_values if text not in spared}
-        if blanks and cells.dtype.kind != "M":
-            return cells.mask(by_value(cells, lambda cell: key_of(cell) in blanks, False))
-        return cells
+        if not blanks or cells.dtype.kind == "M":
+            return cells
+        if cells.dtype.kind in "iuf":
+            return cells.mask(
+                cells.isin([value for text, value in self.conventions.na_numbers.items() if text not in spared])
+            )
+        own_key = matching(cells, r"^-?\d+\.\d*[1-9]$|^-?[1-9]\d*$")
+        blank = own_key & cells.isin(blanks).to_numpy()
+        blank[~own_key] = by_value(cells[~own_key], lambda cell: key_of(cell) in blanks, False)
+        return cells.mask(blank)
 
     def listed(self, names: Names | None) -> list[str]:
         """Names given as a list or as A,B. A column whose own name holds a comma is not split."""
@@ -94,7 +113,7 @@ def split(words: Any) -> list[Any]:
     return [] if words is None else list(words) if isinstance(words, Iterable) else [words]
 
 
-def tidy(cell: Any) -> Any:
+def tidy(cell: Any, exact: bool = True) -> Any:
     """A cell as None, a number, a truth value or text without stray spaces. Dates become ISO text."""
     if isinstance(cell, str):
         if not (cell.isascii() and cell.isprintable()):
@@ -103,24 +122,45 @@ def tidy(cell: Any) -> Any:
     if cell is None or isinstance(cell, bool | np.bool_):
         return cell if cell is None else bool(cell)
     if isinstance(cell, numbers.Real | Decimal):
-        return int(cell) if isinstance(cell, numbers.Integral) else float(cell)
+        whole = isinstance(cell, numbers.Integral) or (exact and isinstance(cell, Decimal) and str(cell).isdecimal())
+        return int(cell) if whole else float(cell)  # type: ignore[arg-type]
     return cell.isoformat() if isinstance(cell, datetime.date | datetime.time) else tidy(str(cell))
 
 
-def tidy_column(cells: pd.Series) -> pd.Series:
-    """Columns of numbers and of dates keep their type, and durations become days; any other holds tidy cells."""
-    if cells.dtype.kind in "iuf":
-        return cells if isinstance(cells.dtype, np.dtype) else cells.astype(float)
-    if cells.dtype.kind == "m":
+def tidy_column(cells: pd.Series, exact: bool = True) -> pd.Series:
+    """Numbers, dates and text keep their type, and durations become days; any other column holds tidy cells.
+
+    Unless `exact`, whole numbers too long for a float may be rounded.
+    """
+    kind = cells.dtype.kind
+    if kind in "iuf" and isinstance(cells.dtype, np.dtype):
+        return cells
+    if kind == "f" or (kind in "iu" and not (exact and (cells.astype(float).abs() > 2**53).any())):
+        return cells.astype(float)
+    if kind == "m":
         return (cells / pd.Timedelta(days=1)).astype(float)
-    if isinstance(cells.dtype, pd.DatetimeTZDtype):
-        return cells.dt.tz_localize(None)
-    if cells.dtype.kind == "M" and isinstance(cells.dtype, np.dtype):
+    if kind == "M" and not isinstance(cells.dtype, pd.ArrowDtype):
+        return cells
+    if getattr(cells.dtype, "storage", "") == "pyarrow" and cells.dtype.type is str:
+        cells = cells.astype(TEXT)
+        untidy = ~np.array(pc.ascii_is_printable(pa.array(cells)).fill_null(True), bool)
+        spaced = cells.str.contains(" ", regex=False).to_numpy(bool)
+        untidy[spaced] |= matching(cells[spaced], "^ | $|  ")
+        if (untidy := untidy | (cells == "").to_numpy()).any():
+            cells = cells.copy()
+            cells[untidy] = by_value(cells[untidy], tidy, None, object)
         return cells
     try:
-        return pd.Series(by_value(cells, tidy, None, object), cells.index, object)
+        return pd.Series(by_value(cells, lambda cell: tidy(cell, exact), None, object), cells.index, object)
     except (TypeError, NotImplementedError):  # lists and dictionaries cannot be told apart by hashing
         return tidy_column(cells.map(str, na_action="ignore"))
+
+
+def matching(cells: pd.Series, pattern: str) -> np.ndarray:
+    """Where Arrow finds the pattern in a column of text, which spares those cells a look one by one."""
+    if cells.dtype != TEXT:
+        return np.zeros(len(cells), bool)
+    return np.array(pc.match_substring_regex(pa.array(cells), pattern).fill_null(False), bool)
 
 
 def by_value(cells: pd.Series, convert: Callable[[Any], Any], missing: Any, dtype: Any = None) -> np.ndarray:
@@ -142,6 +182,12 @@ def key_of(cell: Any) -> str:
 
 def means_missing(cell: Any) -> bool:
     return isinstance(cell, str) and bool(_NO_VALUE.fullmatch(cell.lower()))
+
+
+def missing(cells: pd.Series) -> np.ndarray:
+    if cells.dtype == object:
+        return by_value(cells, means_missing, True)
+    return cells.isna().to_numpy() | matching(cells, f"(?i)^(?:{_NO_VALUE.pattern})$")
 
 
 def first_of(cells: pd.Series, where: np.ndarray) -> str:

@@ -1,5 +1,6 @@
 """Dates and times of day, as seconds since 1970 on the clock as written. One order of day and month fits a column."""
 
+import contextlib
 import datetime
 import functools
 import math
@@ -9,9 +10,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from tdgbench.errors import TdgError
-from tdgbench.tables.cells import RawTable, by_value, first_of, means_missing
+from tdgbench.tables.cells import RawTable, by_value, first_of, matching, means_missing, missing
 
 DAY = 86_400.0
 _EPOCH = datetime.date(1970, 1, 1)
@@ -36,6 +39,7 @@ MONTHS = {
     for end in range(3, len(name) + 1)
     if name[:end] != "jui"
 }
+_ISO = r"^[12]\d{3}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,6})?)?(Z|[-+]\d\d:\d\d)?)?$"
 _FILLER = re.compile(r"(mon|tues?|wed(nes)?|thu(rs?)?|fri|sat(ur)?|sun)(day)?|st|nd|rd|th|of|de|at|t|m|年|月|日")
 _ZONE = r"(?: ?(?:z|utc|gmt|[a-z]{1,3}[sde]t)\b)?(?: ?[-+]\d\d(?::?\d\d)?)?"
 _HALF = r"(?: ?(?P<half>[ap])\.?m\b\.?)"
@@ -51,13 +55,15 @@ class Dates:
     seconds: np.ndarray  # NaN where missing
     order: str = ""  # of day, month and year, where it makes a difference
     spelling: str = "dates"
+    zone: str = ""  # whose clock the seconds are on, if the cells have offsets
+    offsets: np.ndarray | float = 0  # of that clock from UTC
 
 
 def read_dates(table: RawTable, cells: pd.Series, usual_order: str = "") -> Dates:
     """Dates written as text. `usual_order` settles a column that fits two orders."""
     if cells.dtype.kind == "M":
-        return Dates(seconds_of(cells.to_numpy()))
-    given, present = table.conventions.date_order, ~by_value(cells, means_missing, True)
+        return Dates(seconds_of(cells.dt.tz_localize(None).to_numpy()))
+    given, present = table.conventions.date_order, ~missing(cells)
     if not present.any():
         return Dates(np.full(len(cells), np.nan))
     readings = _readings(cells, [given] if given else ["dmy", "mdy", "ymd"])
@@ -79,10 +85,11 @@ def read_dates(table: RawTable, cells: pd.Series, usual_order: str = "") -> Date
 
 
 def share_of_dates(cells: pd.Series) -> float:
-    """Among the first few hundred distinct values."""
-    if cells.dtype != object:
+    """Among a few hundred distinct values."""
+    if cells.dtype.kind != "O":
         return float(cells.dtype.kind == "M")
-    values = [cell for cell in cells.dropna().unique()[:300] if not means_missing(cell)]
+    spread = cells.dropna().iloc[:: 1 + cells.count() // 20_000]
+    values = [cell for cell in spread.unique()[:300].tolist() if not means_missing(cell)]
     return sum(map(is_date, values)) / max(len(values), 1)
 
 
@@ -97,8 +104,8 @@ def clock_seconds(cell: Any) -> float:
     return _seconds_into_day(_WHOLE_CLOCK.fullmatch(text) or _BARE_HOUR.fullmatch(text))
 
 
-def seconds_of(moments: np.ndarray) -> np.ndarray:
-    return (moments.astype("datetime64[ms]") - np.datetime64(0, "ms")) / np.timedelta64(1, "s")
+def seconds_of(moments: np.ndarray, precision: str = "ms") -> np.ndarray:
+    return (moments.astype(f"datetime64[{precision}]") - np.datetime64(0, "ms")) / np.timedelta64(1, "s")
 
 
 def moments_of(seconds: np.ndarray) -> np.ndarray:
@@ -134,17 +141,23 @@ def _only_order(cells: pd.Series, fitting: dict[str, np.ndarray]) -> str:
 
 
 def _readings(cells: pd.Series, orders: list[str]) -> dict[str, np.ndarray]:
-    codes, distinct = pd.factorize(cells)
+    """ISO dates are converted in bulk, and any others once for each value."""
+    seconds, iso = np.full(len(cells), np.nan), matching(cells, _ISO)
+    if iso.any():
+        clocks = pc.replace_substring_regex(pa.array(cells[iso]), r"(Z|[-+]\d\d:\d\d)$", "")
+        with contextlib.suppress(pa.ArrowInvalid):  # 24:00, or 30 February
+            seconds[iso] = seconds_of(np.asarray(clocks.cast(pa.timestamp("us"))), "us")
+    codes, distinct = pd.factorize(cells.where(np.isnan(seconds)))
     parts = [_split(cell) for cell in distinct.tolist()]
-    return {
-        order: np.array([*(_midnight(day, order) + clock for day, clock in parts), math.nan])[codes] for order in orders
-    }
+    others = {order: np.array([*(_midnight(day, order) + clock for day, clock in parts), math.nan]) for order in orders}
+    return {order: np.where(codes < 0, seconds, other[codes]) for order, other in others.items()}
 
 
 def _split(cell: Any) -> tuple[str, float]:
     """The text of the day, and the seconds into it."""
     text = cell.lower() if isinstance(cell, str) and len(cell) < 60 else ""
     text = re.sub(r"^(\d{8})[t _-](\d\d)(\d\d)(\d\d)", r"\1 \2:\3:\4", text)
+    text = re.sub(r"^(\d{4}-\d\d-\d\d)/\d{4}-\d\d-\d\d$", r"\1", text)  # pandas writes a week so
     if clock := _CLOCK_IN_DATE.search(text):
         return f"{text[: clock.start()]} {text[clock.end() :]}", _seconds_into_day(clock)
     return text, 0.0

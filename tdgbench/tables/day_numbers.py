@@ -41,6 +41,18 @@ def calendar_seconds(year: np.ndarray, month: np.ndarray | int = 1, day: np.ndar
     return np.where(valid & (dates.astype("datetime64[M]") == first), seconds_of(dates), np.nan)
 
 
+def week_seconds(year: np.ndarray, week: np.ndarray, kind: str) -> np.ndarray:
+    """Week 1 holds 4 January ("iso"), starts on the first Monday ("monday"), or starts on 1 January."""
+    first = calendar_seconds(year)
+    if not kind:
+        return first + np.maximum(week - 1, 0) * 7 * DAY
+    inside = first + (3 if kind == "iso" else 6) * DAY
+    start = inside - (inside + 3 * DAY) % (7 * DAY) + (week - 1) * 7 * DAY
+    if kind == "monday":
+        return np.maximum(start, first)
+    return np.where((week >= 1) & (start + 3 * DAY < calendar_seconds(year + 1)), start, np.nan)
+
+
 def _packed(values: np.ndarray, fields: int) -> np.ndarray:
     year = values // 100 ** (fields - 1)
     rest = [values // 100**place % 100 for place in reversed(range(fields - 1))]

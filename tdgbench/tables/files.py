@@ -1,142 +1,162 @@
-"""From a file or a DataFrame to a `RawTable`."""
+"""From a file to a `RawTable`: unpacking it, telling its format, and reading text."""
 
 import csv
-import dataclasses
 import io
+import json
 import re
-import warnings
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice, zip_longest
+import zipfile
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+from pandas.io.common import get_handle
 
 from tdgbench.errors import TdgError
-from tdgbench.tables.cells import Conventions, RawTable, key_of, tidy, tidy_column
-from tdgbench.tables.layout import Grid, distinct_names, table_in
-from tdgbench.tables.limits import LIMITS, require_size, require_within
-from tdgbench.wording import some
+from tdgbench.tables.cells import TEXT, Conventions, RawTable, tidy_column
+from tdgbench.tables.frames import as_pandas, from_frame, read_parquet
+from tdgbench.tables.layout import HEAD_ROWS, Grid, grid_of, names_in, table_in
+from tdgbench.tables.limits import LIMITS, readable_as, require_bytes, require_size
+from tdgbench.tables.workbooks import from_workbook
+from tdgbench.wording import counted
 
-Source: TypeAlias = str | Path | pd.DataFrame
-SAMPLE_LINES, SAMPLE_CHARACTERS = 100, 60_000
-_OTHER_FORMATS = (".xls", ".xlsb", ".ods", ".numbers", ".json", ".jsonl", ".zip", ".gz", ".bz2", ".xz", ".pkl")
+Source: TypeAlias = str | Path | pd.DataFrame | Any  # or any frame that Arrow can take, such as a Polars one
+PACKED = (".gz", ".bz2", ".xz", ".zip", ".tar", ".zst")
+OTHER_FORMATS = (".xls", ".xlsb", ".ods", ".numbers", ".pkl", ".feather", ".arrow", ".7z", ".rar")
 
 
-def read_table(source: Source, wanted: Sequence[str], conventions: Conventions) -> RawTable:
-    """`wanted` holds names that the header should have; they pick it out from titles, and its sheet from others."""
-    if isinstance(source, pd.DataFrame):
-        table = _from_frame("the table", source, wanted)
-    elif isinstance(source, str | Path):
-        table = _from_file(Path(source), wanted)
+def read_table(
+    source: Source, wanted: Sequence[str], conventions: Conventions, unused: Callable[[str], bool] = lambda name: False
+) -> RawTable:
+    """`wanted` names pick the header out from titles, and its sheet from others. `unused` columns may stay unread."""
+    if isinstance(source, str | Path):
+        table = _from_file(Path(source), wanted, conventions, unused)
     else:
-        raise TdgError(f"a table is a file's path or a pandas DataFrame, not {type(source).__name__}")
+        table = from_frame("the table", as_pandas(source), wanted, conventions)
     if not len(table.cells):
         raise TdgError(f"{table.name} has column names but no rows of data")
-    return dataclasses.replace(table, conventions=conventions)
-
-
-def require_other_file(out: Path, *inputs: object) -> None:
-    """Checked before any work is done."""
-    if out.is_dir():
-        raise TdgError(f"{out} is a folder; --out names the file to write")
-    for source in inputs:
-        if isinstance(source, str | Path) and out.exists() and Path(source).exists() and out.samefile(source):
-            raise TdgError(f"writing {out} would overwrite the input; choose another --out")
-
-
-def _from_file(path: Path, wanted: Sequence[str]) -> RawTable:
-    if not path.is_file():
-        raise TdgError(f"{path} is not a file" if path.exists() else f"there is no file {path}")
-    require_within("bytes", path.stat().st_size, path.name, "keep fewer rows or columns")
-    suffix = path.suffix.lower()
-    if suffix in _OTHER_FORMATS:
-        raise TdgError(f"{path.name}: {suffix} files are not read; save the table as CSV, TSV, Parquet or xlsx")
-    if suffix in (".parquet", ".pq"):
-        return _from_frame(path.name, _parquet(path), wanted)
-    if suffix in (".xlsx", ".xlsm"):
-        return _from_workbook(path, wanted)
-    return table_in(_text(path), wanted)
-
-
-def _from_frame(name: str, frame: pd.DataFrame, wanted: Sequence[str]) -> RawTable:
-    require_size(name, *frame.shape)
-    asked = {key_of(word) for word in wanted} - {key_of(column) for column in frame.columns}
-    columns = [(tidy(str(heading)), frame.iloc[:, position]) for position, heading in enumerate(frame.columns)]
-    for level, heading in enumerate(frame.index.names):
-        if key_of(heading or "index") in asked:
-            columns.append((str(heading or "index"), frame.index.get_level_values(level).to_series()))
-    names, unnamed, remarks = distinct_names([heading for heading, _ in columns])
-    rows = pd.RangeIndex(1, len(frame) + 1)
-    cells = {name: tidy_column(column.set_axis(rows)) for name, (_, column) in zip(names, columns, strict=True)}
-    categories = tuple(name for name, (_, column) in zip(names, columns, strict=True) if column.dtype == "category")
-    return RawTable(name, pd.DataFrame(cells, rows), unnamed=unnamed, categories=categories, warnings=remarks)
-
-
-def _parquet(path: Path) -> pd.DataFrame:
-    import pyarrow
-    import pyarrow.parquet
-
-    try:
-        with pyarrow.parquet.ParquetFile(path) as file:
-            require_size(path.name, file.metadata.num_rows, len(file.schema_arrow))
-            return file.read().to_pandas()
-    except (pyarrow.ArrowException, OSError) as error:
-        raise TdgError(f"{path.name} is not a readable Parquet file ({tidy(error)}); export it again") from None
-
-
-def _from_workbook(path: Path, wanted: Sequence[str]) -> RawTable:
-    import openpyxl
-
-    try:
-        with warnings.catch_warnings(action="ignore"), path.open("rb") as file:  # it warns of styles that it skips
-            sheets = openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets
-            for sheet in sheets:
-                sheet.reset_dimensions()  # some programs write wrong ones
-            heads = [_grid(path.name, enumerate(islice(sheet.values, SAMPLE_LINES), 1)) for sheet in sheets]
-            found = [(head.names_found(wanted), not head.cells.empty) for head in heads]
-            chosen, *rivals = [sheet for sheet, score in zip(sheets, found, strict=True) if score == max(found)]
-            grid = _grid(path.name, enumerate(chosen.values, 1))
-    except TdgError:
-        raise
-    except Exception as error:  # a damaged workbook fails in the zip, XML or cell layer, each in its own way
-        raise TdgError(f"{path.name} is not a readable xlsx workbook ({tidy(error)}); save it again") from None
-    table = table_in(grid, wanted)
-    if rivals:
-        others = some(repr(sheet.title) for sheet in rivals)
-        table.warnings.append(f"only sheet {chosen.title!r} was read, though the same columns are in {others}")
-    elif len(sheets) > 1:
-        table.notes.append(f"read sheet {chosen.title!r}")
     return table
 
 
-def _text(path: Path) -> Grid:
-    import charset_normalizer
-    import clevercsv
+def _from_file(path: Path, wanted: Sequence[str], conventions: Conventions, unused: Callable[[str], bool]) -> RawTable:
+    name = path.name or str(path)
+    if not path.exists():
+        raise TdgError(f"there is no file {path}")
+    if path.is_dir():
+        return from_frame(name, read_parquet(name, path, unused), wanted, conventions)
+    suffix, content = _unpacked(path)
+    if content.startswith(b"PAR1\x15") or suffix in (".parquet", ".pq"):
+        return from_frame(name, read_parquet(name, content, unused), wanted, conventions)
+    if suffix in OTHER_FORMATS:
+        raise TdgError(f"{name}: {suffix} files are not read; save the table as CSV, TSV, Parquet or xlsx")
+    if content.startswith(b"PK\x03\x04") or suffix in (".xlsx", ".xlsm"):
+        return from_workbook(name, content, wanted, conventions)
+    if content.startswith(b'{"') or suffix in (".jsonl", ".ndjson", ".json"):
+        return from_frame(name, _json_lines(name, content), wanted, conventions)
+    return table_in(_delimited(name, content, wanted), wanted, conventions)
 
-    content = path.read_bytes()
-    require_size(path.name, content.count(b"\n") - SAMPLE_LINES, 1)
+
+def _unpacked(path: Path) -> tuple[str, bytes]:
+    """The suffix and the bytes of a file, or of the one packed in it."""
+    require_bytes(path.name, path.stat().st_size)
+    inner = Path(path.stem if path.suffix.lower() in PACKED else path.name)
+    with readable_as(path.name, f"{path.suffix} file".strip()):
+        stream: Any
+        if path.suffix.lower() == ".zip":
+            with zipfile.ZipFile(path) as archive:
+                members = [name for name in archive.namelist() if not re.search(r"/$|(^|/)(\.|__MACOSX)", name)]
+                if len(members) != 1:
+                    raise TdgError(f"{path.name} holds {counted(len(members), 'file')}; unpack it, and name the table")
+                inner, stream = Path(members[0]), archive.open(members[0])
+        elif path.suffix.lower() == ".zst":
+            stream = pa.input_stream(path, "zstd")
+        else:
+            stream = get_handle(path, "rb", compression="infer", is_text=False)
+        with stream:
+            content = getattr(stream, "handle", stream).read(LIMITS["bytes"] + 1)
+    require_bytes(path.name, len(content))
+    return inner.suffix.lower(), content
+
+
+def _json_lines(name: str, content: bytes) -> pd.DataFrame:
+    """Cells keep their JSON types, which pandas and Arrow would guess over: offsets, long whole numbers, "01"."""
+    with readable_as(name, "JSON Lines file, with one object on each line"):
+        require_size(name, content.count(b"\n"), len(json.loads(io.BytesIO(content.lstrip()).readline()).keys()))
+        rows = [{**json.loads(line)} for line in io.BytesIO(content) if line.strip()]
+    require_size(name, len(rows), len(set().union(*rows)))
+    return pd.DataFrame(rows, dtype=object)
+
+
+def _delimited(name: str, content: bytes, wanted: Sequence[str]) -> Grid:
+    import charset_normalizer
+
     # Its score for "messy" text is made for prose and misjudges digits and signs, so it is given nothing to score.
-    decoded = charset_normalizer.from_bytes(
+    found = charset_normalizer.from_bytes(
         content, steps=1, chunk_size=1, threshold=10, cp_isolation=["utf_8", "utf_16", "cp1252"]
     ).best()
-    if decoded is None:
-        raise TdgError(f"{path.name} is not text in UTF-8, UTF-16 or Windows-1252; save it as CSV in UTF-8")
-    text = str(decoded).replace("\0", "")  # fixed-width exports pad with it
-    if not text.strip():
-        raise TdgError(f"{path.name} is empty")
-    sample = "\n".join(text[:SAMPLE_CHARACTERS].splitlines()[:SAMPLE_LINES])
-    sample = re.sub(r'[^,;\t|"\n]{60,}', "text", sample)  # the sniffer's cost grows with the square of a cell's length
-    dialect = clevercsv.Sniffer().sniff(sample, delimiters=[",", ";", "\t", "|"])
-    if dialect is None:
-        raise TdgError(f"{path.name}: cannot tell what separates the columns; save it as CSV with commas")
-    delimiter = dialect.delimiter or ""
-    return _grid(path.name, _records(path.name, text, delimiter), delimiter)
+    if found is None:
+        raise TdgError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252; save it as CSV in UTF-8")
+    encoding = found.encoding.replace("utf_8", "utf_8_sig")
+    del found  # it may hold the whole text
+
+    def lines() -> Iterator[str]:  # fixed-width exports pad with NUL
+        return (line.replace("\0", "") for line in io.TextIOWrapper(io.BytesIO(content), encoding, newline=""))
+
+    delimiter = _delimiter("".join(islice(lines(), HEAD_ROWS))[:100_000].splitlines(keepends=True), wanted)
+    head = grid_of(name, islice(_records(name, lines(), delimiter), HEAD_ROWS), delimiter, TEXT)
+    count = (content.count(b"\n") or content.count(b"\r")) + (not content.endswith((b"\n", b"\r")))
+    require_size(name, count - HEAD_ROWS, head.cells.shape[1])
+    even = _even_rows(content, encoding, head, count) if count > HEAD_ROWS else None
+    return even or grid_of(name, _records(name, lines(), delimiter), delimiter, TEXT)
 
 
-def _records(name: str, text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+def _delimiter(sample: list[str], wanted: Sequence[str]) -> str:
+    """The one that sets most of the wanted names apart, and then gives most rows one length; "" for one column."""
+
+    def merit(delimiter: str) -> tuple[int, int]:
+        rows = list(csv.reader(sample, delimiter=delimiter or "\0", skipinitialspace=True))
+        lengths = Counter(len(row) for row in rows if len(row) > 1)
+        named = names_in((row for row in rows if len(row) > 1 or not delimiter), wanted)
+        return max(named, default=0), max(lengths.values(), default=0)
+
+    return max(("", "\t", ";", "|", ","), key=merit)
+
+
+def _even_rows(content: bytes, encoding: str, head: Grid, lines: int) -> Grid | None:
+    """Arrow reads in bulk, but only a file whose every line is one row of one length, with no space before a quote."""
+    quotes = content.count(b'"') if b'"' in content else 0
+    spaced = quotes and b' "' in content and f"{head.delimiter} ".encode() in content
+    uneven = head.lengths.nunique() != 1 or head.lengths.iloc[0] > 2 * head.cells.shape[1]
+    if uneven or spaced or not head.delimiter or quotes % 2:
+        return None
+    names = [str(place) for place in range(head.lengths.iloc[0])]
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(content),
+            pyarrow.csv.ReadOptions(
+                use_threads=False, block_size=2**23, column_names=names, encoding=encoding.replace("_8_sig", "8")
+            ),
+            pyarrow.csv.ParseOptions(delimiter=head.delimiter, newlines_in_values=True, ignore_empty_lines=False),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.large_string()), null_values=[""], strings_can_be_null=True
+            ),
+        )
+    except pa.ArrowInvalid:
+        return None
+    if len(table) != lines:
+        return None
+    rows = pd.RangeIndex(1, lines + 1)
+    cells = {place: tidy_column(pd.Series(TEXT.__from_arrow__(table[place]), rows)) for place in range(len(names))}
+    return Grid(head.name, pd.DataFrame(cells).dropna(how="all"), pd.Series(len(names), rows), head.delimiter)
+
+
+def _records(name: str, lines: Iterator[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:
     """Each record with the line on which it starts. A table of one column has no delimiter."""
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter or "\0", skipinitialspace=True, strict=True)
+    reader = csv.reader(lines, delimiter=delimiter or "\0", skipinitialspace=True, strict=True)
     line = 1
     try:
         for record in reader:
@@ -144,21 +164,3 @@ def _records(name: str, text: str, delimiter: str) -> Iterator[tuple[int, list[s
             line = reader.line_num + 1
     except csv.Error as error:
         raise TdgError(f"{name}, row {line}: {error}; look for a quotation mark that is out of place") from None
-
-
-def _grid(name: str, records: Iterable[tuple[int, Sequence[Any]]], delimiter: str = "") -> Grid:
-    rows, lengths, widest = [], {}, 0
-    for number, record in records:
-        end = len(record)
-        while end and record[end - 1] in (None, ""):
-            end -= 1
-        if end:
-            rows.append(record[:end])
-            lengths[number] = len(record)
-            widest = max(widest, end)
-            if widest > LIMITS["columns"] or not len(rows) % 1000:
-                require_size(name, len(rows) - SAMPLE_LINES, widest)
-    index = pd.Index(list(lengths))
-    columns = (tidy_column(pd.Series(column, index, object)) for column in zip_longest(*rows))
-    cells = pd.DataFrame(dict(enumerate(columns))).dropna(how="all")
-    return Grid(name, cells, pd.Series(lengths, dtype=int), delimiter)

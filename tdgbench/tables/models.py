@@ -18,7 +18,8 @@ from tdgbench.core.method import Method, State
 from tdgbench.core.preprocessing import Preprocessing
 from tdgbench.core.seeding import borrowed_generators
 from tdgbench.errors import TdgError
-from tdgbench.store.models import damaged, read_model, write_model
+from tdgbench.store.models import damaged, model_bytes, read_model
+from tdgbench.tables.outputs import write_output
 from tdgbench.tables.schema import Schema
 
 
@@ -32,6 +33,7 @@ class Model:
     _preprocessing: Preprocessing = field(repr=False)
     _task: Task = field(repr=False)  # as the method sees it
     _fitted: Method = field(repr=False)
+    _files: tuple[Path, ...] = field(default=(), repr=False)  # its own and its plug-in, which --out must spare
 
     @property
     def classes(self) -> tuple[Any, ...]:
@@ -53,7 +55,8 @@ class Model:
             }
             groups = {"preprocessing": vars(self._preprocessing), "state": state.arrays}
             arrays = {f"{group}/{name}": array for group, named in groups.items() for name, array in named.items()}
-            write_model(Path(path), description, arrays)
+            content = model_bytes(description, arrays)
+        write_output(Path(path), content)
 
 
 def load_model(
@@ -84,7 +87,11 @@ def load_model(
         fitted.source_times = times
         with borrowed_generators():
             fitted.import_state(state, task)
-    return Model(name, schema.target, schema, preprocessing, task, fitted)
+    return Model(name, schema.target, schema, preprocessing, task, fitted, (path.resolve(), *plugin_file(entry)))
+
+
+def plugin_file(entry: MethodEntry) -> tuple[Path, ...]:
+    return (Path(entry.plugin.path),) if entry.plugin else ()
 
 
 def one_method(method: MethodLike, plugins: Plugins = ()) -> MethodEntry:

@@ -1,5 +1,6 @@
-"""Numbers as people write them: 1,234.5 and 1.234,5, (12) and 12-, $5 and 5 kg."""
+"""Numbers as people write them: 1,234.5 and 1.234,5, (12) and 12-, $5 and 5 kg, and durations."""
 
+import contextlib
 import functools
 import math
 import re
@@ -10,14 +11,18 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from tdgbench.errors import TdgError
-from tdgbench.tables.cells import RawTable, first_of, means_missing
+from tdgbench.tables.cells import TEXT, RawTable, first_of, matching, missing
 
 _SIGNS = str.maketrans("−–－．，’", "---.,'")
-_PLAIN = re.compile(r"-?\d+(\.\d+)?")
 _CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹₩₽]|USD|EUR|GBP|CHF|JPY) ?"
 _UNIT = r" ?(?:[%‰$€£¥₹₩₽]|(?:°|[^\W\d_])(?:[^\W\d_]|[/°·.]){0,9}[23]?)"
+_DURATION = re.compile(r"(-)?(?:(\d+) days?,? \+?)?(\d+):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?")
+_ISO_DURATION = re.compile(r"-?P(\d+D)?T(\d+H)?(\d+M)?([\d.]+S)?(?<!T)")
+_WORTH_A_LOOK = rf"[^ -~]|^(?:[-+(]|{_CURRENCY})*[\d.,' ]+(?:[eE][-+]?\d+)?\D*[23]?\)?$|^-?(\d+:|\d+ day|P\d*D?T)"
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,8 +53,12 @@ class NumberReader:
         chosen, *other = self.readings[name]
         if other:
             chosen = {".": chosen, ",": other[0]}[self._settled_mark(name, usual_mark, usual_delimiter)]
-        missing = np.isin(chosen.values, list(self.table.conventions.na_numbers.values()))
-        return replace(chosen, values=np.where(missing, np.nan, chosen.values), mark=chosen.mark or self.mark)
+        values, unit = chosen.values, chosen.unit or self.table.units.get(name, "")
+        if unit == "%" and not chosen.unit:
+            values, unit = (values, "") if self.table.conventions.first_format else (np.round(100 * values, 12), unit)
+        if codes := list(self.table.conventions.na_numbers.values()):
+            values = np.where(np.isin(values, codes), np.nan, values)
+        return replace(chosen, values=values, unit=unit, mark=chosen.mark or self.mark)
 
     def _settled_mark(self, name: str, usual_mark: str, usual_delimiter: str) -> str:
         point, comma = self.readings[name]
@@ -73,12 +82,19 @@ def readings_of(cells: pd.Series) -> list[Numbers]:
         return [Numbers(_finite(cells.to_numpy(float)), np.zeros(len(cells), bool))]
     if cells.dtype.kind == "M":
         return [Numbers(np.full(len(cells), np.nan), cells.notna().to_numpy())]
-    codes, index = pd.factorize(cells)
-    distinct = index.tolist()
-    point = _reading(codes, distinct, ".")
-    if not point.unread.any() and any(_parse(cell, ".") and not _parse(cell, ",") for cell in distinct):
-        return [point]
-    comma = _reading(codes, distinct, ",")
+    if (
+        cells.dtype == TEXT
+        and not any(map(is_number, cells.iloc[:200].dropna()))
+        and not matching(cells, _WORTH_A_LOOK).any()
+    ):
+        return [Numbers(np.full(len(cells), np.nan), ~missing(cells))]
+    head, reading = cells.iloc[:200].tolist(), functools.cache(lambda mark: _reading(cells, mark))
+    for mark, other in ((".", ","), (",", ".")):
+        if any(_parse(cell, mark) and not _parse(cell, other) for cell in head) and not reading(mark).unread.any():
+            return [reading(mark)]
+    if cells.dtype == TEXT and (cells.str.isdigit().all() or not matching(cells, "[.,．，]").any()):
+        return [replace(reading("."), mark="")]
+    point, comma = reading("."), reading(",")
     if np.array_equal(point.unread, comma.unread):
         same = np.array_equal(point.values, comma.values, equal_nan=True)
         return [replace(point, mark="")] if same else [point, comma]
@@ -90,16 +106,32 @@ def is_number(cell: Any) -> bool:
     return any(_parse(cell, mark) for mark in ".,")
 
 
-def _reading(codes: np.ndarray, distinct: list[Any], mark: str) -> Numbers:
-    """A column has one unit: 5k beside 500 is not the number 5."""
-    parsed = [_parse(cell, mark) for cell in distinct]
-    units = Counter(number[1] for number in parsed if number)
-    unit = max(units, key=units.__getitem__, default="")
-    values = np.array([*(number[0] if number and number[1] == unit else math.nan for number in parsed), math.nan])
-    unread = np.zeros(len(values), bool)
-    for index in np.flatnonzero(np.isnan(values[:-1])):
-        unread[index] = not means_missing(distinct[index])
-    return Numbers(_finite(values)[codes], unread[codes], mark, unit)
+def _reading(cells: pd.Series, mark: str) -> Numbers:
+    """Arrow converts the plain cells, and the rest are parsed once for each value. 5k beside 500 is not 5."""
+    if cells.dtype == TEXT and mark == ".":
+        with contextlib.suppress(pa.ArrowInvalid):
+            pa.array(cells.iloc[:200]).cast(pa.float64())  # a cast that fails is slow, so try a few first
+            return Numbers(_finite(np.asarray(pa.array(cells).cast(pa.float64()))), np.zeros(len(cells), bool), mark)
+    values, group = np.full(len(cells), np.nan), "," if mark == "." else "."
+    plain = matching(cells, rf"^-?(\d+|[1-9]\d?\d?([{group}]\d{{3}})+)([{mark}]\d+)?([eE][-+]?\d\d?)?$")
+    if plain.any():
+        text = pc.replace_substring(pa.array(cells if plain.all() else cells[plain]), group, "")
+        values[plain] = np.asarray((text if mark == "." else pc.replace_substring(text, mark, ".")).cast(pa.float64()))
+    unread, unit = ~plain, ""
+    if unread.any():
+        unread[~plain] = ~missing(cells[~plain])
+        odd = unread & matching(cells, _WORTH_A_LOOK) if cells.dtype == TEXT and unread.any() else unread
+        codes, distinct = pd.factorize(cells[odd])
+        parsed = [_parse(cell, mark) for cell in distinct.tolist()]
+        units = Counter(number[1] for number in parsed if number)
+        if (
+            units
+            and (units := Counter({"": cells[plain].nunique()}) + units)
+            and (unit := max(units, key=units.__getitem__))
+        ):
+            values[plain], unread = np.nan, unread | plain
+        values[odd] = np.array([number[0] if number and number[1] == unit else math.nan for number in parsed])[codes]
+    return Numbers(_finite(values), unread & np.isnan(values), mark, unit)
 
 
 def _finite(values: np.ndarray) -> np.ndarray:
@@ -110,9 +142,15 @@ def _finite(values: np.ndarray) -> np.ndarray:
 def _parse(cell: Any, mark: str) -> tuple[float, str] | None:
     """A cell's value and unit."""
     if not isinstance(cell, str):
-        return (float(cell), "") if type(cell) in (int, float) else None
-    if (plain := _PLAIN.fullmatch(cell)) and (mark == "." or not plain[1]):
-        return float(cell), ""
+        return (float(min(max(cell, -1e300), 1e300)), "") if type(cell) in (int, float) else None
+    if duration := _DURATION.fullmatch(cell):
+        days, hours, minutes, seconds = (float(part.replace(",", ".")) for part in duration.groups("0")[1:])
+        clock, sign = 3600 * hours + 60 * minutes + seconds, -1 if duration[1] else 1
+        # In -1 days +23:00:00 the sign is the days' alone.
+        return (sign * days * 86_400 + (clock if duration[2] else sign * clock)) / 86_400, "days"
+    if _ISO_DURATION.fullmatch(cell):
+        with contextlib.suppress(ValueError, OverflowError):
+            return pd.Timedelta(cell) / pd.Timedelta(days=1), "days"
     bracketed = cell.startswith("(") and cell.endswith(")")
     match = _pattern(mark).fullmatch((cell[1:-1] if bracketed else cell).translate(_SIGNS))
     if not match or not (match["whole"] or match["fraction"]):

@@ -25,6 +25,8 @@ class Schema:
     cycles: tuple[str, ...]
     na_values: tuple[str, ...]
     delimiter: str
+    label_type: dict[str, Any]  # of a frame's classes: the dtype's name, or the arguments of a categorical one
+    first_format: bool = False  # saved in format 1, and reads new rows as it did then
 
     @property
     def needed(self) -> list[str]:
@@ -40,9 +42,9 @@ class Schema:
     def inputs(self, values: Mapping[str, np.ndarray], times: np.ndarray) -> np.ndarray:
         """(rows, inputs). A date counts in days from the row's own time, which stays in range as time goes on."""
         origin = times / DAY if self.timeline.calendar else 0
-        blocks = [values[column.name] - (origin if column.kind == "date" else 0) for column in self.columns]
+        blocks = [values[c.name] - origin if c.kind == "date" else values[c.name] for c in self.columns]
         blocks += [cycle_inputs(cycle, times) for cycle in self.cycles]
-        return np.column_stack(blocks) if blocks else np.zeros((len(times), 1))
+        return np.vstack([block.T for block in blocks], dtype=float).T if blocks else np.zeros((len(times), 1))
 
     def read(self, table: RawTable) -> tuple[np.ndarray, np.ndarray]:
         """The inputs and times of new rows. Where row order was the time, they all fall in the next period."""
@@ -66,4 +68,6 @@ class Schema:
             tuple(stored["cycles"]),
             tuple(stored["na_values"]),
             stored["delimiter"],
+            dict(stored["label_type"]),
+            bool(stored["first_format"]),
         )

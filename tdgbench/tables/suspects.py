@@ -7,10 +7,10 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from tdgbench.core.outliers import ordinary_bounds
+from tdgbench.tables.columns import FEWEST_ROWS
 from tdgbench.wording import some
 
 SAMPLE_ROWS = 5000
-FEWEST_ROWS = 30
 
 Columns = Mapping[str, np.ndarray]  # in order of time
 
@@ -46,9 +46,20 @@ def wild_cells(columns: Columns, rows: np.ndarray) -> Iterator[str]:
             )
 
 
+def far_times(times: np.ndarray) -> np.ndarray:
+    """Which of the sorted `times` lie beyond a gap that dwarfs all else, or are a few strays beyond a long one."""
+    gaps, few = np.diff(times), max(1, len(times) // 50)
+    body = times[few:-few] if len(times) >= FEWEST_ROWS else times
+    long = gaps > max(np.ptp(body) / 4, 3 * np.diff(body).max(), 10 * np.median(gaps[gaps > 0]))
+    far = np.zeros(len(times), bool)
+    for at in np.flatnonzero(long | (gaps > 0.9 * np.ptp(times))) if np.count_nonzero(gaps) > 1 else ():
+        far[slice(at + 1) if at < len(times) / 2 else slice(at + 1, None)] = True
+    return far
+
+
 def _is_identifier(values: np.ndarray) -> bool:
     """Whole numbers that never repeat, and count up with time or fill their range."""
-    if (values % 1 != 0).any() or len(np.unique(values)) < len(values):
+    if (np.floor(values) != values).any() or len(np.unique(values)) < len(values):
         return False
     return bool((np.diff(values) > 0).all() or np.ptp(values) < 2 * len(values))
 
@@ -83,16 +94,16 @@ def _missing_value_codes(columns: Columns) -> Iterator[str]:
     """A repeated -200 or 9999 that stands well apart from a column's other values."""
     holders = defaultdict(list)
     for name, values in columns.items():
-        known = values[np.isfinite(values)]
-        distinct, counts = np.unique(known, return_counts=True)
-        if len(distinct) < 5:
-            continue
-        for end, beside in ((0, 1), (-1, -2)):
-            code, gap = distinct[end], abs(distinct[end] - distinct[beside])
-            like_a_code = (code < 0 and code % 1 == 0) or re.fullmatch(r"-?9{2,}(\.9+)?", f"{code:.12g}")
-            apart = gap > max(known[known != code].std(), 10 * np.median(np.diff(distinct)))
-            if like_a_code and apart and counts[end] > 2:
-                holders[f"{code:.12g}"].append(name)
+        for code in (np.nanmin(values), np.nanmax(values)):
+            if (code < 0 and code % 1 == 0) or re.fullmatch(r"-?9{2,}(\.9+)?", f"{code:.12g}"):
+                others = values[np.isfinite(values) & (values != code)]
+                distinct = np.unique(np.append(others, code))
+                if (
+                    len(distinct) >= 5
+                    and (values == code).sum() > 2
+                    and np.abs(others - code).min() > max(others.std(), 10 * np.median(np.diff(distinct)))
+                ):
+                    holders[f"{code:.12g}"].append(name)
     for text, names in holders.items():
         yield (
             f"{text} stands far from the other values in {some(map(repr, names))}; "

@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 
 from tdgbench.errors import TdgError
-from tdgbench.tables.cells import RawTable, by_value, first_of, key_of, means_missing
+from tdgbench.tables.cells import RawTable, by_value, first_of, key_of, missing
 from tdgbench.tables.dates import DAY, MONTHS, Dates, clock_seconds, read_dates, share_of_dates
-from tdgbench.tables.day_numbers import calendar_seconds, numbers_as_dates
-from tdgbench.tables.numerals import NumberReader, Numbers, readings_of
+from tdgbench.tables.day_numbers import calendar_seconds, numbers_as_dates, week_seconds
+from tdgbench.tables.numerals import NumberReader, readings_of
+from tdgbench.tables.zones import on_one_clock
 
 
 @dataclass(frozen=True)
@@ -28,8 +29,8 @@ _UNITS = {
     "year": _Unit(365.25 * DAY, 0, 9999, "y|yy|yyyy|yr|year|jahr|an|année|año|ano", "month"),
     "quarter": _Unit(365.25 * DAY / 4, 1, 4, "q|qtr|quarter|quartal|trimestre"),
     "month": _Unit(365.25 * DAY / 12, 1, 12, "mo|mon|mth|mnth|month|monat|mois|mes", "day"),
-    "week": _Unit(7 * DAY, 0, 53, "wk|week|weekofyear|kw|woche|semaine|semana"),
-    "day": _Unit(DAY, 1, 366, "d|dd|dy|day|doy|dayofmonth|dayofyear|tag|jour|día|dia", "hour"),
+    "week": _Unit(7 * DAY, 0, 53, "wk|week|isoweek|weekofyear|kw|woche|semaine|semana"),
+    "day": _Unit(DAY, 1, 366, "d|dd|dy|day|doy|dom|mday|dateofmonth|dayofmonth|dayofyear|tag|jour|día|dia", "hour"),
     "hour": _Unit(3600, 0, 24, "h|hh|hr|hour|stunde|heure|hora", "minute"),
     "minute": _Unit(60, 0, 59, "min|minute|minuto", "second"),
     "second": _Unit(1, 0, 60, "sec|second|sekunde"),
@@ -41,7 +42,8 @@ _SUGGESTS_DATES = re.compile(r"date|datum|fecha|stamp|epoch|unix|year|jahr|^(ts|
 class Part:
     name: str
     role: str  # "date", "number", or a unit such as "month"
-    spelling: str = ""  # of a date its order, such as "dmy"; of a number its decimal mark; "hhmm" for such hours
+    spelling: str = ""  # of a date its order, such as "dmy"; of a number its decimal mark; "hhmm"; "iso"
+    zone: str = ""  # of a date: the clock that times with an offset are put on
 
 
 @dataclass(frozen=True)
@@ -57,13 +59,14 @@ class Times:
     timeline: Timeline
     values: np.ndarray  # NaN where missing
     meanings: dict[str, str]  # how each column was read, in words
+    offsets: np.ndarray | float = 0  # from UTC: the values go back when a clock does, and these tell the true order
 
 
 def infer_times(table: RawTable, names: Sequence[str], wants_calendar: bool) -> Times:
     columns = [table.column(name, is_time=True) for name in names]
     for cells in columns:
-        if by_value(cells, means_missing, True).all():
-            raise TdgError(f"the time column {cells.name!r} has no values")
+        if missing(cells).all():
+            raise TdgError("; ".join([f"the time column {cells.name!r} has no values", *table.warnings]))
     parts: list[Part] = []
     for cells in columns:
         role = _role_among(cells, parts) if len(columns) > 1 else _role_alone(cells, wants_calendar)
@@ -74,17 +77,21 @@ def infer_times(table: RawTable, names: Sequence[str], wants_calendar: bool) -> 
     if wants_calendar and not calendar:
         holder = f"the time in {', '.join(map(repr, names))} is a plain number" if names else "no --time is given"
         raise TdgError(f"--every needs dates, but {holder}; give --domains N instead")
-    return read_times(table, Timeline(tuple(parts), calendar))
+    return read_times(table, Timeline(tuple(parts), calendar), fitting=True)
 
 
-def read_times(table: RawTable, timeline: Timeline, usual_delimiter: str = "") -> Times:
+def read_times(table: RawTable, timeline: Timeline, usual_delimiter: str = "", *, fitting: bool = False) -> Times:
     if not timeline.parts:
         return Times(timeline, np.arange(1.0, len(table.cells) + 1), {})
     values, columns, parts, meanings = {}, {}, [], {}
+    offsets: np.ndarray | float = 0
     for part in timeline.parts:
         columns[part.role] = cells = table.column(part.name, is_time=True)
         if part.role == "date":
             dates = dates_in(table, cells, part.spelling)
+            if len(timeline.parts) == 1:
+                dates = on_one_clock(table, cells, dates, None if fitting else part.zone)
+            part, offsets = replace(part, zone=dates.zone), dates.offsets
             values["date"], spelling, meanings[part.name] = dates.seconds, dates.order, dates.spelling
         elif part.role == "number":
             values["number"], spelling = _plain_numbers(table, cells, part.spelling, usual_delimiter)
@@ -93,24 +100,30 @@ def read_times(table: RawTable, timeline: Timeline, usual_delimiter: str = "") -
             bounded = timeline.calendar or part.role != _largest(timeline)
             values[part.role], spelling = _unit_values(cells, part, bounded)
             meanings[part.name] = "the time of day" if part.role == "hour" else f"the {part.role}"
+            if part.role == "week" and fitting and timeline.calendar:
+                spelling = _kind_of_weeks(table, cells, values["week"], timeline)
         parts.append(replace(part, spelling=spelling))
-    return Times(Timeline(tuple(parts), timeline.calendar), _combined(timeline, values, columns), meanings)
+    timeline = Timeline(tuple(parts), timeline.calendar)
+    return Times(timeline, _combined(timeline, values, columns), meanings, offsets)
 
 
 def dates_in(table: RawTable, cells: pd.Series, usual_order: str = "") -> Dates:
     """Dates as text or as numbers, since a spreadsheet turns the one into the other."""
-    numbers = readings_of(cells)[0]
-    if _is_text(cells, numbers):
+    if _is_text(cells):
         return read_dates(table, cells, usual_order)
+    numbers = readings_of(cells)[0]
     dates = numbers_as_dates(numbers.values) or Dates(np.full(len(cells), np.nan))
     if (unread := numbers.unread | (np.isnan(dates.seconds) & np.isfinite(numbers.values))).any():
         raise TdgError(f"{first_of(cells, unread)} is not a date; correct it, or leave the cell empty")
     return dates
 
 
-def _is_text(cells: pd.Series, numbers: Numbers) -> bool:
+def _is_text(cells: pd.Series) -> bool:
     """Dates come first, since 01.2024 is a number too."""
-    return share_of_dates(cells) == 1 or bool(np.isfinite(numbers.values).sum() <= numbers.unread.sum())
+    if share_of_dates(cells) == 1:
+        return True
+    numbers = readings_of(cells)[0]
+    return bool(np.isfinite(numbers.values).sum() <= numbers.unread.sum())
 
 
 def _spelling_of_numbers(cells: pd.Series) -> str:
@@ -120,10 +133,9 @@ def _spelling_of_numbers(cells: pd.Series) -> str:
 
 
 def _role_alone(cells: pd.Series, wants_calendar: bool) -> str:
-    numbers = readings_of(cells)[0]
-    if _is_text(cells, numbers):
+    if _is_text(cells):
         if not share_of_dates(cells):
-            where = first_of(cells, numbers.unread)
+            where = first_of(cells, ~missing(cells))
             raise TdgError(f"{where} is neither a date nor a number; give --time a column of dates such as 2024-01-31")
         return "date"
     spelling = _spelling_of_numbers(cells)
@@ -144,9 +156,10 @@ def _role_among(cells: pd.Series, earlier: Sequence[Part]) -> str:
     spelling = "" if has_date else _spelling_of_numbers(cells)
     if spelling and spelling != "years":
         return "date"
-    for word in re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(cells.name)).lower()):
+    words = " ".join(re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(cells.name)).lower()))
+    for word in re.sub(r"\bdate (of|in)\b|\b(of|in) (the )?\w+", lambda of: "day" * bool(of[1]), words).split():
         for role, unit in _UNITS.items():
-            if re.fullmatch(f"({unit.names})s?", word):
+            if re.fullmatch(f"({unit.names})s?", word) and all(part.role != role for part in earlier):
                 return role
     if not earlier or (spelling and all(part.role in ("day", "month") for part in earlier)):
         return "year" if spelling else ""
@@ -185,6 +198,8 @@ def _unit_values(cells: pd.Series, part: Part, bounded: bool) -> tuple[np.ndarra
         known = values[np.isfinite(values)]
         if np.isfinite(clocks).sum() >= len(known):
             values = clocks / 3600
+        elif numbers.unit == "days":
+            values = np.round(values * DAY) / 3600
         elif spelling == "hhmm" or np.median(known) >= 100:
             values, spelling = np.where(values % 100 < 60, values // 100 + values % 100 / 60, np.nan), "hhmm"
         elif known.max() < 1:  # a spreadsheet's share of a day
@@ -194,9 +209,21 @@ def _unit_values(cells: pd.Series, part: Part, bounded: bool) -> tuple[np.ndarra
         words = by_value(cells, lambda cell: named.get(key_of(cell), math.nan), math.nan)
         values = np.where(np.isnan(values), words, values)
     fits = (values >= unit.first) & (values < unit.last + 1) if bounded else np.isfinite(values)
-    if (unread := ~fits & ~by_value(cells, means_missing, True)).any():
+    if (unread := ~fits & ~missing(cells)).any():
         raise TdgError(f"{first_of(cells, unread)} cannot be the {part.role}; correct it, or check the order in --time")
     return values, spelling
+
+
+def _kind_of_weeks(table: RawTable, cells: pd.Series, weeks: np.ndarray, timeline: Timeline) -> str:
+    """ISO weeks if all can be; a week 0 shows that they are counted from the year's first Monday."""
+    years = readings_of(table.column(next(p.name for p in timeline.parts if p.role == "year"), is_time=True))[0].values
+    if (weeks == 0).any():
+        return "monday"
+    if (odd := np.isnan(week_seconds(years, weeks, "iso")) & np.isfinite(years + weeks)).any():
+        table.warnings.append(
+            f"{first_of(cells, odd)} is no ISO week of its year, so weeks were counted from 1 January"
+        )
+    return "" if odd.any() else "iso"
 
 
 def _largest(timeline: Timeline) -> str:
@@ -218,9 +245,10 @@ def _combined(timeline: Timeline, values: dict[str, np.ndarray], columns: dict[s
     known = np.isfinite(list(values.values())).all(axis=0)
     month = 3 * values.pop("quarter") - 2 if "quarter" in values else values.pop("month", 1)
     day = values.pop("day", 1) if "month" in columns else 1
-    start = calendar_seconds(values.pop("year"), month, day)
-    if (impossible := known & np.isnan(start)).any():
-        raise TdgError(f"{first_of(columns.get('day', columns['year']), impossible)} makes no date; correct it")
+    start = calendar_seconds(year := values.pop("year"), month, day)
     if "week" in values:
-        values["week"] = np.maximum(values["week"] - 1, 0)
+        start = week_seconds(year, values.pop("week"), next(p.spelling for p in timeline.parts if p.role == "week"))
+    if (impossible := known & np.isnan(start)).any():
+        culprit = next(columns[role] for role in ("week", "day", "year") if role in columns)
+        raise TdgError(f"{first_of(culprit, impossible)} makes no date; correct it")
     return start + offset(values)

@@ -13,8 +13,9 @@ from tdgbench.core.preprocessing import prepare
 from tdgbench.core.seeding import borrowed_generators
 from tdgbench.errors import TdgError
 from tdgbench.tables.cells import Conventions, Names
-from tdgbench.tables.files import Source, require_other_file
-from tdgbench.tables.models import Model, blamed, one_method, require_saving
+from tdgbench.tables.files import Source
+from tdgbench.tables.models import Model, blamed, one_method, plugin_file, require_saving
+from tdgbench.tables.outputs import require_other_file
 from tdgbench.tables.understanding import Question, Understanding, understand
 
 
@@ -39,8 +40,9 @@ def fit(
     device: str = "cpu",
 ) -> Model:
     """Train one method on all of a table's periods, and save it to `out` if given. See `backtest` for the options."""
+    plugins = [plugins] if isinstance(plugins, str | Path) else list(plugins)
     if out is not None:
-        require_other_file(Path(out), table, *([plugins] if isinstance(plugins, str | Path) else plugins))
+        require_other_file(Path(out), [table, *plugins])
     question = Question(target, time, every, domains, drop, task, Conventions.given(na_values, decimal, date_order))
     understanding = understand(table, question)
     entry = one_method(method, plugins)
@@ -48,7 +50,6 @@ def fit(
     scorer = Registry(plugins).select_metrics(metric, [kind]).get(kind)
     if out is not None:
         require_saving(entry.name, entry.load())
-        Path(out).parent.mkdir(parents=True, exist_ok=True)  # fail before the training, not after it
     understanding.summary.announce()
     model = train(understanding, entry, settings or {}, seed, device, scorer.name if scorer else "")
     if out is not None:
@@ -77,4 +78,4 @@ def train(
         fitted = entry.create(chosen, int(seed), device)
         with borrowed_generators():
             fit_method(fitted, sources, task)
-    return Model(entry.name, schema.target, schema, preprocessing, task, fitted)
+    return Model(entry.name, schema.target, schema, preprocessing, task, fitted, plugin_file(entry))

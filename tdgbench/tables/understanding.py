@@ -11,7 +11,7 @@ import numpy as np
 from tdgbench.core.data import Dataset, Domain, Task
 from tdgbench.errors import TdgError
 from tdgbench.store.backtests import ColumnLine, PeriodLine, Summary
-from tdgbench.tables.cells import Conventions, Names, RawTable, key_of, split
+from tdgbench.tables.cells import Conventions, Names, RawTable, key_of, split, tidy
 from tdgbench.tables.columns import Column, infer_column
 from tdgbench.tables.cycles import LENGTHS, cycles_in
 from tdgbench.tables.files import Source, read_table
@@ -19,9 +19,9 @@ from tdgbench.tables.limits import require_within
 from tdgbench.tables.numerals import NumberReader
 from tdgbench.tables.periods import Periods, cut, require_valid_cut
 from tdgbench.tables.schema import Schema
-from tdgbench.tables.suspects import FEWEST_ROWS, suspects, wild_cells
-from tdgbench.tables.target import Target, read_target
-from tdgbench.tables.timeline import Times, infer_times
+from tdgbench.tables.suspects import far_times, suspects, wild_cells
+from tdgbench.tables.target import Target, label_type, read_target
+from tdgbench.tables.timeline import Part, Times, infer_times
 from tdgbench.wording import counted, some
 
 FEWEST_PERIODS = 2
@@ -49,9 +49,9 @@ class Understanding:
 
 def understand(source: Source, question: Question, fewest_periods: int = FEWEST_PERIODS) -> Understanding:
     require_valid_cut(question.every, question.domains)
-    whole = [question.time] if isinstance(question.time, str) else []
-    wanted = [str(name) for name in (question.target, *whole, *split(question.time))]
-    table = read_table(source, wanted, question.conventions)
+    wanted = [str(question.target), *_names_in(question.time)]
+    unused = {key_of(tidy(name)) for name in _names_in(question.drop)} - set(map(key_of, wanted))
+    table = read_table(source, wanted, question.conventions, lambda name: key_of(tidy(name)) in unused)
     target_name, time_names, dropped = _named_columns(table, question)
 
     times = infer_times(table, time_names, wants_calendar=bool(question.every))
@@ -59,10 +59,19 @@ def understand(source: Source, question: Question, fewest_periods: int = FEWEST_
     numbers = NumberReader(table, [target_name, *candidates])
     target = read_target(table, numbers, target_name, question.task)
     rows = _usable_rows(table, times.values, target.values, target_name)
-    moments, y = times.values[rows], target.values[rows]
 
     calendar = times.timeline.calendar
-    periods = cut(moments, calendar, question.every, question.domains)
+    periods = cut(times.values[rows], calendar, question.every, question.domains)
+    if (far := rows[far_times(times.values[rows])]).size and time_names:
+        ends = " to ".join(
+            periods.label(int(number), calendar) for number in periods.numbers(times.values[rows[[0, -1]]])
+        )
+        table.warnings.append(
+            f"row {some(table.cells.index[np.sort(far)])}: a time far from the rest stretches the table from {ends}; "
+            "look for a wrong or made-up date"
+        )
+    rows = rows[np.lexsort((rows, (times.values - times.offsets)[rows], periods.numbers(times.values[rows])))]
+    moments, y = times.values[rows], target.values[rows]
     period_numbers, starts = np.unique(periods.numbers(moments), return_index=True)
     _check_periods(table, periods, period_numbers, calendar, question.domains, fewest_periods)
 
@@ -71,23 +80,27 @@ def understand(source: Source, question: Question, fewest_periods: int = FEWEST_
     }
     lines |= {name: ColumnLine(name, "time", meaning) for name, meaning in times.meanings.items()}
     lines[target_name] = ColumnLine(target_name, "target", "classes" if target.classes else "a number")
-    date_order = next((part.spelling for part in times.timeline.parts if part.role == "date"), "")
+    date = next((part for part in times.timeline.parts if part.role == "date"), Part("", "date"))
     columns, values = [], {}
     for name in sorted(candidates, key=key_of):  # so that the order of a file's columns changes no result
-        column, cells = infer_column(table, numbers, name, date_order)
-        lines[name] = _describe(table, column, cells[rows])
+        column, cells = infer_column(table, numbers, name, date)
+        del numbers.readings[name]
+        lines[name] = _describe(table, column, cells := cells[rows])
         if lines[name].use != "left out":
             columns.append(column)
-            values[name] = cells[rows]
+            values[name] = cells
+    dated = [name for name in table.cells if lines[name].use == "date" or table.cells[name].dtype.kind == "M"]
+    if not time_names and (dated := [name for name in dated if name not in dropped]):
+        table.warnings.append(
+            f"row order is the time, though {dated[0]!r} holds dates; to use them, give --time {dated[0]}"
+        )
     cycles = [cycle for cycle in cycles_in(moments) if calendar and cycle not in dropped]
     if not (columns or cycles):
         table.warnings.append("no column is left as an input, so only the target's own history can be used")
 
     trained_on = (int(period_numbers[0]), int(period_numbers[-1]))
-    na_values = table.conventions.na_values
-    schema = Schema(
-        target_name, times.timeline, periods, trained_on, tuple(columns), tuple(cycles), na_values, table.delimiter
-    )
+    spellings = table.conventions.na_values, table.delimiter, label_type(table.dtypes.get(target_name), target.classes)
+    schema = Schema(target_name, times.timeline, periods, trained_on, tuple(columns), tuple(cycles), *spellings)
     dataset = _dataset(table, schema, schema.inputs(values, moments), y, moments, target, starts)
 
     numeric = {column.name: values[column.name] for column in columns if column.kind == "number"}
@@ -108,6 +121,11 @@ def understand(source: Source, question: Question, fewest_periods: int = FEWEST_
         table.warnings,
     )
     return Understanding(dataset, schema, summary)
+
+
+def _names_in(option: Names | None) -> list[str]:
+    """Before the header is known, A,B may be one name or two."""
+    return [str(name) for name in (*[option] * isinstance(option, str), *split(option))]
 
 
 def _named_columns(table: RawTable, question: Question) -> tuple[str, list[str], list[str]]:
@@ -133,7 +151,9 @@ def _usable_rows(table: RawTable, times: np.ndarray, y: np.ndarray, target: str)
             )
     rows = np.flatnonzero(~timeless & ~np.isnan(y))
     if not len(rows):
-        raise TdgError(f"{table.name}: no row has both a time and a value of the target {target!r}")
+        raise TdgError(
+            "; ".join([f"{table.name}: no row has both a time and a value of the target {target!r}", *table.warnings])
+        )
     if not np.ptp(y[rows]):
         raise TdgError(f"the target {target!r} is the same in every row; it needs more than one class or value")
     if not np.ptp(times[rows]):
@@ -160,25 +180,24 @@ def _check_periods(
         gaps = np.flatnonzero(np.diff(numbers) > 1)
         first = periods.label(int(numbers[gaps[0]]) + 1, calendar)
         table.notes.append(f"skipped {counted(empty, 'period')} with no rows (the first is {first})")
-        if np.diff(numbers).max() > 0.9 * np.ptp(numbers):
-            ends = " to ".join(periods.label(int(number), calendar) for number in numbers[[0, -1]])
-            table.warnings.append(f"one gap takes up most of the time from {ends}; look for a wrong or made-up date")
 
 
 def _describe(table: RawTable, column: Column, values: np.ndarray) -> ColumnLine:
-    distinct, missing = len(np.unique(values[~np.isnan(values)])), int(np.isnan(values).sum())
-    if distinct < 2:
-        return ColumnLine(column.name, "left out", "constant" if distinct else "empty")
+    if column.kind == "identifier":
+        table.warnings.append(f"column {column.name!r} looks like an identifier or free text, and was left out")
+        return ColumnLine(column.name, "left out", "another text in nearly every row")
+    missing = int(np.isnan(values).sum())
+    if missing == len(values) or np.nanmin(values) == np.nanmax(values):
+        return ColumnLine(column.name, "left out", "empty" if missing == len(values) else "constant")
     if column.kind == "number":
+        if column.unit == "days":
+            table.notes.append(f"column {column.name!r} holds durations, counted in days")
         details = ["decimal comma" * (column.spelling == ","), column.unit and f"in {column.unit}"]
         return ColumnLine(column.name, "number", ", ".join(filter(None, details)), missing)
     if column.kind == "date":
         return ColumnLine(column.name, "date", "counted in days", missing)
     missing = int((values == 0).sum()) if column.levels[0] == "" else 0
-    if distinct >= FEWEST_ROWS and distinct > 0.95 * (len(values) - missing) and missing < len(values) / 2:
-        table.warnings.append(f"column {column.name!r} looks like an identifier or free text, and was left out")
-        return ColumnLine(column.name, "left out", "another text in nearly every row")
-    return ColumnLine(column.name, "category", f"{distinct:,} values", missing)
+    return ColumnLine(column.name, "category", f"{np.count_nonzero(np.bincount(values.astype(int))):,} values", missing)
 
 
 def _dataset(
@@ -198,7 +217,8 @@ def _dataset(
 def _task_in_words(name: str, target: Target) -> str:
     if target.classes:
         return f"classification of {name!r} into {len(target.classes)} classes: {some(target.classes, 10)}"
-    return f"regression of {name!r}, from {np.nanmin(target.values):,.10g} to {np.nanmax(target.values):,.10g}"
+    span = f"{np.nanmin(target.values):,.10g} to {np.nanmax(target.values):,.10g} {target.unit}"
+    return f"regression of {name!r}, from {span.strip()}"
 
 
 def _time_in_words(times: Times) -> str:

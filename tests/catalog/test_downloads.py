@@ -8,6 +8,7 @@ import zipfile
 import pytest
 
 from tdgbench import DataFile, DataUnavailable, TdgError
+from tdgbench.catalog import downloads
 from tdgbench.catalog.downloads import locate
 
 CONTENT = b"ab"
@@ -28,6 +29,7 @@ PAGES = {
     "/lzw": zipped("file.Z", COMPRESSED),
     "/cut": zipped("in/file", CONTENT)[:40],
 }
+TROUBLES = {"busy": (503, 0, b""), "cut": (200, 99, b"a"), "page": (200, 0, b"<!DOCTYPE html>Back soon")}
 
 
 @pytest.fixture
@@ -38,10 +40,16 @@ def server(tmp_path, monkeypatch):
     class Handler(http.server.BaseHTTPRequestHandler):
         def do_GET(self):
             requests.append(self.path)
-            self.send_response(200 if self.path in PAGES else 404)
+            trouble, _, times = self.path[1:].partition("-")  # /busy-2 fails twice, and then sends the file
+            status, length, body = (200, 0, PAGES[self.path]) if self.path in PAGES else (404, 0, b"")
+            if times:
+                status, length, body = TROUBLES[trouble] if len(requests) <= int(times) else (200, 0, CONTENT)
+            self.send_response(status)
+            self.send_header("Content-Length", str(length or len(body)))
             self.end_headers()
-            self.wfile.write(PAGES.get(self.path, b""))
+            self.wfile.write(body)
 
+    monkeypatch.setattr(downloads, "PAUSES_SECONDS", (0, 0, 0))
     monkeypatch.delenv("TDGBENCH_OFFLINE")
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
     monkeypatch.setenv("TDGBENCH_CACHE", str(tmp_path / "cache"))
@@ -62,6 +70,21 @@ def server(tmp_path, monkeypatch):
 def test_a_file_is_downloaded_and_unpacked_once(server, page, member):
     assert [locate(server(page, member=member)).read_bytes() for _ in range(2)] == [CONTENT, CONTENT]
     assert server.requests == [f"/{page}"]
+
+
+@pytest.mark.parametrize("trouble", TROUBLES)
+def test_a_passing_failure_is_tried_again(server, trouble):
+    assert locate(server(f"{trouble}-2")).read_bytes() == CONTENT
+
+
+@pytest.mark.parametrize(
+    ("page", "cause", "attempts"),
+    [("busy-9", "HTTP 503", 3), ("cut-9", "was cut off", 3), ("page-9", "a web page", 3), ("gone", "HTTP 404", 1)],
+)
+def test_a_lasting_failure_is_named_and_means_missing_data(server, page, cause, attempts):
+    with pytest.raises(DataUnavailable, match=cause):
+        locate(server(page))
+    assert len(server.requests) == attempts
 
 
 def test_a_later_mirror_makes_up_for_a_dead_or_wrong_one(server):

@@ -110,9 +110,9 @@ def test_a_number_with_two_decimals_has_one_reading(cents, signs):
 @pytest.mark.parametrize(
     ("values", "task", "classes"),
     [
-        (["Up", "down", "UP", "Up"], None, ("down", "Up")),
+        (["Up", "down", "UP", "Up"], None, ("down", "UP", "Up")),
         ([True, False], None, (False, True)),
-        (["1", "0.0"], None, (0, 1)),
+        (["1", "0.0"], None, ("0.0", "1")),
         ([1, 2, 10, 3], None, (1, 2, 3, 10)),
         ([1, 2, 10, 3], "regression", ()),
         ([1.5, 2, 3, 4], None, ()),

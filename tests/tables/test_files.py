@@ -1,16 +1,19 @@
 """Files as people save them give the same rows as a clean one, or a message that names the cause."""
 
+import gzip
 import re
 import unicodedata
+import zipfile
 
 import openpyxl
 import pandas as pd
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from tdgbench import TdgError
-from tdgbench.tables import limits
+from tdgbench.tables import files, limits
 from tdgbench.tables.cells import Conventions
 from tdgbench.tables.files import read_table
 from tests.tables.samples import rows_of, shop, understood, uses
@@ -108,6 +111,83 @@ def test_a_file_as_people_save_it_gives_the_same_rows(form, file):
     assert found.schema.columns[0].levels == ("köln", "na", "são paulo")
 
 
+@pytest.mark.parametrize(
+    "form",
+    [
+        "old mac line ends",
+        "windows-1252",
+        "byte-order mark",
+        "utf-16",
+        "padding with NUL",
+        "line break in a cell",
+        "padded title",
+        "footnote",
+        "empty rows",
+        "all quoted",
+        "spaces after separators",
+    ],
+)
+def test_reading_in_bulk_changes_no_cell_or_row_number(form, file, monkeypatch):
+    path = file(FORMS[form])
+    by_row = read_table(path, ["sold"], Conventions())
+    monkeypatch.setattr(files, "HEAD_ROWS", 8)
+    in_bulk = read_table(path, ["sold"], Conventions())
+    pd.testing.assert_frame_equal(in_bulk.cells, by_row.cells)
+
+
+@pytest.mark.parametrize("name", ["a.csv.bz2", "a.csv.xz", "a.CSV.GZ", "a.tar.gz", "a.csv.zst"])
+def test_a_packed_file_gives_the_same_rows(name, tmp_path):
+    if name.endswith("zst"):
+        (tmp_path / name).write_bytes(pa.compress(CLEAN.encode(), "zstd", asbytes=True))
+    else:
+        SHOP.to_csv(tmp_path / name, index=False)
+    assert rows_of(understood(tmp_path / name, every="month")) == EXPECTED
+
+
+def test_a_zip_archive_holds_one_table(tmp_path):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.writestr("data/shop.csv", CLEAN)
+        archive.writestr("__MACOSX/data/._shop.csv", "")
+    assert rows_of(understood(tmp_path / "a.zip", every="month")) == EXPECTED
+    with zipfile.ZipFile(tmp_path / "a.zip", "a") as archive:
+        archive.writestr("other.csv", CLEAN)
+    with pytest.raises(TdgError, match="holds 2 files"):
+        understood(tmp_path / "a.zip")
+
+
+def test_a_folder_of_parquet_parts_gives_the_same_rows(tmp_path):
+    SHOP.to_parquet(tmp_path, partition_cols=["city"])
+    (tmp_path / "_SUCCESS").touch()
+    assert rows_of(understood(tmp_path, every="month")) == EXPECTED
+
+
+def test_arrow_and_polars_frames_give_the_same_rows():
+    assert rows_of(understood(pa.table(SHOP), every="month")) == EXPECTED
+    polars = pytest.importorskip("polars")
+    frame = polars.from_pandas(SHOP).cast({"city": polars.Categorical, "date": polars.Date})
+    assert rows_of(understood(frame, every="month")) == EXPECTED
+
+
+def test_limits_apply_to_what_is_unpacked_and_not_to_dropped_parquet_columns(tmp_path, file, monkeypatch):
+    long = SHOP.assign(note="x" * 5000)
+    long.to_parquet(tmp_path / "a.parquet")
+    long.to_excel(tmp_path / "a.xlsx")
+    monkeypatch.setitem(limits.LIMITS, "bytes", 15_000)
+    for path in (tmp_path / "a.parquet", tmp_path / "a.xlsx", file(gzip.compress(CLEAN.encode() * 99), "a.gz")):
+        assert path.stat().st_size < 15_000
+        with pytest.raises(TdgError, match="unpacked, has more than the limit of 15,000 bytes"):
+            understood(path)
+    assert rows_of(understood(tmp_path / "a.parquet", every="month", drop="NOTE")) == EXPECTED
+
+
+def test_a_workbooks_cells_are_counted_before_it_is_opened(tmp_path, monkeypatch):
+    SHOP.to_excel(tmp_path / "a.xlsx")
+    monkeypatch.setitem(limits.LIMITS, "cells", 99)
+    monkeypatch.delattr(openpyxl, "load_workbook")
+    with pytest.raises(TdgError, match="limit of 99 cells"):
+        understood(tmp_path / "a.xlsx")
+
+
 def test_parquet_gives_the_same_rows_even_with_the_time_as_its_index(tmp_path):
     SHOP.set_index("date").to_parquet(tmp_path / "shop.PARQUET")
     assert rows_of(understood(tmp_path / "shop.PARQUET", every="month")) == EXPECTED
@@ -192,7 +272,11 @@ def test_a_bad_file_gets_one_line_that_names_the_cause(content, name, message, f
 
 
 def test_what_is_no_file_is_refused(tmp_path):
-    for source, message in ((tmp_path / "no.csv", "there is no file"), (tmp_path, "not a file"), ([1], "not list")):
+    for source, message in (
+        (tmp_path / "no.csv", "there is no file"),
+        (tmp_path, "not a file"),
+        ([1], "not list"),
+    ):
         with pytest.raises(TdgError, match=message):
             understood(source)
 

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from tdgbench import Method, TdgError
-from tdgbench.store.models import read_model, write_model
+from tdgbench.store.models import model_bytes, read_model
 from tdgbench.tables import fit, load_model, predict
 from tdgbench.tables.models import one_method
 from tests.tables.samples import Line, rising, shop
@@ -188,7 +188,8 @@ def test_a_damaged_model_gets_one_line(saved, harm, message):
 
 def test_a_model_with_a_part_missing_is_damaged(saved):
     description, arrays = read_model(saved)
-    write_model(saved, description, {name: array for name, array in arrays.items() if name != "preprocessing/fill"})
+    del arrays["preprocessing/fill"]
+    saved.write_bytes(model_bytes(description, arrays))
     with pytest.raises(TdgError, match="is damaged"):
         load_model(saved, method=Line)
 
@@ -197,7 +198,7 @@ def test_opening_a_model_imports_nothing_that_it_names(saved, tmp_path, monkeypa
     written(tmp_path / "bystander.py", "")
     monkeypatch.syspath_prepend(tmp_path)
     description, arrays = read_model(saved)
-    write_model(saved, description | {"method": "bystander"}, arrays)
+    saved.write_bytes(model_bytes(description | {"method": "bystander"}, arrays))
     with pytest.raises(TdgError, match="needs the method 'bystander'"):
         load_model(saved)
     assert "bystander" not in sys.modules
