@@ -142,18 +142,22 @@ def tidy_column(cells: pd.Series, exact: bool = True) -> pd.Series:
     if kind == "M" and not isinstance(cells.dtype, pd.ArrowDtype):
         return cells
     if getattr(cells.dtype, "storage", "") == "pyarrow" and cells.dtype.type is str:
-        cells = cells.astype(TEXT)
-        untidy = ~np.array(pc.ascii_is_printable(pa.array(cells)).fill_null(True), bool)
-        spaced = cells.str.contains(" ", regex=False).to_numpy(bool)
-        untidy[spaced] |= matching(cells[spaced], "^ | $|  ")
-        if (untidy := untidy | (cells == "").to_numpy()).any():
-            cells = cells.copy()
-            cells[untidy] = by_value(cells[untidy], tidy, None, object)
-        return cells
+        pieces = pa.chunked_array(pa.array(cells.astype(TEXT))).chunks
+        return pd.Series(TEXT.__from_arrow__(pa.chunked_array(map(_tidy_text, pieces), pa.large_string())), cells.index)
     try:
         return pd.Series(by_value(cells, lambda cell: tidy(cell, exact), None, object), cells.index, object)
     except (TypeError, NotImplementedError):  # lists and dictionaries cannot be told apart by hashing
         return tidy_column(cells.map(str, na_action="ignore"))
+
+
+def _tidy_text(piece: pa.Array) -> pa.Array:
+    """Most text is visible ASCII throughout, which its bytes show at once."""
+    held = np.frombuffer(piece.buffers()[2] or b"x", np.uint8)
+    if held.min() > ord(" ") and held.max() <= ord("~") and pc.min(pc.binary_length(piece)).as_py():
+        return piece
+    untidy = pc.match_substring_regex(piece, "[^ -~]|^ | $|  |^$").fill_null(False)
+    tidied = by_value(piece.filter(untidy).to_pandas(), tidy, None, object)
+    return pc.replace_with_mask(piece, untidy, pa.array(tidied, piece.type)) if len(tidied) else piece
 
 
 def matching(cells: pd.Series, pattern: str) -> np.ndarray:

@@ -32,7 +32,7 @@ class Column:
 
 def infer_column(table: RawTable, numbers: NumberReader, name: str, time: Part) -> tuple[Column, np.ndarray]:
     cells, reading = table.column(name), numbers.readings[name][0]
-    named_code = _CODE_NAME.search(name) and not (reading.values % 1 > 0).any()
+    named_code = _CODE_NAME.search(name) and not (reading.values > np.floor(reading.values)).any()
     if table.is_categorical(name) or named_code or are_codes(cells, reading):
         return _categories(table, cells)  # store 7 is no nearer to store 8 than to store 20
     if (reading.unread.any() or reading.unit) and share_of_dates(cells) > 0.9:

@@ -88,7 +88,7 @@ def share_of_dates(cells: pd.Series) -> float:
     """Among a few hundred distinct values."""
     if cells.dtype.kind != "O":
         return float(cells.dtype.kind == "M")
-    spread = cells.dropna().iloc[:: 1 + cells.count() // 20_000]
+    spread = cells.iloc[np.flatnonzero(cells.notna())[:: 1 + cells.count() // 5000]]
     values = [cell for cell in spread.unique()[:300].tolist() if not means_missing(cell)]
     return sum(map(is_date, values)) / max(len(values), 1)
 

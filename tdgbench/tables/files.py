@@ -128,21 +128,25 @@ def _delimiter(sample: list[str], wanted: Sequence[str]) -> str:
 
 def _even_rows(content: bytes, encoding: str, head: Grid, lines: int) -> Grid | None:
     """Arrow reads in bulk, but only a file whose every line is one row of one length, with no space before a quote."""
-    quotes = content.count(b'"') if b'"' in content else 0
-    spaced = quotes and b' "' in content and f"{head.delimiter} ".encode() in content
+    quoted = content[: content.rfind(b'"') + 1]  # often the header alone
+    spaced = b' "' in quoted and f"{head.delimiter} ".encode() in quoted
     uneven = head.lengths.nunique() != 1 or head.lengths.iloc[0] > 2 * head.cells.shape[1]
-    if uneven or spaced or not head.delimiter or quotes % 2:
+    if uneven or spaced or not head.delimiter or quoted.count(b'"') % 2:
         return None
+    del quoted
     names = [str(place) for place in range(head.lengths.iloc[0])]
     try:
         table = pyarrow.csv.read_csv(
             pa.BufferReader(content),
             pyarrow.csv.ReadOptions(
-                use_threads=False, block_size=2**23, column_names=names, encoding=encoding.replace("_8_sig", "8")
+                use_threads=False, block_size=2**22, column_names=names, encoding=encoding.replace("_8_sig", "8")
             ),
-            pyarrow.csv.ParseOptions(delimiter=head.delimiter, newlines_in_values=True, ignore_empty_lines=False),
+            pyarrow.csv.ParseOptions(delimiter=head.delimiter, ignore_empty_lines=False),
             pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(names, pa.large_string()), null_values=[""], strings_can_be_null=True
+                column_types=dict.fromkeys(names, pa.large_string()),
+                null_values=[""],
+                strings_can_be_null=True,
+                check_utf8=False,
             ),
         )
     except pa.ArrowInvalid:

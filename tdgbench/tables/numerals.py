@@ -82,17 +82,15 @@ def readings_of(cells: pd.Series) -> list[Numbers]:
         return [Numbers(_finite(cells.to_numpy(float)), np.zeros(len(cells), bool))]
     if cells.dtype.kind == "M":
         return [Numbers(np.full(len(cells), np.nan), cells.notna().to_numpy())]
-    if (
-        cells.dtype == TEXT
-        and not any(map(is_number, cells.iloc[:200].dropna()))
-        and not matching(cells, _WORTH_A_LOOK).any()
-    ):
-        return [Numbers(np.full(len(cells), np.nan), ~missing(cells))]
+    if len(cells) > 50_000 and cells.iloc[:20_000].nunique() < 10_000:  # values repeat, so read each once
+        codes, distinct = pd.factorize(cells, use_na_sentinel=False)
+        found = readings_of(pd.Series(distinct, dtype=cells.dtype))
+        return [replace(one, values=one.values[codes], unread=one.unread[codes]) for one in found]
     head, reading = cells.iloc[:200].tolist(), functools.cache(lambda mark: _reading(cells, mark))
     for mark, other in ((".", ","), (",", ".")):
         if any(_parse(cell, mark) and not _parse(cell, other) for cell in head) and not reading(mark).unread.any():
             return [reading(mark)]
-    if cells.dtype == TEXT and (cells.str.isdigit().all() or not matching(cells, "[.,．，]").any()):
+    if cells.dtype == TEXT and not any(cells.str.contains(sign, regex=False).any() for sign in ".,．，"):
         return [replace(reading("."), mark="")]
     point, comma = reading("."), reading(",")
     if np.array_equal(point.unread, comma.unread):

@@ -74,9 +74,9 @@ def cut(times: np.ndarray, calendar: bool, every: str | None, domains: int | Non
     if every:
         return Periods(every.lower())
     if calendar and not domains:
-        enough = min(_FEWEST_CHOSEN, len(np.unique(times)))
+        enough, days = min(_FEWEST_CHOSEN, len(np.unique(times))), np.unique(np.floor(times / DAY)) * DAY
         for periods in map(Periods, reversed(EVERY)):
-            if enough <= len(np.unique(periods.numbers(times))) <= len(times) / _FEWEST_ROWS:
+            if enough <= len(np.unique(periods.numbers(days))) <= len(times) / _FEWEST_ROWS:
                 return periods
     count, distinct = domains or USUAL_DOMAINS, np.unique(times)
     # Rows of one time stay together, so many ties can leave fewer periods than were asked for.

@@ -38,12 +38,13 @@ def read_target(table: RawTable, numbers: NumberReader, name: str, task: str | N
     if reading.unread.any() and (task or not holds_numbers(table, numbers, name, "use --task classification")):
         return _classes(table, cells, None, bool(task))
     # A few clock times are slots; a few whole numbers with a unit are quantities.
-    most = MOST_NUMBERED_CLASSES if ":" in str(cells.dropna().head(1).tolist()) else 2
-    if task == "classification" or (not task and (cells.nunique() <= most or are_codes(cells, reading))):
+    most = MOST_NUMBERED_CLASSES if ":" in str(cells.get(cells.first_valid_index())) else 2
+    few = cells.iloc[:1000].nunique() <= most and cells.nunique() <= most
+    if task == "classification" or (not task and (few or are_codes(cells, reading))):
         values = np.where(np.isin(reading.values, list(table.conventions.na_numbers.values())), np.nan, reading.values)
         return _classes(table, cells, None if reading.unit else values, bool(task))
     read = numbers.read(name)
-    distinct = pd.unique(read.values[np.isfinite(read.values)])
+    distinct = np.unique(read.values[np.isfinite(read.values)])
     few = len(distinct) == 2 or (len(distinct) <= MOST_NUMBERED_CLASSES and not (read.unit or (distinct % 1).any()))
     return _classes(table, cells, read.values, False) if few and not task else Target(read.values, unit=read.unit)
 

@@ -70,7 +70,8 @@ def understand(source: Source, question: Question, fewest_periods: int = FEWEST_
             f"row {some(table.cells.index[np.sort(far)])}: a time far from the rest stretches the table from {ends}; "
             "look for a wrong or made-up date"
         )
-    rows = rows[np.lexsort((rows, (times.values - times.offsets)[rows], periods.numbers(times.values[rows])))]
+    if np.any(times.offsets):  # an hour comes twice when the clock goes back
+        rows = rows[np.lexsort((rows, (times.values - times.offsets)[rows], periods.numbers(times.values[rows])))]
     moments, y = times.values[rows], target.values[rows]
     period_numbers, starts = np.unique(periods.numbers(moments), return_index=True)
     _check_periods(table, periods, period_numbers, calendar, question.domains, fewest_periods)
