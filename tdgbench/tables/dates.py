@@ -11,10 +11,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from tdgbench.errors import TdgError
-from tdgbench.tables.cells import RawTable, by_value, first_of, matching, means_missing, missing
+from tdgbench.tables.cells import TEXT, RawTable, by_value, first_of, means_missing, missing
 
 DAY = 86_400.0
 _EPOCH = datetime.date(1970, 1, 1)
@@ -39,7 +38,6 @@ MONTHS = {
     for end in range(3, len(name) + 1)
     if name[:end] != "jui"
 }
-_ISO = r"^[12]\d{3}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,6})?)?(Z|[-+]\d\d:\d\d)?)?$"
 _FILLER = re.compile(r"(mon|tues?|wed(nes)?|thu(rs?)?|fri|sat(ur)?|sun)(day)?|st|nd|rd|th|of|de|at|t|m|年|月|日")
 _ZONE = r"(?: ?(?:z|utc|gmt|[a-z]{1,3}[sde]t)\b)?(?: ?[-+]\d\d(?::?\d\d)?)?"
 _HALF = r"(?: ?(?P<half>[ap])\.?m\b\.?)"
@@ -56,6 +54,7 @@ class Dates:
     order: str = ""  # of day, month and year, where it makes a difference
     spelling: str = "dates"
     zone: str = ""  # whose clock the seconds are on, if the cells have offsets
+    bare: bool = False  # known to have no offsets
     offsets: np.ndarray | float = 0  # of that clock from UTC
 
 
@@ -63,6 +62,8 @@ def read_dates(table: RawTable, cells: pd.Series, usual_order: str = "") -> Date
     """Dates written as text. `usual_order` settles a column that fits two orders."""
     if cells.dtype.kind == "M":
         return Dates(seconds_of(cells.dt.tz_localize(None).to_numpy()))
+    if (seconds := _bare_iso(cells)) is not None:
+        return Dates(seconds, bare=True)
     given, present = table.conventions.date_order, ~missing(cells)
     if not present.any():
         return Dates(np.full(len(cells), np.nan))
@@ -140,17 +141,27 @@ def _only_order(cells: pd.Series, fitting: dict[str, np.ndarray]) -> str:
     return next(iter(fitting))
 
 
+def _bare_iso(cells: pd.Series) -> np.ndarray | None:
+    """Arrow's reading, if all cells are ISO dates of the years 1000 to 2999 with no offset."""
+    if cells.dtype == TEXT:
+        with contextlib.suppress(pa.ArrowInvalid):
+            pa.array(cells.iloc[:200]).cast(pa.timestamp("us"))  # a cast that fails is slow, so try a few first
+            moments = np.asarray(pa.array(cells).cast(pa.timestamp("us")))
+            if not ((moments < np.datetime64("1000")) | (moments >= np.datetime64("3000"))).any():
+                return seconds_of(moments, "us")
+    return None
+
+
 def _readings(cells: pd.Series, orders: list[str]) -> dict[str, np.ndarray]:
-    """ISO dates are converted in bulk, and any others once for each value."""
-    seconds, iso = np.full(len(cells), np.nan), matching(cells, _ISO)
-    if iso.any():
-        clocks = pc.replace_substring_regex(pa.array(cells[iso]), r"(Z|[-+]\d\d:\d\d)$", "")
-        with contextlib.suppress(pa.ArrowInvalid):  # 24:00, or 30 February
-            seconds[iso] = seconds_of(np.asarray(clocks.cast(pa.timestamp("us"))), "us")
-    codes, distinct = pd.factorize(cells.where(np.isnan(seconds)))
+    if cells.dtype == TEXT:
+        clocks = cells.mask(missing(cells)).str.replace(r"(:\d\d[.\d]*)(Z|[-+]\d\d:?\d\d)$", r"\1", regex=True)
+        if (seconds := _bare_iso(clocks)) is not None:
+            return dict.fromkeys(orders, seconds)
+    codes, distinct = pd.factorize(cells)
     parts = [_split(cell) for cell in distinct.tolist()]
-    others = {order: np.array([*(_midnight(day, order) + clock for day, clock in parts), math.nan]) for order in orders}
-    return {order: np.where(codes < 0, seconds, other[codes]) for order, other in others.items()}
+    return {
+        order: np.array([*(_midnight(day, order) + clock for day, clock in parts), math.nan])[codes] for order in orders
+    }
 
 
 def _split(cell: Any) -> tuple[str, float]:

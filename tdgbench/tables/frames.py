@@ -53,26 +53,33 @@ def from_frame(name: str, frame: pd.DataFrame, wanted: Sequence[str], convention
 def read_parquet(name: str, source: Path | bytes, unused: Callable[[str], bool]) -> pd.DataFrame:
     """A folder of parts, or one file's bytes. Unused columns are not read, and come back empty."""
     import pyarrow.dataset as ds
+    import pyarrow.parquet as pq
 
+    pd.io.parquet.get_engine("pyarrow")  # tells Arrow of pandas' periods and intervals
     with readable_as(name, "Parquet file" if isinstance(source, bytes) else "folder of Parquet files"):
-        if isinstance(source, bytes):
-            parts, schemas = [ds.ParquetFileFormat().make_fragment(pa.py_buffer(source))], []
-        else:
-            folder = ds.dataset(source, format="parquet", partitioning="hive")
-            parts, schemas = list(folder.get_fragments()), [folder.schema]
+        parts = [(pa.BufferReader(source), {})] if isinstance(source, bytes) else []
+        if isinstance(source, Path):  # a folder's name such as city=Oslo stands for a column
+            fragments = ds.dataset(source, format="parquet", partitioning="hive").get_fragments()
+            parts = [(part.path, ds.get_partition_keys(part.partition_expression)) for part in fragments]
         if not parts:
             raise TdgError(f"{source!s} is not a file, and holds no Parquet files")
-        schema = pa.unify_schemas([*schemas, *(part.physical_schema for part in parts)], promote_options="permissive")
-        used = [column for column in schema.names if not unused(column)]
-        require_size(name, sum(part.metadata.num_rows for part in parts), len(schema))
-        groups = (group for part in parts for group in part.metadata.to_dict()["row_groups"])
-        chunks = (chunk for group in groups for chunk in group["columns"] if chunk["path_in_schema"] in used)
-        require_bytes(name, sum(chunk["total_uncompressed_size"] for chunk in chunks))
-        batches, size = [], 0
-        for part in parts:  # a text that repeats is stored once, so only reading tells the whole size
-            for batch in part.to_batches(schema, used, batch_size=2048, batch_readahead=0, use_threads=False):
-                batches.append(batch)
-                require_bytes(name, size := size + sum(c.nbytes for c in batch if not pa.types.is_dictionary(c.type)))
-        kept = pa.schema(map(schema.field, used), schema.metadata)
-        frame = as_pandas(pa.Table.from_batches(batches, kept))
-    return frame.reindex(columns=[*frame, *(column for column in schema.names if column not in used)])
+        footers = [pq.read_metadata(file) for file, _ in parts]
+        names = dict.fromkeys(column for footer in footers for column in footer.schema.to_arrow_schema().names)
+        require_size(name, sum(footer.num_rows for footer in footers), len(names))
+        chunks = (c for footer in footers for group in footer.to_dict()["row_groups"] for c in group["columns"])
+        require_bytes(name, sum(c["total_uncompressed_size"] for c in chunks if not unused(c["path_in_schema"])))
+        tables, size = [], 0
+        for file, keys in parts:
+            with pq.ParquetFile(file) as part:
+                used = [column for column in part.schema_arrow.names if not unused(column)]
+                batches = []
+                for batch in part.iter_batches(2048, columns=used):  # a repeated text is stored once, so count anew
+                    batches.append(batch)
+                    size += sum(getattr(cells, "indices", cells).nbytes for cells in batch.columns)
+                    require_bytes(name, size)
+                table = pa.Table.from_batches(batches) if batches else part.read(used)
+            for key in sorted(keys.keys() - names.keys()):
+                table = table.append_column(key, pa.repeat(keys[key], len(table)))
+            tables.append(table)
+        frame = as_pandas(pa.concat_tables(tables, promote_options="permissive"))
+    return frame.assign(**dict.fromkeys(filter(unused, names), float("nan")))

@@ -77,7 +77,11 @@ def load_model(
         settings, seed = dict(stored["settings"]), int(stored["seed"])
         state = State(group("state/"), stored["state"])
         times = [float(time) for time in stored["source_times"]]
-    except (KeyError, TypeError, ValueError, AttributeError) as error:
+        blank = schema.inputs({column.name: np.zeros(1) for column in schema.columns}, np.zeros(1))
+        fits = preprocessing.inputs(blank).shape[1:] == task.input_shape and preprocessing.target.shape == (2,)
+        if not fits or not all(isinstance(label, str | int | float) for label in task.classes):
+            raise ValueError("its parts do not fit together")
+    except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, OSError) as error:
         raise damaged(path, f"{type(error).__name__}: {error}") from None
     entry = one_method(method, plugins) if method else Registry(plugins).methods.get(name)
     if entry is None or entry.name != name:

@@ -20,9 +20,9 @@ from tdgbench.tables.cells import TEXT, RawTable, first_of, matching, missing
 _SIGNS = str.maketrans("−–－．，’", "---.,'")
 _CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹₩₽]|USD|EUR|GBP|CHF|JPY) ?"
 _UNIT = r" ?(?:[%‰$€£¥₹₩₽]|(?:°|[^\W\d_])(?:[^\W\d_]|[/°·.]){0,9}[23]?)"
-_DURATION = re.compile(r"(-)?(?:(\d+) days?,? \+?)?(\d+):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?")
+_DURATION = re.compile(r"(?:(-)|\+)?(?:(\d+) days?,? \+?)?(\d+):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?")
 _ISO_DURATION = re.compile(r"-?P(\d+D)?T(\d+H)?(\d+M)?([\d.]+S)?(?<!T)")
-_WORTH_A_LOOK = rf"[^ -~]|^(?:[-+(]|{_CURRENCY})*[\d.,' ]+(?:[eE][-+]?\d+)?\D*[23]?\)?$|^-?(\d+:|\d+ day|P\d*D?T)"
+_WORTH_A_LOOK = rf"[^ -~]|^(?:[-+(]|{_CURRENCY})*[\d.,' ]+(?:[eE][-+]?\d+)?\D*[23]?\)?$|^[-+]?(\d+:|\d+ day|P\d*D?T)"
 
 
 @dataclass(frozen=True, eq=False)

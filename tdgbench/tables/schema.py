@@ -1,18 +1,19 @@
 """What `fit` understood of a table, kept so that new rows are read in the same way."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, is_dataclass
+from typing import Any, get_args, get_origin, get_type_hints
 
 import numpy as np
 
 from tdgbench.tables.cells import RawTable
 from tdgbench.tables.columns import Column, read_column
-from tdgbench.tables.cycles import cycle_inputs, is_category
+from tdgbench.tables.cycles import LENGTHS, cycle_inputs, is_category
 from tdgbench.tables.dates import DAY
 from tdgbench.tables.numerals import NumberReader
-from tdgbench.tables.periods import Periods
-from tdgbench.tables.timeline import Part, Timeline, read_times
+from tdgbench.tables.periods import EVERY, Periods
+from tdgbench.tables.timeline import ROLES, Timeline, read_times
+from tdgbench.tables.zones import clock_of
 
 
 @dataclass(frozen=True)
@@ -58,16 +59,27 @@ class Schema:
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Schema":
-        timeline, periods = stored["timeline"], stored["periods"]
-        return cls(
-            stored["target"],
-            Timeline(tuple(Part(**part) for part in timeline["parts"]), timeline["calendar"]),
-            Periods(periods["every"], tuple(periods["edges"])),
-            tuple(stored["trained_on"]),
-            tuple(Column(**column | {"levels": tuple(column["levels"])}) for column in stored["columns"]),
-            tuple(stored["cycles"]),
-            tuple(stored["na_values"]),
-            stored["delimiter"],
-            dict(stored["label_type"]),
-            bool(stored["first_format"]),
-        )
+        """Raises TypeError, ValueError or KeyError for what `fit` cannot have written."""
+        schema: Schema = _typed(cls, stored)
+        roles = [part.role for part in schema.timeline.parts]
+        zones = [*(part.zone for part in schema.timeline.parts), *(column.zone for column in schema.columns)]
+        for zone in filter(None, zones):
+            clock_of(zone)
+        if len(set(roles)) < len(roles) or not set(roles) <= ROLES or not set(schema.cycles) <= set(LENGTHS):
+            raise ValueError("unknown parts of a time")
+        if schema.periods.every not in EVERY and (schema.periods.every or not min(np.diff(schema.periods.edges)) > 0):
+            raise ValueError("unknown periods")
+        schema.periods.label(schema.trained_on[1] + 1, schema.timeline.calendar)
+        return schema
+
+
+def _typed(kind: Any, value: Any) -> Any:
+    """JSON as the dataclass, tuple or plain type `kind`."""
+    if is_dataclass(kind) and isinstance(kind, type):
+        hints = get_type_hints(kind)
+        return kind(**{name: _typed(hints[name], part) for name, part in value.items()})
+    if get_origin(kind) is tuple and isinstance(value, list):
+        return tuple(_typed(get_args(kind)[0], item) for item in value)
+    if not isinstance(value, get_origin(kind) or kind) or (kind in (int, float) and not abs(value) < 1e101):
+        raise TypeError(f"{value!r:.40} is out of place")
+    return value

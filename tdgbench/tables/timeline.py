@@ -35,6 +35,7 @@ _UNITS = {
     "minute": _Unit(60, 0, 59, "min|minute|minuto", "second"),
     "second": _Unit(1, 0, 60, "sec|second|sekunde"),
 }
+ROLES = {"date", "number", *_UNITS}
 _SUGGESTS_DATES = re.compile(r"date|datum|fecha|stamp|epoch|unix|year|jahr|^(ts|dt|ds|yr)$")
 
 
@@ -65,7 +66,7 @@ class Times:
 def infer_times(table: RawTable, names: Sequence[str], wants_calendar: bool) -> Times:
     columns = [table.column(name, is_time=True) for name in names]
     for cells in columns:
-        if missing(cells).all():
+        if missing(cells.head()).all() and missing(cells).all():
             raise TdgError("; ".join([f"the time column {cells.name!r} has no values", *table.warnings]))
     parts: list[Part] = []
     for cells in columns:

@@ -49,7 +49,7 @@ def _offsets(cells: pd.Series, dates: Dates) -> np.ndarray:
     """Seconds ahead of UTC; NaN where none is given."""
     if isinstance(cells.dtype, pd.DatetimeTZDtype):
         return np.round(dates.seconds - seconds_of(cells.dt.tz_convert(None).to_numpy()))
-    if cells.dtype.kind != "O":
+    if dates.bare or cells.dtype.kind != "O":
         return np.full(len(cells), np.nan)
     written = pc.struct_field(pc.extract_regex(pa.array(cells.astype(TEXT)), _OFFSET), "zone")
     return by_value(written.to_pandas(), _seconds_ahead, np.nan, float)

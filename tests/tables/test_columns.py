@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tdgbench import TdgError
+from tdgbench.tables.cells import tidy_column
 from tdgbench.tables.numerals import readings_of
 from tests.tables.samples import shop, understood, uses
 
@@ -69,6 +70,12 @@ def test_na_values_match_numbers_by_value_and_words_in_any_case(cell, given):
 def test_a_stray_word_among_numbers_is_refused(cell, message):
     with pytest.raises(TdgError, match=re.escape(message)):
         understood(with_cell("temp", cell))
+
+
+def test_a_long_column_of_repeated_values_is_read_like_a_short_one():
+    [reading] = readings_of(pd.Series(["1,5", None, "NA", "2"] * 15_000, dtype="string[pyarrow]").pipe(tidy_column))
+    assert (reading.mark, reading.unread.any()) == (",", False)
+    np.testing.assert_array_equal(reading.values, [1.5, np.nan, np.nan, 2] * 15_000)
 
 
 def test_mixed_decimal_marks_are_refused():

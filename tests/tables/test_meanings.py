@@ -10,6 +10,8 @@ import pytest
 from tdgbench import TdgError
 from tdgbench.store.models import model_bytes, read_model
 from tdgbench.tables import fit, load_model, predict
+from tdgbench.tables.cells import TEXT
+from tdgbench.tables.numerals import readings_of
 from tests.tables.samples import Line, rising, rows_of, shop, understood, uses
 
 DAYS = pd.DataFrame({"date": pd.date_range("2023-01-01", periods=60), "x": np.arange(60) * 7 % 60})
@@ -169,6 +171,13 @@ def test_durations_are_days_in_any_spelling(csv, workbook):
     assert scores(model, csv(table.assign(x=-waits))) == predict(model, table.assign(x=-waits)).prediction.tolist()
     found = understood(table.assign(x=clocks), "x")
     assert (found.dataset.task.kind, found.dataset.unit) == ("regression", "days")
+
+
+@pytest.mark.parametrize(
+    ("cell", "hours"), [("+1:30", 1.5), ("-01:30:00", -1.5), ("1 day, 2:00:00", 26), ("36:00", 36)]
+)
+def test_a_duration_may_have_a_sign_or_pass_a_day(cell, hours):
+    assert readings_of(pd.Series([cell], dtype=TEXT))[0].values * 24 == pytest.approx([hours])
 
 
 def test_a_few_clock_times_are_classes():
