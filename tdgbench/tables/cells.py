@@ -20,6 +20,7 @@ from tdgbench.errors import TdgError, unknown
 
 Names = str | Iterable[str]
 TEXT = pd.StringDtype("pyarrow", na_value=np.nan)
+FISCAL = re.compile(r"period\[(\d*[QY]-(?!DEC)\w+)\]")  # the dtype of quarters or years that are not the calendar's
 FLAGS = dict.fromkeys(["1", "true", "t", "yes", "y", "wahr", "vrai", "verdadero"], 1.0)
 FLAGS |= dict.fromkeys(["0", "false", "f", "no", "n", "falsch", "faux", "falso"], 0.0)
 

@@ -1,6 +1,5 @@
 """Tables whose columns have types already: pandas, Polars and Arrow frames, and Parquet."""
 
-import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -9,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from tdgbench.errors import TdgError
-from tdgbench.tables.cells import Conventions, RawTable, key_of, tidy, tidy_column
+from tdgbench.tables.cells import FISCAL, Conventions, RawTable, key_of, tidy, tidy_column
 from tdgbench.tables.layout import distinct_names
 from tdgbench.tables.limits import readable_as, require_bytes, require_size
 
@@ -43,7 +42,7 @@ def from_frame(name: str, frame: pd.DataFrame, wanted: Sequence[str], convention
     rows, cells, dtypes = pd.RangeIndex(1, len(frame) + 1), {}, {}
     for heading, (_, column) in zip(names, columns, strict=True):
         dtypes[heading] = dtype = column.dtype
-        if re.match(r"period\[\d*[QYA]-(?!DEC)", str(dtype)) and not conventions.first_format:
+        if FISCAL.fullmatch(str(dtype)) and not conventions.first_format:
             column = column.dt.start_time  # as text, 2024Q1 of a fiscal year would pass for January
         cells[heading] = tidy_column(column.set_axis(rows), exact=not conventions.first_format)
     units = {heading: "days" for heading, dtype in dtypes.items() if dtype.kind == "m"}

@@ -5,6 +5,7 @@ from dataclasses import dataclass, is_dataclass
 from typing import Any, get_args, get_origin, get_type_hints
 
 import numpy as np
+import pandas as pd
 
 from tdgbench.tables.cells import RawTable
 from tdgbench.tables.columns import Column, read_column
@@ -65,6 +66,8 @@ class Schema:
         zones = [*(part.zone for part in schema.timeline.parts), *(column.zone for column in schema.columns)]
         for zone in filter(None, zones):
             clock_of(zone)
+        for part in schema.timeline.parts:
+            pd.Period("2000", part.fiscal or "Y")
         if len(set(roles)) < len(roles) or not set(roles) <= ROLES or not set(schema.cycles) <= set(LENGTHS):
             raise ValueError("unknown parts of a time")
         if schema.periods.every not in EVERY and (schema.periods.every or not min(np.diff(schema.periods.edges)) > 0):

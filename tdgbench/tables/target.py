@@ -57,6 +57,8 @@ def _classes(table: RawTable, cells: pd.Series, values: np.ndarray | None, asked
             f"{first_of(cells, doubtful)} was read as a class; if it means a missing value, give it to --na-values"
         )
     counts = cells.value_counts(sort=False).sort_values(ascending=False, kind="stable")
+    cure = "merge the rare ones, or check --target" if values is None else "use --task regression"
+    require_within("classes", len(counts) // 10, f"the target {cells.name!r}", cure)  # far too many to look at
     usual: dict[str, tuple[Any, int]] = {}
     class_of, slips = {}, []
     for cell, count in zip(counts.index.tolist(), counts, strict=True):
@@ -73,7 +75,6 @@ def _classes(table: RawTable, cells: pd.Series, values: np.ndarray | None, asked
     if slips:
         table.warnings.append(f"in the target {cells.name!r}, other spellings of a class were merged: {some(slips)}")
     classes = sorted(set(class_of.values()), key=lambda cell: (key_of(cell), str(cell)))
-    cure = "merge the rare ones, or check --target" if values is None else "use --task regression"
     require_within("classes", len(classes), f"the target {cells.name!r}", cure)
     if values is not None:
         classes.sort(key=dict(zip(cells.tolist(), values, strict=True)).__getitem__)
@@ -86,7 +87,7 @@ def _classes(table: RawTable, cells: pd.Series, values: np.ndarray | None, asked
 def label_type(dtype: Any, classes: tuple[Any, ...]) -> dict[str, Any]:
     """What `predict` needs to give a frame's classes back in their dtype."""
     if not isinstance(dtype, pd.CategoricalDtype):
-        return {"name": str(dtype)} if classes and dtype is not None else {}
+        return {"name": str(dtype)} if classes and dtype is not None and dtype.kind != "m" else {}
     categories = dtype.categories.tolist()
     plain = {*map(type, categories)} <= {str, int, float, bool} and set(classes) <= set(categories)
     return {"categories": categories, "ordered": bool(dtype.ordered)} if classes and plain else {}

@@ -4,12 +4,13 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from tdgbench.errors import TdgError
-from tdgbench.tables.cells import RawTable, by_value, first_of, key_of, missing
+from tdgbench.tables.cells import FISCAL, RawTable, by_value, first_of, key_of, missing
 from tdgbench.tables.dates import DAY, MONTHS, Dates, clock_seconds, read_dates, share_of_dates
 from tdgbench.tables.day_numbers import calendar_seconds, numbers_as_dates, week_seconds
 from tdgbench.tables.numerals import NumberReader, readings_of
@@ -44,6 +45,7 @@ class Part:
     name: str
     role: str  # "date", "number", or a unit such as "month"
     spelling: str = ""  # of a date its order, such as "dmy"; of a number its decimal mark; "hhmm"; "iso"
+    fiscal: str = ""  # of periods: a frequency such as Q-MAR, which their text does not show
     zone: str = ""  # of a date: the clock that times with an offset are put on
 
 
@@ -71,7 +73,8 @@ def infer_times(table: RawTable, names: Sequence[str], wants_calendar: bool) -> 
     parts: list[Part] = []
     for cells in columns:
         role = _role_among(cells, parts) if len(columns) > 1 else _role_alone(cells, wants_calendar)
-        parts.append(Part(str(cells.name), role))
+        fiscal = FISCAL.fullmatch(str(table.dtypes.get(str(cells.name))))
+        parts.append(Part(str(cells.name), "date" if fiscal else role, fiscal=fiscal[1] if fiscal else ""))
     roles = {part.role: cells for part, cells in zip(parts, columns, strict=True)}
     _require_one_time(names, [part.role for part in parts])
     calendar = "date" in roles or ("year" in roles and _spelling_of_numbers(roles["year"]) == "years")
@@ -89,7 +92,7 @@ def read_times(table: RawTable, timeline: Timeline, usual_delimiter: str = "", *
     for part in timeline.parts:
         columns[part.role] = cells = table.column(part.name, is_time=True)
         if part.role == "date":
-            dates = dates_in(table, cells, part.spelling)
+            dates = dates_in(table, _fiscal_starts(cells, part.fiscal) if part.fiscal else cells, part.spelling)
             if len(timeline.parts) == 1:
                 dates = on_one_clock(table, cells, dates, None if fitting else part.zone)
             part, offsets = replace(part, zone=dates.zone), dates.offsets
@@ -117,6 +120,16 @@ def dates_in(table: RawTable, cells: pd.Series, usual_order: str = "") -> Dates:
     if (unread := numbers.unread | (np.isnan(dates.seconds) & np.isfinite(numbers.values))).any():
         raise TdgError(f"{first_of(cells, unread)} is not a date; correct it, or leave the cell empty")
     return dates
+
+
+def _fiscal_starts(cells: pd.Series, frequency: str) -> pd.Series:
+    """2024Q1 of a year that ends in March starts in April 2023. Other dates stay as they are."""
+
+    def start(cell: Any) -> Any:
+        is_period = re.fullmatch(r"(19|2[01])\d\d(q[1-4])?", key_of(cell))
+        return pd.Period(key_of(cell), frequency).start_time.isoformat() if is_period else cell
+
+    return cells if cells.dtype.kind == "M" else cells.astype(object).map(start, na_action="ignore").astype(object)
 
 
 def _is_text(cells: pd.Series) -> bool:

@@ -249,11 +249,13 @@ def test_a_day_of_the_month_has_many_names(day):
 
 
 @pytest.mark.parametrize("frequency", ["Q-MAR", "Y-JUN", "W", "W-WED", "M"])
-def test_a_period_stands_for_its_own_first_day(frequency, tmp_path):
+def test_a_period_stands_for_its_own_first_day(frequency, tmp_path, csv):
     table = pd.DataFrame({"date": pd.period_range("2001-01-01", periods=30, freq=frequency), "y": np.arange(30.0)})
     table.to_parquet(tmp_path / "a.parquet")
     expected = rows_of(understood(table.assign(date=table.date.dt.start_time), "y"))
     assert rows_of(understood(table, "y")) == rows_of(understood(tmp_path / "a.parquet", "y")) == expected
+    model = fitted(table)
+    assert scores(model, csv(table)) == predict(model, table).prediction.tolist()
 
 
 @pytest.mark.parametrize("typo", ["2032-01-04", "2024-01-04", "2013-01-04"])
