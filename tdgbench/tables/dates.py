@@ -1,5 +1,6 @@
 """Dates and times of day, as seconds since 1970 on the clock as written. One order of day and month fits a column."""
 
+import contextlib
 import datetime
 import functools
 import math
@@ -9,9 +10,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from tdgbench.errors import TdgError
-from tdgbench.tables.cells import RawTable, by_value, first_of, means_missing
+from tdgbench.tables.cells import TEXT, RawTable, by_value, first_of, means_missing, missing
 
 DAY = 86_400.0
 _EPOCH = datetime.date(1970, 1, 1)
@@ -51,13 +53,18 @@ class Dates:
     seconds: np.ndarray  # NaN where missing
     order: str = ""  # of day, month and year, where it makes a difference
     spelling: str = "dates"
+    zone: str = ""  # whose clock the seconds are on, if the cells have offsets
+    bare: bool = False  # known to have no offsets
+    offsets: np.ndarray | float = 0  # of that clock from UTC
 
 
 def read_dates(table: RawTable, cells: pd.Series, usual_order: str = "") -> Dates:
     """Dates written as text. `usual_order` settles a column that fits two orders."""
     if cells.dtype.kind == "M":
-        return Dates(seconds_of(cells.to_numpy()))
-    given, present = table.conventions.date_order, ~by_value(cells, means_missing, True)
+        return Dates(seconds_of(cells.dt.tz_localize(None).to_numpy()))
+    if (seconds := _bare_iso(cells)) is not None:
+        return Dates(seconds, bare=True)
+    given, present = table.conventions.date_order, ~missing(cells)
     if not present.any():
         return Dates(np.full(len(cells), np.nan))
     readings = _readings(cells, [given] if given else ["dmy", "mdy", "ymd"])
@@ -79,10 +86,11 @@ def read_dates(table: RawTable, cells: pd.Series, usual_order: str = "") -> Date
 
 
 def share_of_dates(cells: pd.Series) -> float:
-    """Among the first few hundred distinct values."""
-    if cells.dtype != object:
+    """Among a few hundred distinct values."""
+    if cells.dtype.kind != "O":
         return float(cells.dtype.kind == "M")
-    values = [cell for cell in cells.dropna().unique()[:300] if not means_missing(cell)]
+    spread = cells.iloc[np.flatnonzero(cells.notna())[:: 1 + cells.count() // 5000]]
+    values = [cell for cell in spread.unique()[:300].tolist() if not means_missing(cell)]
     return sum(map(is_date, values)) / max(len(values), 1)
 
 
@@ -97,8 +105,8 @@ def clock_seconds(cell: Any) -> float:
     return _seconds_into_day(_WHOLE_CLOCK.fullmatch(text) or _BARE_HOUR.fullmatch(text))
 
 
-def seconds_of(moments: np.ndarray) -> np.ndarray:
-    return (moments.astype("datetime64[ms]") - np.datetime64(0, "ms")) / np.timedelta64(1, "s")
+def seconds_of(moments: np.ndarray, precision: str = "ms") -> np.ndarray:
+    return (moments.astype(f"datetime64[{precision}]") - np.datetime64(0, "ms")) / np.timedelta64(1, "s")
 
 
 def moments_of(seconds: np.ndarray) -> np.ndarray:
@@ -133,7 +141,22 @@ def _only_order(cells: pd.Series, fitting: dict[str, np.ndarray]) -> str:
     return next(iter(fitting))
 
 
+def _bare_iso(cells: pd.Series) -> np.ndarray | None:
+    """Arrow's reading, if all cells are ISO dates of the years 1000 to 2999 with no offset."""
+    if cells.dtype == TEXT:
+        with contextlib.suppress(pa.ArrowInvalid):
+            pa.array(cells.iloc[:200]).cast(pa.timestamp("us"))  # a cast that fails is slow, so try a few first
+            moments = np.asarray(pa.array(cells).cast(pa.timestamp("us")))
+            if not ((moments < np.datetime64("1000")) | (moments >= np.datetime64("3000"))).any():
+                return seconds_of(moments, "us")
+    return None
+
+
 def _readings(cells: pd.Series, orders: list[str]) -> dict[str, np.ndarray]:
+    if cells.dtype == TEXT:
+        clocks = cells.mask(missing(cells)).str.replace(r"(:\d\d[.\d]*)(Z|[-+]\d\d:?\d\d)$", r"\1", regex=True)
+        if (seconds := _bare_iso(clocks)) is not None:
+            return dict.fromkeys(orders, seconds)
     codes, distinct = pd.factorize(cells)
     parts = [_split(cell) for cell in distinct.tolist()]
     return {
@@ -145,6 +168,7 @@ def _split(cell: Any) -> tuple[str, float]:
     """The text of the day, and the seconds into it."""
     text = cell.lower() if isinstance(cell, str) and len(cell) < 60 else ""
     text = re.sub(r"^(\d{8})[t _-](\d\d)(\d\d)(\d\d)", r"\1 \2:\3:\4", text)
+    text = re.sub(r"^(\d{4}-\d\d-\d\d)/\d{4}-\d\d-\d\d$", r"\1", text)  # pandas writes a week so
     if clock := _CLOCK_IN_DATE.search(text):
         return f"{text[: clock.start()]} {text[clock.end() :]}", _seconds_into_day(clock)
     return text, 0.0

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tdgbench import TdgError
+from tdgbench.tables.cells import tidy_column
 from tdgbench.tables.numerals import readings_of
 from tests.tables.samples import shop, understood, uses
 
@@ -71,6 +72,12 @@ def test_a_stray_word_among_numbers_is_refused(cell, message):
         understood(with_cell("temp", cell))
 
 
+def test_a_long_column_of_repeated_values_is_read_like_a_short_one():
+    [reading] = readings_of(pd.Series(["1,5", None, "NA", "2"] * 15_000, dtype="string[pyarrow]").pipe(tidy_column))
+    assert (reading.mark, reading.unread.any()) == (",", False)
+    np.testing.assert_array_equal(reading.values, [1.5, np.nan, np.nan, 2] * 15_000)
+
+
 def test_mixed_decimal_marks_are_refused():
     with pytest.raises(TdgError, match="has another decimal mark"):
         understood(shop().assign(temp=["1,5", "2.5"] * 20))
@@ -110,9 +117,9 @@ def test_a_number_with_two_decimals_has_one_reading(cents, signs):
 @pytest.mark.parametrize(
     ("values", "task", "classes"),
     [
-        (["Up", "down", "UP", "Up"], None, ("down", "Up")),
+        (["Up", "down", "UP", "Up"], None, ("down", "UP", "Up")),
         ([True, False], None, (False, True)),
-        (["1", "0.0"], None, (0, 1)),
+        (["1", "0.0"], None, ("0.0", "1")),
         ([1, 2, 10, 3], None, (1, 2, 3, 10)),
         ([1, 2, 10, 3], "regression", ()),
         ([1.5, 2, 3, 4], None, ()),
