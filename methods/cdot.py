@@ -12,7 +12,7 @@ import numpy as np
 import torch
 
 from tdgbench import Domain, TdgError, around, linear_range, setting
-from tdgbench.nn import NetworkMethod, Rows, TrainingConfig, pooled, train_supervised
+from tdgbench.nn import NetworkMethod, Rows, TrainingConfig, pooled, refit_statistics, train_supervised
 
 MAX_ROWS = 1000  # on either side of one transport problem
 MAX_MOVED_ROWS = 20_000  # of the newest source, when extrapolating
@@ -29,6 +29,7 @@ MAX_COST = 100.0  # in medians; an outlier's row of the Sinkhorn kernel would ot
 @dataclass(frozen=True)
 class CDOTConfig(TrainingConfig):
     steps: int = setting(1500, "updates of the classifier", around(0.1, 2), images=600)
+    batch_size: int = setting(128, "rows in one update", around(0.25, 2), images=32)
     variant: Literal["extrapolating", "released"] = setting(
         "extrapolating", "move the newest source into the future, or carry the older ones onto it"
     )
@@ -109,6 +110,8 @@ class CDOT(NetworkMethod):
             moved = [carried(points, recent[index + 1 :], rng) for index, points in enumerate(recent[:-1])]
             rows = pooled([*map(self._rows, moved), sources[-1]])
         train_supervised(self.network, rows, self.config)
+        # Moved points have another spread than real ones, which are what batch norm will meet.
+        refit_statistics(self.network, sources[-1].x[torch.randperm(len(sources[-1]))[:MAX_ROWS]])
 
     def _points(self, sources: Sequence[Rows], index: int, limit: int) -> Domain:
         """At most `limit` rows of a source, flattened and in double precision for the solvers."""

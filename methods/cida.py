@@ -34,7 +34,7 @@ DROPOUT = 0.3  # on the discriminator's input
 @dataclass(frozen=True)
 class CIDAConfig(LossConfig, TrainingConfig):
     steps: int = setting(3000, "updates of the encoder and the predictor", around(0.1, 1.5), images=800)
-    batch_size: int = setting(128, "rows in one update", around(0.25, 2), images=64, limits=(2, 2**20))
+    batch_size: int = setting(128, "rows in one update", around(0.25, 2), images=32, limits=(2, 2**20))
     learning_rate: float = setting(1e-2, "Adam's rate at the first update", log_range(2e-4, 2e-2), images=3e-3)
     weight_decay: float = setting(1e-4, "L2 penalty on the weights", choice(0.0, 1e-4, 5e-4, 2e-3, 1e-2), images=5e-4)
     adversary_weight: float = setting(1.0, "λ, the weight of fooling the discriminator", log_range(0.03, 3))

@@ -38,9 +38,9 @@ FINAL_BATCH = 1024  # rows from which the heads that predict are computed after 
 class DDAConfig(LossConfig):
     steps: int = setting(500, "outer updates", around(0.25, 2), images=400)
     batch_size: int = setting(
-        128, "rows in one update, shared equally among the sources", around(0.5, 1.5), limits=(2, math.inf)
+        128, "rows in one update, shared equally among the sources", around(0.5, 1.5), images=64, limits=(2, math.inf)
     )
-    window: int = setting(4, "the newest sources that are used", choice(2, 4, 6))
+    window: int = setting(4, "the newest sources that are used", choice(2, 4, 6), images=2)
     learning_rate: float = setting(5e-3, "β, Adam's rate at the first outer update", log_range(1e-3, 2e-2))
     inner_rate: float = setting(0.05, "α, the size of an inner step", log_range(5e-3, 0.3))
     inner_steps: int = setting(1, "k_train, inner steps towards the head of a source")

@@ -30,7 +30,9 @@ HORIZON = 10  # domains forecast past the last source; later times take the last
 class EvoSConfig(GrowthConfig, LossConfig):
     steps: int = setting(1200, "updates in all, shared equally among the sources", around(0.25, 2), images=800)
     batch_size: int = setting(128, "rows in one update", around(0.5, 1.5), images=32)
-    learning_rate: float = setting(2e-3, "Adam's rate at each source's first update", log_range(5e-4, 6e-3), images=4e-3)
+    learning_rate: float = setting(
+        2e-3, "Adam's rate at each source's first update", log_range(5e-4, 6e-3), images=4e-3
+    )
     forecaster_rate: float = setting(5e-5, "Adam's first rate for the forecaster", log_range(2e-5, 3e-3))
     weight_decay: float = setting(0.0, "L2 penalty on the backbone", choice(0.0, 1e-4, 5e-4, 2e-3))
     adversarial_weight: float = setting(1.0, "λ, on the discriminator's loss", log_range(0.01, 2.0))

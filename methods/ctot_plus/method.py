@@ -43,7 +43,7 @@ LABEL_WEIGHT = 0.1  # in a point: small, so that transport explains a change by 
 class CtotPlusConfig(LossConfig):
     steps: int = setting(400, "updates on the sources before the backtest's", around(0.25, 3), images=200)
     period_steps: int = setting(200, "updates of each memory at each later source", around(0.3, 2), images=130)
-    batch_size: int = setting(128, "rows in one update", images=64)
+    batch_size: int = setting(128, "rows in one update", images=32)
     learning_rate: float = setting(5e-3, "Adam's first rate at each source", log_range(5e-4, 2e-2))
     weight_decay: float = setting(2e-4, "L2 penalty on the weights", choice(0.0, 2e-4, 5e-4, 2e-3, 1e-2))
     long_sources: int = setting(6, "newest sources that the long memory pools", choice(3, 6, 12, 24))

@@ -2,7 +2,7 @@
 
 from tdgbench.nn.adam import Adam
 from tdgbench.nn.backbones import Convolutions, Extractor, Predictor, StackedLinear, StackedMLP, dense_layers, head, mlp
-from tdgbench.nn.layers import evaluating, normalisation
+from tdgbench.nn.layers import evaluating, normalisation, refit_statistics
 from tdgbench.nn.losses import Loss, LossConfig, absolute_loss, task_loss, training_loss
 from tdgbench.nn.network_method import NetworkMethod, in_chunks, load_weights, weights_of
 from tdgbench.nn.training import (
@@ -39,6 +39,7 @@ __all__ = [
     "mlp",
     "normalisation",
     "pooled",
+    "refit_statistics",
     "task_loss",
     "train_supervised",
     "training_loss",

@@ -3,9 +3,12 @@
 import contextlib
 from collections.abc import Iterator
 
+import torch
 from torch import Tensor, nn
 
 from tdgbench.core.data import Backbone
+
+BATCH_NORMS = (nn.BatchNorm1d, nn.BatchNorm2d, nn.BatchNorm3d)
 
 
 @contextlib.contextmanager
@@ -18,6 +21,21 @@ def evaluating(module: nn.Module) -> Iterator[None]:
     finally:
         for part, training in modes:
             part.training = training
+
+
+@torch.no_grad()
+def refit_statistics(module: nn.Module, x: Tensor) -> None:
+    """Set the statistics of every batch norm in `module` to those of the rows `x`, passed without dropout."""
+    norms = [part for part in module.modules() if isinstance(part, BATCH_NORMS) and part.track_running_stats]
+    if not norms or len(x) < 2:
+        return
+    momenta = [norm.momentum for norm in norms]
+    with evaluating(module):
+        for norm in norms:
+            norm.train().momentum = 1.0
+        module(x)
+    for norm, momentum in zip(norms, momenta, strict=True):
+        norm.momentum = momentum
 
 
 class OneRowSafe(nn.Module):

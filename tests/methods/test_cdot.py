@@ -1,7 +1,10 @@
+import dataclasses
+
 import numpy as np
 import pytest
+import torch
 
-from tdgbench import Domain
+from tdgbench import Backbone, Domain
 from tdgbench.methods import cdot
 from tdgbench.methods.cdot import CDOT, carried, extrapolated
 from tests.toys import TWO_CLASSES, error, fitted, rotating_blobs
@@ -45,3 +48,11 @@ def test_only_extrapolation_keeps_up_with_fast_drift():
     assert error(fitted(CDOT, sources, TWO_CLASSES, steps=200, reach=0.0), target) > 0.4
     released = fitted(CDOT, sources, TWO_CLASSES, steps=200, variant="released")
     assert error(released, sources[-1]) < 0.05 and error(released, target) > 0.4
+
+
+def test_batch_norm_predicts_with_the_statistics_of_real_rows_and_not_of_moved_ones():
+    sources = rotating_blobs(times=range(2))
+    sources[1].x[:] += 5
+    task = dataclasses.replace(TWO_CLASSES, backbone=Backbone((4,), dropout=0.5, batch_norm=True))
+    linear, norm, *_ = fitted(CDOT, sources, task, steps=30).network.extractor.dense
+    torch.testing.assert_close(norm.module.running_mean, linear(torch.tensor(sources[1].x)).mean(dim=0))
