@@ -56,7 +56,7 @@ def read_parquet(name: str, source: Path | bytes, unused: Callable[[str], bool])
 
     pd.io.parquet.get_engine("pyarrow")  # tells Arrow of pandas' periods and intervals
     with readable_as(name, "Parquet file" if isinstance(source, bytes) else "folder of Parquet files"):
-        parts = [(pa.BufferReader(source), {})] if isinstance(source, bytes) else []
+        parts: list[tuple[Any, dict]] = [(pa.BufferReader(source), {})] if isinstance(source, bytes) else []
         if isinstance(source, Path):  # a folder's name such as city=Oslo stands for a column
             fragments = ds.dataset(source, format="parquet", partitioning="hive").get_fragments()
             parts = [(part.path, ds.get_partition_keys(part.partition_expression)) for part in fragments]

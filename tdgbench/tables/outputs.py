@@ -2,6 +2,7 @@
 
 import csv
 import io
+import os
 import sys
 import tempfile
 from collections.abc import Iterable
@@ -25,6 +26,8 @@ def require_other_file(out: Path, inputs: Iterable[object]) -> None:
         return
     if out.is_dir():
         raise TdgError(f"{out} is a folder; --out names the file to write")
+    if Path(os.path.realpath(out)).is_symlink():
+        raise TdgError(f"cannot write {out}: it is a link that leads back to itself")
     paths = [Path(source) for source in inputs if isinstance(source, str | Path) and Path(source).exists()]
     if out.is_file() and (out.suffix == ".py" or any(map(out.samefile, paths))):
         raise TdgError(f"writing {out} would overwrite the input; choose another --out")

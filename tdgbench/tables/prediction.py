@@ -109,13 +109,13 @@ def _headings(classes: tuple[Any, ...]) -> tuple[Any, ...]:
 
 
 def _typed(labels: pd.Series, label_type: dict[str, Any]) -> pd.Series:
-    """In the dtype that the target had, if that can hold them all; a mix of 1 and 1.5 stays as it is spelled."""
+    """In the dtype that the target had, if that can hold them all; 1 stays 1 beside 1.5 or a gap."""
     with contextlib.suppress(TypeError, ValueError, KeyError):
         if "categories" in label_type:
             return labels.astype(pd.CategoricalDtype(**label_type))
         if label_type["name"] != "bool" or labels.notna().all():
             return labels.astype(label_type["name"])
-    return labels if not label_type and {int, float} <= set(map(type, labels)) else labels.infer_objects()
+    return labels if labels.isna().any() or {int, float} <= set(map(type, labels)) else labels.infer_objects()
 
 
 def _warn_of_times(table: RawTable, schema: Schema, times: np.ndarray) -> None:

@@ -81,6 +81,7 @@ def _classes(table: RawTable, cells: pd.Series, values: np.ndarray | None, asked
     code_of = {cell: classes.index(first) for cell, first in class_of.items()}
     codes = by_value(cells, code_of.__getitem__, np.nan, float)
     labels = [cell.isoformat() if isinstance(cell, pd.Timestamp) else cell for cell in classes]
+    labels = [cell.encode(errors="backslashreplace").decode() if isinstance(cell, str) else cell for cell in labels]
     return Target(codes, tuple(labels if cells.name in table.dtypes else _as_numbers(labels)))
 
 

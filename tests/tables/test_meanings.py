@@ -128,6 +128,11 @@ def test_a_frames_labels_come_back_in_their_dtype(y, tmp_path):
     pd.testing.assert_series_equal(result.prediction, new.y, check_names=False)
 
 
+def test_a_row_with_no_time_leaves_whole_labels_whole(csv, tmp_path):
+    predict(fitted(csv(labelled([1, 2]))), DAYS[:2].assign(date=["2023-03-02", None]), out=tmp_path / "out.csv")
+    assert pd.read_csv(tmp_path / "out.csv", dtype=str).prediction[0] in ("1", "2")
+
+
 def test_a_categorical_target_holds_classes_however_many_numbers_it_has():
     assert understood(DAYS.assign(y=pd.Categorical(DAYS.x % 18)), "y").dataset.task.classes == tuple(range(18))
 

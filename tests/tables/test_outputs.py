@@ -91,6 +91,9 @@ def test_a_failed_write_names_the_users_path(model, monkeypatch):
     Path("file").touch()
     with pytest.raises(TdgError, match=re.escape("cannot write file/p.csv")):
         predict(model, ROWS, out="file/p.csv")
+    Path("loop").symlink_to("loop")
+    with pytest.raises(TdgError, match="cannot write loop"):
+        predict(model, ROWS, out="loop")
     monkeypatch.setattr(Path, "write_bytes", full)
     for attempt in (lambda: predict(model, ROWS, out="mine"), lambda: model.save("mine")):
         with pytest.raises(OSError, match=r"No space left on device: 'mine'$"):

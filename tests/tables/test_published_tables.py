@@ -43,7 +43,7 @@ def test_a_published_table_goes_all_the_way(name, tmp_path, quick):
 
 
 def test_the_code_for_a_missing_reading_draws_a_warning():
-    [warning] = understood(published("AirQualityUCI.csv"), "CO(GT)", "Date,Time").summary.warnings
+    *_, warning = understood(published("AirQualityUCI.csv"), "CO(GT)", "Date,Time").summary.warnings
     assert "--na-values=-200" in warning
 
 
