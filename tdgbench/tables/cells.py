@@ -152,10 +152,12 @@ def tidy_column(cells: pd.Series, exact: bool = True) -> pd.Series:
 
 
 def _tidy_text(piece: pa.Array) -> pa.Array:
-    """Most text is visible ASCII throughout, which its bytes show at once."""
+    """Most text is tidy ASCII throughout, which its bytes show at once."""
     held = np.frombuffer(piece.buffers()[2] or b"x", np.uint8)
-    if held.min() > ord(" ") and held.max() <= ord("~") and pc.min(pc.binary_length(piece)).as_py():
-        return piece
+    if held.min() >= ord(" ") and held.max() <= ord("~") and pc.min(pc.binary_length(piece)).as_py():
+        spaces = held == ord(" ")
+        if not spaces.any() or (not (spaces[1:] & spaces[:-1]).any() and pc.ascii_trim(piece, " ").equals(piece)):
+            return piece
     untidy = pc.match_substring_regex(piece, "[^ -~]|^ | $|  |^$").fill_null(False)
     tidied = by_value(piece.filter(untidy).to_pandas(), tidy, None, object)
     return pc.replace_with_mask(piece, untidy, pa.array(tidied, piece.type)) if len(tidied) else piece
@@ -192,7 +194,11 @@ def means_missing(cell: Any) -> bool:
 def missing(cells: pd.Series) -> np.ndarray:
     if cells.dtype == object:
         return by_value(cells, means_missing, True)
-    return cells.isna().to_numpy() | matching(cells, f"(?i)^(?:{_NO_VALUE.pattern})$")
+    found = cells.isna().to_numpy(copy=True)
+    if cells.dtype == TEXT:
+        likely = ((cells.str.len() < 10) | (cells < "0")).to_numpy(bool)  # short, or starting with a sign
+        found[likely] = matching(cells[likely], f"(?i)^(?:{_NO_VALUE.pattern})$")
+    return found
 
 
 def first_of(cells: pd.Series, where: np.ndarray) -> str:

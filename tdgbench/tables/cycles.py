@@ -21,8 +21,8 @@ def is_category(cycle: str) -> bool:
 
 def cycle_inputs(cycle: str, times: np.ndarray) -> np.ndarray:
     """(rows, 1) codes, or (rows, 2) points on a circle."""
-    into = times % LENGTHS[cycle]
+    into = np.maximum(times - np.floor(times / LENGTHS[cycle]) * LENGTHS[cycle], 0)  # far quicker than %
     if is_category(cycle):
-        return (into // _STEPS[cycle])[:, None]
+        return np.floor(into / _STEPS[cycle])[:, None]
     angle = 2 * np.pi * into / LENGTHS[cycle]
     return np.column_stack([np.sin(angle), np.cos(angle)])

@@ -121,7 +121,9 @@ def _repeats(header: pd.Series, body: pd.DataFrame) -> list[int]:
 
 def _second_table(titles: pd.DataFrame, header: pd.Series, body: pd.DataFrame, repeats: list[int]) -> int:
     """Its row, or 0. It has a title of its own, or another header after a gap, or years where the first has dates."""
-    lone = (np.sum([cells.notna().to_numpy() for _, cells in body.items()], axis=0) == 1) & (header.count() > 1)
+    lone = (np.sum([cells.notna().to_numpy() for _, cells in body.items()], axis=0, dtype=np.int16) == 1) & (
+        header.count() > 1
+    )
     apart = (np.diff(body.index, prepend=0) > 1) | np.roll(lone, 1) | body.index.isin(repeats)
     for at in np.flatnonzero((apart & ~lone)[1:-1])[:1000] + 1:
         before, row, after = (body.iloc[at + step].dropna() for step in (-1, 0, 1))

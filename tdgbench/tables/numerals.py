@@ -83,8 +83,10 @@ def readings_of(cells: pd.Series) -> list[Numbers]:
     if cells.dtype.kind == "M":
         return [Numbers(np.full(len(cells), np.nan), cells.notna().to_numpy())]
     if len(cells) > 50_000 and cells.iloc[:20_000].nunique() < 10_000:  # values repeat, so read each once
-        codes, distinct = pd.factorize(cells, use_na_sentinel=False)
-        found = readings_of(pd.Series(distinct, dtype=cells.dtype))
+        found = readings_of(pd.Series(cells.unique(), dtype=cells.dtype))
+        if found[0].unread.all():
+            return [replace(found[0], values=np.broadcast_to(np.nan, len(cells)), unread=np.ones(len(cells), bool))]
+        codes = pd.factorize(cells, use_na_sentinel=False)[0]
         return [replace(one, values=one.values[codes], unread=one.unread[codes]) for one in found]
     head, reading = cells.iloc[:200].tolist(), functools.cache(lambda mark: _reading(cells, mark))
     for mark, other in ((".", ","), (",", ".")):

@@ -15,6 +15,7 @@ import pytest
 
 from tdgbench.tables.understanding import Question, understand
 
+ROUNDS = 3  # the readers take turns, and each one's quickest counts
 TEXT_COLUMNS = {"numbers": 0, "half text": 9}
 
 
@@ -49,7 +50,9 @@ def test_reading(benchmark, tmp_path, capsys, case):
 
     for rows in (100_000, 1_000_000):
         write(tmp_path / f"{rows}.csv", rows, TEXT_COLUMNS[case])
-    small, pandas, big = run("ours", 100_000), run("pandas", 1_000_000), benchmark.pedantic(run, ("ours", 1_000_000))
+    turns = [("ours", 100_000), ("pandas", 1_000_000), ("ours", 1_000_000)]
+    rounds = benchmark.pedantic(lambda: [[run(*turn) for turn in turns] for _ in range(ROUNDS)])
+    small, pandas, big = (min(runs, key=lambda found: found["seconds"]) for runs in zip(*rounds, strict=True))
     with capsys.disabled():
         for name, found in (("tdgbench", small), ("tdgbench", big), ("pandas", pandas)):
             print(f"\n{case}, {found['rows']:,} rows, {name}: {found['seconds']:.2f} s, {found['GB']:.2f} GB", end="")
