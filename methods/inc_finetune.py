@@ -9,11 +9,9 @@ from dataclasses import dataclass, replace
 from tdgbench import around, choice, log_range, setting
 from tdgbench.nn import LossConfig, NetworkMethod, Rows, TrainingConfig, train_supervised, training_loss
 
-from ._budget import GrowthConfig
-
 
 @dataclass(frozen=True)
-class IncFinetuneConfig(GrowthConfig, LossConfig, TrainingConfig):
+class IncFinetuneConfig(LossConfig, TrainingConfig):
     steps: int = setting(1000, "updates in all, shared equally among the sources", around(0.25, 3), images=800)
     batch_size: int = setting(128, "rows in one update", around(0.25, 2), images=32)
     learning_rate: float = setting(3e-3, "Adam's rate at the first update", log_range(2e-4, 2e-2), images=6e-3)
@@ -30,8 +28,7 @@ class IncFinetune(NetworkMethod):
     config: IncFinetuneConfig
 
     def train(self, sources: Sequence[Rows]) -> None:
-        steps = self.config.grown(self.config.steps, len(sources))
-        first = replace(self.config, steps=max(1, steps // len(sources)))
+        first = replace(self.config, steps=max(1, self.config.steps // len(sources)))
         later = replace(first, learning_rate=first.learning_rate * first.finetune_factor)
         loss = training_loss(self.config, self.task)
         train_supervised(self.network, sources[0], first, loss)

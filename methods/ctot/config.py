@@ -63,7 +63,7 @@ class ReadoutConfig:
         limits=(1e-6, 1e6),
     )
     ridge: float = setting(
-        1e3,
+        100.0,
         "the read-out's ridge strength",
         choice(1.0, 10.0, 100.0, 300.0, 1e3, 3e3, 1e4),
         only="regression",

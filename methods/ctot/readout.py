@@ -37,12 +37,12 @@ def ridge_regression(z: Tensor, y: Tensor, strength: float) -> Readout:
 def median_regression(z: Tensor, y: Tensor, strength: float) -> Readout:
     """The same with absolute error, by iteratively reweighted least squares. y has one column.
 
-    It minimises 2m Σ|r| + `strength` ‖slopes‖², where m is the mean |r| of least squares. A residual of the usual size
-    then pulls as hard as it does there, and `strength` keeps its meaning.
+    It minimises πm Σ|r| + `strength` ‖slopes‖², where m is the mean |r| of least squares. Normal residuals then pull on
+    the slopes as hard as they do there, so `strength` keeps its meaning.
     """
     z, y = z.double(), y.double().reshape(-1, 1)
     fit = _least_squares(z, y, strength)
-    usual = (fit(z) - y).abs().mean() + 1e-12
+    usual = np.pi / 2 * (fit(z) - y).abs().mean() + 1e-12
     for _ in range(REWEIGHTINGS):
         fit = _least_squares(z, y, strength, 1 / ((fit(z) - y).abs() / usual).clamp(min=LEAST_RESIDUAL))
     return lambda features: fit(features.double()).float()

@@ -31,7 +31,7 @@ def _option(flag: str, metavar: str, meaning: str) -> Any:
     return typer.Option(flag, metavar=metavar, help=meaning)
 
 
-File = Annotated[Path, typer.Argument(metavar="FILE", help="A CSV, TSV, Parquet or xlsx file.")]
+File = Annotated[Path, typer.Argument(metavar="FILE", help="CSV, TSV, JSON Lines, Parquet or xlsx; it may be packed.")]
 Target = Annotated[str, _option("--target", "COL", "The column to predict.")]
 Time = Annotated[str | None, _option("--time", "COL[,COL]", "The columns that hold the time; by default, row order.")]
 Every = Annotated[str | None, _option("--every", "PERIOD", "day, week, month, quarter or year.")]

@@ -72,7 +72,7 @@ def backtest(
     """Test methods on each of a table's last `folds` periods, using only earlier ones, and write the report.
 
     Args:
-        table: A CSV, TSV, Parquet or xlsx file, or a DataFrame.
+        table: A CSV, TSV, JSON Lines, Parquet or xlsx file, or a pandas, Polars or Arrow frame.
         time: A column of dates or numbers, or several, such as a date and an hour. By default, the order of the rows.
         every: "day", "week", "month", "quarter" or "year".
         domains: In place of `every`: this many periods, with about the same number of rows.

@@ -15,7 +15,6 @@ from tdgbench.methods.ctot import CtotOde
 from tdgbench.methods.drain import Drain
 from tdgbench.methods.evos import EvoS
 from tdgbench.methods.gi import GI
-from tdgbench.methods.inc_finetune import IncFinetune
 from tdgbench.methods.offline import Offline
 from tdgbench.nn import losses
 from tests.methods.test_shared_backbone import NEURAL, token
@@ -74,13 +73,13 @@ def test_ctots_read_out_follows_the_median_line_for_mae_and_the_mean_for_rmse():
         assert model.readout(torch.column_stack([z, y])[None])(ends)[:, 0].tolist() == pytest.approx(expected, abs=0.01)
 
 
-@pytest.mark.parametrize("method", [Drain, EvoS, GI, IncFinetune])
+@pytest.mark.parametrize("method", [Drain, EvoS, GI])
 @pytest.mark.parametrize(
     ("sources", "settings", "factor"), [(5, {}, 1), (20, {}, 2), (40, {}, 3), (40, {"growth": 1}, 1)]
 )
 def test_the_budget_grows_with_the_sources_up_to_a_limit(monkeypatch, method, sources, settings, factor):
     lengths = []
-    module = sys.modules["tdgbench.nn.training" if method is IncFinetune else method.__module__]
+    module = sys.modules[method.__module__]
     monkeypatch.setattr(module, "minimise", lambda loss, weights, steps, *_: lengths.append(steps))
     fitted(method, rising_line(range(sources), rows=2), ONE_VALUE, steps=400, **settings)
     assert (lengths[0] if method is GI else sum(lengths)) == 400 * factor
