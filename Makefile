@@ -68,5 +68,5 @@ install: $(READY)
 
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[cluster,dev]'
+	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable '.[cluster,dev]'
 	touch $@

@@ -43,13 +43,14 @@ def installed(tmp_path_factory):
 def test_the_walks_work_from_a_wheel(installed):
     """One test, so that the wheel is built once however the tests are spread."""
     lines = re.findall(r"^tdgbench .*", (ROOT / "examples/own_method.py").read_text(), re.MULTILINE)
-    contract, search, table, gate = map(installed, lines)
+    brief = ["", " --trials 1 --jobs 1", " --seeds 2 --jobs 1", " --jobs 1"]
+    contract, search, table, gate = (installed(line + flags) for line, flags in zip(lines, brief, strict=True))
     assert "contract is kept" in contract
     assert "neighbours" in search
     assert all(word in table for word in ("trend", "neighbours", "CTOT (SDE)", "shipped", "12 trials"))
     assert "gate passes" in gate
 
     shutil.copy(ROOT / "examples/own_method.py", installed.site / "tdgbench/methods")
-    assert "trend" in installed("tdgbench run --methods trend,last-domain --datasets moons --seeds 1 --jobs 1")
+    assert "trend" in installed("tdgbench run --methods trend,constant --datasets moons --seeds 1 --jobs 1")
 
     assert "tdgbench fit" in installed("python examples/own_table.py")

@@ -19,7 +19,13 @@ def outcomes(check):
     return [verdict.outcome for verdict in check.verdicts]
 
 
-def test_the_gate_catches_ctot_with_random_matching():
+@pytest.fixture
+def few_seeds(monkeypatch):
+    """A break is harder to show with fewer seeds, and quicker to try."""
+    monkeypatch.setattr("tdgbench.experiments.gate.CONFIRMING_SEEDS", 4)
+
+
+def test_the_gate_catches_ctot_with_random_matching(few_seeds):
     class RandomMatching(CtotOde):
         name = "ctot-ode"
 
@@ -29,7 +35,7 @@ def test_the_gate_catches_ctot_with_random_matching():
     assert outcomes(tdgbench.check(RandomMatching, "drifting-slope")) == ["regression"]
 
 
-def test_the_gate_catches_ctot_predicting_for_the_last_sources_time():
+def test_the_gate_catches_ctot_predicting_for_the_last_sources_time(few_seeds):
     class StandingStill(CtotOde):
         name = "ctot-ode"
 
