@@ -91,7 +91,18 @@ def _mismatch(board: Board) -> list[str]:
         for verb, aim in [("Trained", record.trained_for or record.metric), ("Tuned", record.tuned_for or shown)]:
             if aim != shown:
                 unlike.setdefault(f"{verb} for {aim}, but shown by {shown}", []).append(entry)
-    return [f"{what}: {_who(entries, scored)}." for what, entries in unlike.items()]
+    notes = [f"{what}: {_who(entries, scored)}." for what, entries in unlike.items()]
+    if own_loss := [entry for entry in scored if _has_own_loss(entry.scored[0])]:
+        regressions = [entry for entry in scored if entry.first.kind == "regression" and entry.first.settings]
+        who = "every method" if len(own_loss) == len(regressions) else _who(own_loss, regressions)
+        notes.append(f"On regressions, trained on its own loss, which need not be the metric’s: {who}.")
+    return notes
+
+
+def _has_own_loss(record: Record) -> bool:
+    """By its setting, or as every trained method had before records named their metric."""
+    unnamed = not record.trained_for and bool(record.settings)
+    return record.kind == "regression" and (unnamed or record.settings.get("loss") == "paper")
 
 
 def _trained(entry: Entry) -> list[Record]:

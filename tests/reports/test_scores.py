@@ -138,3 +138,9 @@ def test_digits_suit_the_size_of_the_score(value, text):
 @given(st.floats(1e-6, 1e12))
 def test_a_shown_score_is_within_half_a_percent_of_the_real_one(value):
     assert float(number(value, decimals_for([value])).replace(",", "")) == pytest.approx(value, rel=0.005)
+
+
+def test_a_regression_that_was_not_trained_on_its_metric_is_pointed_out(tmp_path):
+    for method, loss, aim in [("fair", "metric", "mae"), ("paper", "paper", "mae"), ("old", "metric", "")]:
+        put(tmp_path, method, 1, metric="mae", settings={"loss": loss}, trained_for=aim)
+    assert "need not be the metric’s: old, paper." in table_of(tmp_path)[1]
