@@ -1,4 +1,4 @@
-"""Collects   the benchmarks' figures, and prints the ratios that docs/performance.md quotes."""
+"""Collects the benchmarks' figures, and prints the ratios that docs/performance.md quotes."""
 
 from collections import defaultdict
 
@@ -63,3 +63,6 @@ def pytest_terminal_summary(terminalreporter):
                 continue
         if rows:
             terminalreporter.write_line("\n" + tabulate(rows, headers, floatfmt=".3g", tablefmt="github"))
+    if FIGURES["engine"]:
+        rows = FIGURES["engine"].items()
+        terminalreporter.write_line("\n" + tabulate(rows, ["engine", "figure"], floatfmt=".3g", tablefmt="github"))
