@@ -19,13 +19,7 @@ def outcomes(check):
     return [verdict.outcome for verdict in check.verdicts]
 
 
-@pytest.fixture
-def few_seeds(monkeypatch):
-    """A break is harder to show with fewer seeds, and quicker to try."""
-    monkeypatch.setattr("tdgbench.experiments.gate.CONFIRMING_SEEDS", 4)
-
-
-def test_the_gate_catches_ctot_with_random_matching(few_seeds):
+def test_the_gate_catches_ctot_with_random_matching():
     class RandomMatching(CtotOde):
         name = "ctot-ode"
 
@@ -35,7 +29,7 @@ def test_the_gate_catches_ctot_with_random_matching(few_seeds):
     assert outcomes(tdgbench.check(RandomMatching, "drifting-slope")) == ["regression"]
 
 
-def test_the_gate_catches_ctot_predicting_for_the_last_sources_time(few_seeds):
+def test_the_gate_catches_ctot_predicting_for_the_last_sources_time():
     class StandingStill(CtotOde):
         name = "ctot-ode"
 
