@@ -8,6 +8,8 @@ TDGBENCH := $(BIN)/tdgbench
 EVERY_METHOD := yardsticks,baselines,rivals,ctot,ours
 ROLLING_METHODS := yardsticks,baselines,ctot-sde,ctot-plus,gi,drain
 ROLLING_DATA := moons-fresh,moons-irregular,shuttle-drift,drifting-slope,periodic,weather,bikes,elec2,house,appliance
+# Not the rest of the drift suite, whose last source is one of its final periods.
+VALIDATION_DATA := moons,rot-mnist,onp,shuttle,$(ROLLING_DATA)
 
 .PHONY: install test lint table1 table2 figures paper leaderboard rolling tune check bench reference report
 .NOTPARALLEL:
@@ -54,7 +56,7 @@ bench: $(READY)
 # This target and the next are the only ones that write to results/reference.
 reference: paper leaderboard rolling
 	$(TDGBENCH) run --methods $(EVERY_METHOD) --datasets drifting-slope --out $(OUT)/gate $(ARGS)
-	$(TDGBENCH) run --protocol validation --seeds 3 --methods baselines,ours,plus-ablations --datasets all \
+	$(TDGBENCH) run --protocol validation --seeds 3 --methods baselines,ours,plus-ablations --datasets $(VALIDATION_DATA) \
 		--out $(OUT)/validation $(ARGS)
 	$(BIN)/python scripts/ship.py $(LEADERBOARD) $(OUT)
 	$(MAKE) report ARGS=

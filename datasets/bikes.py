@@ -7,6 +7,8 @@ import pandas as pd
 
 from tdgbench import DataFile, Domain, Recipe, Task, domains_by_period
 
+from ._frames import in_months
+
 # Left out: `casual` and `registered`, whose sum is the target, and the columns that say which month it is.
 CONDITIONS = ["holiday", "workingday", "weathersit", "temp", "atemp", "hum", "windspeed"]
 
@@ -14,7 +16,8 @@ CONDITIONS = ["holiday", "workingday", "weathersit", "temp", "atemp", "hum", "wi
 def build(path: Path) -> list[Domain]:
     table = pd.read_csv(path)
     x = pd.concat([pd.get_dummies(table["hr"]), table[CONDITIONS]], axis=1).to_numpy(np.float64)
-    return domains_by_period(x, table["cnt"].to_numpy(np.float64), (12 * table["yr"] + table["mnth"] - 1).to_numpy())
+    clock = in_months(pd.to_datetime(table["dteday"]), "2011-01").to_numpy()
+    return domains_by_period(x, table["cnt"].to_numpy(np.float64), clock.astype(int), clock - 0.5)
 
 
 BIKES = Recipe(
@@ -34,4 +37,5 @@ BIKES = Recipe(
     scaling="minmax",
     unit="rentals",
     order=23,
+    group="drift",
 )

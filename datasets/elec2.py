@@ -18,7 +18,8 @@ def build(path: Path) -> list[Domain]:
     # date, day, period, nswprice, nswdemand, vicprice, vicdemand and a running count; `transfer` is left out.
     x = np.column_stack([table.iloc[:, :7].to_numpy(np.float64), np.arange(len(table))])
     y = (table.iloc[:, 8] == "UP").to_numpy(np.int64)
-    return domains_by_period(x, y, (table.index.to_numpy() - FIRST_COMPLETE_ROW) // ROWS_A_FORTNIGHT)
+    clock = (table.index.to_numpy() - FIRST_COMPLETE_ROW + 0.5) / ROWS_A_FORTNIGHT
+    return domains_by_period(x, y, clock.astype(int), clock - 0.5)
 
 
 ELEC2 = Recipe(
@@ -39,4 +40,5 @@ ELEC2 = Recipe(
     ),
     order=5,
     standard=True,
+    group="drift",
 )

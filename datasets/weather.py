@@ -13,8 +13,10 @@ FOUR_YEARS = 1461  # rows; whole years give every domain the same mix of seasons
 
 def build(path: Path) -> list[Domain]:
     table = pd.read_csv(path)
-    period = np.minimum(np.arange(len(table)) // FOUR_YEARS, 11)  # the last one also takes the days left over
-    return domains_by_period(table.drop(columns="target").to_numpy(np.float64), table["target"].to_numpy(), period)
+    clock = (np.arange(len(table)) + 0.5) / FOUR_YEARS
+    period = np.minimum(clock.astype(int), 11)  # the last one also takes the days left over
+    x = table.drop(columns="target").to_numpy(np.float64)
+    return domains_by_period(x, table["target"].to_numpy(), period, clock - 0.5)
 
 
 WEATHER = Recipe(
@@ -31,4 +33,5 @@ WEATHER = Recipe(
         ),
     ),
     order=22,
+    group="drift",
 )

@@ -7,6 +7,7 @@ import time as clock
 import numpy as np
 
 from tdgbench import Backbone, Dataset, Domain, Task
+from tdgbench.core.fitting import fit_method
 
 SMALL = Backbone(hidden=(16, 16))
 TWO_CLASSES = Task("classification", (2,), (0, 1), SMALL)
@@ -40,6 +41,21 @@ def line_dataset(name="line", **options):
     return Dataset(name, rising_line(**options), ONE_VALUE)
 
 
+def swinging_line(periods, length, rows=150, seed=0):
+    """y = x[0] * cos(2 pi time / length), with a little noise."""
+    rng = np.random.default_rng(seed)
+    inputs = rng.normal(size=(periods, rows, 2)).astype(np.float32)
+    slopes = np.cos(2 * np.pi * np.arange(periods) / length)
+    return [Domain(x, slopes[k] * x[:, 0] + 0.1 * rng.normal(size=rows), float(k)) for k, x in enumerate(inputs)]
+
+
+def harnessed(method, sources, task, seed=0, **settings):
+    """Fitted as the harness does it, with the sources' and the rows' times."""
+    model = method(method.Config(**settings), seed)
+    fit_method(model, sources, task)
+    return model
+
+
 def fitted(method, sources, task, seed=0, **settings):
     model = method(method.Config(**settings), seed)
     model.fit(sources, task)
@@ -48,7 +64,7 @@ def fitted(method, sources, task, seed=0, **settings):
 
 def error(model, domain):
     """The share of wrong classes, or the mean absolute error."""
-    prediction = model.predict(domain.x, domain.time)
+    prediction = model.predict(domain.x, np.full(len(domain.y), domain.time) if model.uses_row_times else domain.time)
     wrong = prediction.argmax(axis=1) != domain.y if prediction.ndim == 2 else np.abs(prediction - domain.y)
     return float(wrong.mean())
 

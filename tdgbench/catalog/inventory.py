@@ -22,12 +22,12 @@ class Inventory:
 
     def __str__(self) -> str:
         methods = [(entry.name, entry.group, ", ".join(entry.tasks), entry.citation) for entry in self.methods]
-        datasets = [(data.name, data.task.kind, data.domain_count, _availability(data)) for data in self.datasets]
+        datasets = [(d.name, d.task.kind, d.domain_count, d.group, _availability(d)) for d in self.datasets]
         metrics = [(metric.name, ", ".join(metric.tasks), metric.direction) for metric in self.metrics]
         return "\n\n".join(
             [
                 tabulate(methods, ["method", "group", "tasks", "citation"]),
-                tabulate(datasets, ["data set", "task", "domains", "data"]),
+                tabulate(datasets, ["data set", "task", "domains", "group", "data"]),
                 tabulate(metrics, ["metric", "tasks", "better"]),
             ]
         )

@@ -1,13 +1,14 @@
 """Recipes: data sets that are described up front and built only when a run needs their rows."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 from tdgbench.catalog.downloads import DataFile, download_folder, is_present, locate, user_folder
 from tdgbench.catalog.fingerprint import fingerprint
 from tdgbench.core.data import Dataset, Domain, Scaling, Task, require_plain_name
+from tdgbench.core.protocols import Forecast, Protocol
 from tdgbench.errors import DataUnavailable, TdgError
 from tdgbench.storage import digest
 
@@ -29,6 +30,8 @@ class Recipe:
     order: int = LAST  # the column's place in tables
     standard: bool = False  # one of the field's usual benchmarks, run when no data set is named
     categorical: tuple[int, ...] = ()  # input columns that hold category codes
+    group: str = ""  # a word that selects several data sets at once, such as "drift"
+    most_folds: int | None = None  # the most periods that a protocol tests, where there are few to learn from
 
     def __post_init__(self) -> None:
         require_plain_name("data set", self.name)
@@ -45,6 +48,10 @@ class Recipe:
     @cached_property
     def backbone_code(self) -> str:
         return "" if (module := self.task.backbone.module) is None else fingerprint(module)
+
+    def forecasts(self, protocol: Protocol) -> list[Forecast]:
+        capped = replace(protocol, folds=min(protocol.folds, self.most_folds or protocol.folds))
+        return capped.forecasts(self.name, self.domain_count)
 
     def paths(self) -> list[Path]:
         """The verified files, downloaded if need be."""

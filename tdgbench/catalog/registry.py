@@ -86,8 +86,9 @@ class Registry:
         return list(_by_name("method", dict.fromkeys(chosen)).values())
 
     def select_datasets(self, wanted: Datasets | None) -> list[Recipe]:
-        """Data sets by name or object. By default: the standard benchmarks."""
+        """Data sets by name, group, `all` or object. By default: the standard benchmarks."""
         known = self.datasets
+        groups = {recipe.group for recipe in known.values() if recipe.group} | {"all"}
         if wanted is None:
             return [recipe for recipe in known.values() if recipe.standard]
         chosen = []
@@ -96,10 +97,10 @@ class Registry:
                 chosen.append(_as_recipe(item))
             elif item in known:
                 chosen.append(known[item])
-            elif item == "all":
-                chosen += known.values()
+            elif item in groups:
+                chosen += [recipe for recipe in known.values() if item in ("all", recipe.group)]
             else:
-                raise unknown("data set", str(item), known)
+                raise unknown("data set", str(item), [*known, *sorted(groups)])
         return list(_by_name("data set", chosen).values())
 
     def select_metrics(self, wanted: Metrics | None, kinds: Iterable[Kind]) -> dict[Kind, Metric]:
@@ -136,7 +137,10 @@ class Registry:
 
 def load_dataset(name: str, *, plugins: Plugins = ()) -> Dataset:
     """A data set's domains before scaling, oldest first. Its files are downloaded if need be."""
-    return Registry(plugins).select_datasets([name])[0].load()
+    recipe, *more = Registry(plugins).select_datasets([name])
+    if more:
+        raise TdgError(f"{name!r} names several data sets; choose from {', '.join(r.name for r in (recipe, *more))}")
+    return recipe.load()
 
 
 def _items(kind: str, wanted: Any) -> list[Any]:

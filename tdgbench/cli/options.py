@@ -20,7 +20,7 @@ MethodNames = Annotated[
     str | None, typer.Option("--methods", metavar="A,B", help="Methods or groups, as in `tdgbench list`; or all.")
 ]
 DatasetNames = Annotated[
-    str | None, typer.Option("--datasets", metavar="X,Y", help="Data sets, as in `tdgbench list`; or all.")
+    str | None, typer.Option("--datasets", metavar="X,Y", help="Data sets or groups, as in `tdgbench list`; or all.")
 ]
 Seeds = Annotated[int, typer.Option("--seeds", metavar="N", help="Run seeds 0..N-1.")]
 Out = Annotated[Path, typer.Option("--out", metavar="DIR", help="The folder for records and the report.")]

@@ -124,7 +124,7 @@ def plan(
     overrides, chosen_seeds = overrides_by_method(methods, settings or {}), seed_list(seeds)
     runs = []
     for dataset in datasets:
-        tests = forecasts or protocol.forecasts(dataset.name, dataset.domain_count)
+        tests = forecasts or dataset.forecasts(protocol)
         metric = (metrics or {}).get(dataset.task.kind) or METRICS[USUAL_METRIC[dataset.task.kind]]
         several = protocol.name == "rolling" or len({test.target for test in tests}) > 1
         # Tuned settings must be fair to the earliest origin too, or periods and horizons could not be compared.

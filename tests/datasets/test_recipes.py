@@ -7,6 +7,7 @@ import pytest
 
 import tdgbench
 from tdgbench.catalog.registry import Registry
+from tdgbench.core.protocols import Protocol
 
 
 @cache
@@ -115,3 +116,38 @@ def test_bikes_has_the_hour_and_the_conditions_but_no_count_or_date():
     assert sum(len(domain.y) for domain in domains) == 17_379
     assert domains[0].y[:2].tolist() == [16, 40]
     assert domains[0].x[1].tolist() == [0, 1, *[0] * 22, 0, 0, 1, 0.22, 0.2727, 0.8, 0]
+
+
+@pytest.mark.parametrize(
+    ("name", "periods", "fewest", "most", "categories"),
+    [
+        ("gas", 8, 161, 2300, []),
+        ("congress", 13, 2166, 2751, [50, 2]),
+        ("covid", 12, 3455, 51_448, [2, 2, 3]),
+        ("turbine", 20, 1788, 1907, []),
+        ("computers", 11, 221, 919, [2, 2, 2]),
+        ("seattle", 14, 1913, 4305, [2, 26]),
+        ("hotel", 14, 944, 1359, [4, 5, 3, 8, 9, 4]),
+        ("chicago", 16, 241, 366, [7]),
+        ("air-quality", 13, 386, 819, []),
+    ],
+)
+def test_the_drift_sets_have_their_shapes_and_their_rows_in_order_of_time(name, periods, fewest, most, categories):
+    domains = loaded(name)
+    sizes = [len(domain.y) for domain in domains]
+    assert (len(sizes), min(sizes), max(sizes)) == (periods, fewest, most)
+    codes = np.concatenate([domain.x for domain in domains])[:, list(Registry().datasets[name].categorical)]
+    assert (np.nanmax(codes, axis=0) + 1).tolist() == categories
+    if name != "gas":
+        assert (np.diff(np.concatenate([domain.times for domain in domains])) >= 0).all()
+        assert all(np.abs(domain.times - domain.time).max() <= 0.5 for domain in domains[1:-1])
+
+
+def test_the_drift_suite_has_twelve_sets_whose_validation_periods_are_not_final():
+    suite = Registry().select_datasets("drift")
+    tested = {
+        name: {recipe.name: [f.target for f in recipe.forecasts(Protocol.given(name, 4))] for recipe in suite}
+        for name in ("validation", "rolling")
+    }
+    assert len(suite) == 12 and (tested["validation"]["gas"], tested["rolling"]["gas"]) == ([2, 3, 4], [5, 6, 7])
+    assert (tested["validation"]["hotel"], tested["rolling"]["hotel"]) == ([6, 7, 8, 9], [10, 11, 12, 13])

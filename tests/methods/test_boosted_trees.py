@@ -96,7 +96,7 @@ import sys
 sys.modules["lightgbm"] = None
 from tdgbench.methods.boosted_trees import BoostedTrees
 print("imported")
-BoostedTrees().fit([], None)
+BoostedTrees().fit([Domain(np.ones((1, 1)), np.ones(1), 0.0)], Task("regression", (1,)))
 """
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=False)
     assert done.stdout == "imported\n"

@@ -13,7 +13,8 @@ from tdgbench.core.stages import Stages
 from tdgbench.methods._flat_weights import split_backbone
 from tests.toys import TWO_CLASSES, rotating_blobs
 
-NEURAL = [entry for entry in tdgbench.list().methods if entry.group in ("baselines", "rivals", "ctot", "ours")]
+GROUPS = ("baselines", "rivals", "ctot", "ours")
+NEURAL = [entry for entry in tdgbench.list().methods if entry.group in GROUPS and entry.input_encoding == "numbers"]
 SOURCES = rotating_blobs(range(3), rows=12)
 each_method = pytest.mark.parametrize("entry", NEURAL, ids=lambda entry: entry.name)
 
@@ -51,7 +52,9 @@ def prediction(model, task=None, sources=SOURCES):
 @each_method
 def test_dropout_and_batch_norm_each_change_what_is_learned(entry):
     plain = prediction(token(entry), task_with())
-    for option in ({"dropout": 0.5}, {"batch_norm": True}):
+    for option in ({"dropout": 0.5}, {"batch_norm": True})[
+        : 1 if entry.name == "tabm" else 2
+    ]:  # TabM's layers have none
         assert not np.array_equal(prediction(token(entry), task_with(**option)), plain)
 
 

@@ -1,0 +1,40 @@
+"""Chicago: a rail station's daily riders, by year from 2001 to 2016 (Kuhn and Johnson, 2019)."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from tdgbench import DataFile, Domain, Recipe, Task
+
+from ._frames import RDATASETS, domains_of, in_months
+
+CATEGORIES = ["weekday"]
+PERIODS = 16
+
+
+def build(path: Path) -> list[Domain]:
+    table = pd.read_csv(path)
+    dates = pd.to_datetime(table["date"])
+    # The columns before `temp_min` are ridership two weeks earlier, which would tell the time.
+    inputs = table.loc[:, "temp_min":"Cubs_Home"].assign(weekday=dates.dt.day_of_week, day=dates.dt.day_of_year)
+    return domains_of(inputs, CATEGORIES, table["ridership"], in_months(dates, "2001-01") / 12, PERIODS)
+
+
+CHICAGO = Recipe(
+    name="chicago",
+    label="Chicago",
+    task=Task("regression", (30,)),
+    domain_count=PERIODS,
+    build=build,
+    files=(
+        DataFile(
+            "drift/chicago/Chicago.csv",
+            "1a95c62b6fe8268583f0d66a4304640d23d313d50cb211b1ded8ebe621e9b109",
+            (f"{RDATASETS}/modeldata/Chicago.csv",),
+        ),
+    ),
+    categorical=tuple(range(len(CATEGORIES))),
+    unit="thousands",
+    order=37,
+    group="drift",
+)

@@ -1,0 +1,40 @@
+"""Congress: is a member a Republican? 13 periods of eight years from 1919 (FiveThirtyEight; Skelley, 2023)."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from tdgbench import DataFile, Domain, Recipe, Task
+
+from ._frames import GITHUB, domains_of
+
+SOURCE = f"{GITHUB}/fivethirtyeight/data/fcf572c4fba05a42f1f34f415bd5e6dc389efd68/congress-demographics"
+CATEGORIES, NUMBERS = ["state_abbrev", "chamber"], ["age_years", "cmltv_cong"]
+DEMOCRAT, REPUBLICAN = 100, 200
+PERIODS = 13
+
+
+def build(path: Path) -> list[Domain]:
+    table = pd.read_csv(path)
+    table = table[table["party_code"].isin([DEMOCRAT, REPUBLICAN])]
+    clock = (table["congress"] - 66.5) / 4  # the first period also takes the 66th Congress
+    return domains_of(table[CATEGORIES + NUMBERS], CATEGORIES, table["party_code"] == REPUBLICAN, clock, PERIODS)
+
+
+CONGRESS = Recipe(
+    name="congress",
+    label="Congress",
+    task=Task("classification", (4,), ("Democrat", "Republican")),
+    domain_count=PERIODS,
+    build=build,
+    files=(
+        DataFile(
+            "drift/congress/data_aging_congress.csv",
+            "4035d717dbd1eadc278ce27e80368cbdaba595ac9ac9918c99db4ec3a833583f",
+            (f"{SOURCE}/data_aging_congress.csv",),
+        ),
+    ),
+    categorical=tuple(range(len(CATEGORIES))),
+    order=31,
+    group="drift",
+)

@@ -1,0 +1,176 @@
+"""LightGBM as the methods with trees share it: its settings, its fit, and its saved form."""
+
+import hashlib
+from dataclasses import dataclass
+from types import ModuleType
+from typing import Any, Literal, Self
+
+import numpy as np
+from scipy.special import softmax
+
+from tdgbench import Config, State, Task, TdgError, around, linear_range, log_range, setting
+
+MAX_COLUMNS = 100  # that one tree considers, which bounds its cost on images and wide tables
+BINNING_CELLS = 10**7  # sampled to place the bins, at 12 bytes each
+USUAL_SHARE, MOST_RARITY = 0.1, 10
+# With many classes, rounds are fewer and bolder.
+FEWEST_ROUNDS = 35
+FEWEST_LEAVES = 6
+MAX_RATE = 0.5
+MAX_LEAF_STEP = 0.6  # in logits; a rare class's Newton step is about the number of classes, and would overshoot
+
+
+@dataclass(frozen=True)
+class TreesConfig(Config):
+    trees: int = setting(
+        200, "boosting rounds; beyond two classes, each adds a tree a class", around(0.2, 3), images=80
+    )
+    learning_rate: float = setting(
+        0.05, "the weight of each new tree", log_range(0.02, 0.3), images=0.2, limits=(1e-6, 1)
+    )
+    leaves: int = setting(31, "the most leaves in a tree", around(0.2, 3), images=15, limits=(2, 4096))
+    leaf_rows: int = setting(20, "the fewest rows in a leaf; at most a tenth of all rows", around(0.1, 5))
+    column_share: float = setting(
+        0.8, f"the share of columns drawn for a tree; at most {MAX_COLUMNS}", linear_range(0.4, 1), limits=(0.01, 1)
+    )
+    l2_weight: float = setting(0.1, "L2 penalty on the leaves' values", log_range(1e-3, 30))
+    objective: Literal["metric", "l1", "l2", "huber"] = setting(
+        "metric", "absolute error (l1), squared error (l2), Huber's blend, or the metric's", only="regression"
+    )
+    many_classes: int = setting(
+        20, "with more classes than this, trees are fewer and smaller; 0 for never", limits=(0, 1e9), formerly=0
+    )
+
+
+def _lightgbm() -> ModuleType:
+    """Imported on use, so that other methods work where it cannot load."""
+    try:
+        import lightgbm
+    except (ImportError, OSError) as error:
+        raise TdgError(
+            f"LightGBM cannot load ({error}). It needs its package (`pip install lightgbm`) and OpenMP: "
+            "`brew install libomp` on macOS, `apt install libgomp1` on Debian or Ubuntu"
+        ) from error
+    return lightgbm
+
+
+@dataclass(frozen=True, eq=False)
+class Trees:
+    booster: Any
+    fill: np.ndarray  # (columns,) stands for a missing value
+
+    @classmethod
+    def grown(
+        cls,
+        x: np.ndarray,
+        y: np.ndarray,
+        task: Task,
+        config: TreesConfig,
+        seed: int,
+        weights: np.ndarray | None = None,
+        start: np.ndarray | None = None,
+    ) -> Self:
+        """`x` is (rows, columns). With `start`, the trees learn what to add to those scores."""
+        lightgbm = _lightgbm()
+        # LightGBM reads NaN as 0 in a column that had none in training. A column that had some gets NaN here.
+        fill = np.array([np.median(column) for column in x.T])
+        fill[list(task.categorical)] = np.nan
+        rows = lightgbm.Dataset(x, y, weight=weights, init_score=start, categorical_feature=list(task.categorical))
+        parameters = _parameters(config, task, *x.shape, rarity(y, task)) | {"seed": seed}
+        return cls(lightgbm.train(parameters, rows), fill)
+
+    def scores(self, x: np.ndarray) -> np.ndarray:
+        """(rows,) values or log odds of the second of two classes, or (rows, classes) logits of more."""
+        return np.asarray(self.booster.predict(np.where(np.isnan(x), self.fill, x), raw_score=True, num_threads=1))
+
+    def export_state(self) -> State:
+        text = self.booster.model_to_string().encode()
+        arrays = {"model": np.frombuffer(text, np.uint8).copy(), "fill": self.fill.copy()}
+        return State(arrays, {"sha256": hashlib.sha256(text).hexdigest()})
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        text = state.arrays["model"].tobytes()
+        # LightGBM crashes the process on a truncated model.
+        if hashlib.sha256(text).hexdigest() != state.values["sha256"]:
+            raise TdgError("the saved trees do not match their checksum; restore the model from a copy or fit it again")
+        fill = state.arrays.get("fill", np.array(np.nan))  # a model without it gets its inputs filled
+        return cls(_lightgbm().Booster(model_str=text.decode()), fill)
+
+
+def flattened(x: np.ndarray) -> np.ndarray:
+    return x.reshape(len(x), np.prod(x.shape[1:], dtype=int))
+
+
+def answers(scores: np.ndarray, task: Task) -> np.ndarray:
+    """Values, or probabilities."""
+    if not task.is_classification:
+        return scores
+    logits = scores if scores.ndim == 2 else np.column_stack([np.zeros_like(scores), scores])
+    return softmax(logits[:, : task.outputs], axis=1)
+
+
+def rarity(y: np.ndarray, task: Task) -> float:
+    """How many times rarer than usual the rarer of two classes is. Its few rows are easy to learn by heart."""
+    if task.outputs != 2:
+        return 1.0
+    return float(np.clip(USUAL_SHARE / max(np.bincount(y, minlength=2).min() / len(y), 1e-9), 1, MOST_RARITY))
+
+
+def class_factors(y: np.ndarray, task: Task, weights: np.ndarray | None = None) -> np.ndarray:
+    """(classes,) for `tilted`. The balanced error is least for the class that is likeliest relative to its share."""
+    if task.metric != "balanced_error_pct":
+        return np.empty(0)
+    shares = np.bincount(y, weights, task.outputs)
+    return np.divide(shares.sum(), shares, out=np.ones(task.outputs), where=shares > 0)
+
+
+def tilted(predictions: np.ndarray, factors: np.ndarray) -> np.ndarray:
+    return predictions * factors / (predictions @ factors)[:, None] if len(factors) else predictions
+
+
+def _objective(config: TreesConfig, task: Task) -> str:
+    if task.is_classification:
+        return "multiclass" if task.outputs > 2 else "binary"
+    if config.objective == "metric":
+        return "l1" if task.metric == "mae" else "l2"
+    return config.objective
+
+
+def _parameters(config: TreesConfig, task: Task, rows: int, columns: int, rarity: float) -> dict[str, Any]:
+    objective, classes = _objective(config, task), task.outputs
+    leaf_rows = max(1, min(config.leaf_rows, rows // 10))
+    parameters = {
+        "objective": objective,
+        "num_class": classes if objective == "multiclass" else 1,
+        "num_iterations": config.trees,
+        "learning_rate": config.learning_rate,
+        "num_leaves": max(2, round(config.leaves / rarity**0.5)),
+        "min_data_in_leaf": leaf_rows,
+        # LightGBM's own values never split off fewer than 100 rows by category, or a category of under 10.
+        "min_data_per_group": leaf_rows,
+        "cat_smooth": 2 * rarity,
+        "max_cat_threshold": round(128 / rarity),
+        "min_data_in_bin": 1,
+        "bin_construct_sample_cnt": min(200_000, BINNING_CELLS // columns),
+        "max_bin": 255 if columns <= MAX_COLUMNS else 31,
+        "feature_fraction": min(config.column_share, MAX_COLUMNS / columns),
+        "lambda_l2": config.l2_weight * rarity**2,
+        "deterministic": True,
+        "force_col_wise": True,  # left open, the layout is chosen by a timing
+        "num_threads": 1,
+        "verbosity": -1,
+    }
+    return parameters | (_economies(config, classes, rows // leaf_rows) if classes > config.many_classes > 0 else {})
+
+
+def _economies(config: TreesConfig, classes: int, possible_leaves: int) -> dict[str, Any]:
+    """A round adds a tree for each class, and a class's tree needs no more leaves than its own rows can fill."""
+    rounds = min(config.trees, max(FEWEST_ROUNDS, config.trees * config.many_classes // classes))
+    rate = max(config.learning_rate, min(config.learning_rate * config.trees / rounds, MAX_RATE))
+    return {
+        "num_iterations": rounds,
+        "learning_rate": rate,
+        "max_delta_step": MAX_LEAF_STEP / rate,
+        "num_leaves": min(config.leaves, max(FEWEST_LEAVES, possible_leaves // classes)),
+    }

@@ -1,0 +1,155 @@
+"""Blend from top to bottom. Four unlike experts predict, and a backtest inside the sources decides their weights."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+import torch
+
+from tdgbench import Config, Domain, Method, State, Task, around, choice, derived_seed, log_range, setting
+
+from .._history import History
+from .._parts import joined, part
+from .._trees import class_factors, flattened, tilted
+from ..recent_trees import RecentTrees
+from ..trend_trees import TrendTrees
+from .networks import Networks
+from .trust import Trial, trust
+
+EXPERTS = ("recent trees", "trend trees", "a network that follows trends", "a network tuned to the newest rows")
+TRIAL_ROWS = 100_000  # that the trees of the inner backtest learn from
+TESTED_ROWS = 20_000  # of each period of the inner backtest
+USUAL_ROWS = 20_000  # with more, the networks take more steps
+MOST_GROWTH = 8.0
+MOST_RATE = 0.25
+SHORTEST_MEMORY = 4.0  # periods, of the long network
+
+TreeExperts = tuple[RecentTrees, TrendTrees]
+
+
+@dataclass(frozen=True)
+class BlendConfig(Config):
+    trees: int = setting(200, "rounds of the recent trees; the trend trees have half", around(0.4, 3), images=40)
+    steps: int = setting(400, f"the networks' first updates, which grow beyond {USUAL_ROWS:,} rows", around(0.4, 3))
+    folds: int = setting(3, "newest sources that the inner backtest predicts", choice(2, 3, 4), limits=(0, 100))
+    caution: float = setting(
+        1.0, "the pull of the weights towards the plain mean", log_range(0.3, 10), limits=(1e-6, 1e12)
+    )
+
+
+class Blend(Method):
+    name = "blend"
+    label = "Blend (ours)"
+    group = "ours"
+    order = 71
+    citation = "ours"
+    input_encoding = "native"
+    uses_row_times = True
+    Config = BlendConfig
+    config: BlendConfig
+    trend_trees: ClassVar[type[TrendTrees]] = TrendTrees
+
+    def fit(self, sources: Sequence[Domain], task: Task) -> None:
+        """Walk through the newest sources. At each, predict the next as if it were the target, then learn from it."""
+        rows, self.task = History.of(self, sources), task
+        self.trees = self.grown_trees(sources, self.config.trees)
+        self.networks = self.untrained_networks(rows)
+        steps = round(self.config.steps * min(max(len(rows) / USUAL_ROWS, 1) ** 0.5, MOST_GROWTH))
+        ends, trials = np.cumsum([len(domain.y) for domain in sources]), []
+        for seen in range(first := max(1, len(sources) - self.config.folds), len(sources) + 1):
+            self.networks.learn(rows[: ends[seen - 1]], steps if seen == first else 1 + steps // 3, 1 + steps // 4)
+            if seen < len(sources):
+                trials.append(self.trial(sources[:seen], sources[seen]))
+        self.weights = self.weights_from(trials)
+        recent = rows.recent(self.trees[0].config.half_life)
+        self.factors = class_factors(recent.y, task, recent.weights)
+        self.forecasts = [(self._mixed(trial.answers), trial.y) for trial in trials]
+        self.account = self._account(trials)
+
+    def predict(self, x: np.ndarray, time: np.ndarray) -> np.ndarray:
+        return self._mixed(self.answers(self.trees, x, time))
+
+    def explanation(self) -> str:
+        return self.account
+
+    def past_forecasts(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        return self.forecasts
+
+    def export_state(self) -> State:
+        own = State({"weights": self.weights, "factors": self.factors}, {"account": self.account})
+        recent, trend = (expert.export_state() for expert in self.trees)
+        return joined({"mixture": own, "recent": recent, "trend": trend, "networks": self.networks.export_state()})
+
+    def import_state(self, state: State, task: Task) -> None:
+        own, self.task, self.forecasts = part(state, "mixture"), task, []
+        self.weights, self.factors, self.account = own.arrays["weights"], own.arrays["factors"], own.values["account"]
+        self.trees = self._ungrown_trees(self.config.trees)
+        for name, expert in zip(("recent", "trend"), self.trees, strict=True):
+            expert.import_state(part(state, name), self._experts_task)
+        self.networks = Networks.from_state(part(state, "networks"), task, self.device)
+
+    # The experts
+
+    def grown_trees(self, sources: Sequence[Domain], rounds: int) -> TreeExperts:
+        experts = self._ungrown_trees(rounds)
+        for expert in experts:
+            expert.fit(sources, self._experts_task)
+        return experts
+
+    def untrained_networks(self, rows: History) -> Networks:
+        """They share what the trend trees found: the scales, the memory and the cycle."""
+        torch.manual_seed(self.seed)
+        trend = self.trees[1]
+        clock = np.maximum(trend.linear.clock, [rows.now, SHORTEST_MEMORY, 0])
+        return Networks(self.task, trend.columns, trend.link, clock, self.device)
+
+    def answers(self, trees: TreeExperts, x: np.ndarray, times: np.ndarray) -> np.ndarray:
+        """(experts, rows, ...)."""
+        by_networks = self.networks.predict(flattened(x), self.position(times))
+        return np.array([*(expert.predict(x, times) for expert in trees), *by_networks])
+
+    def trial(self, past: Sequence[Domain], tested: Domain) -> Trial:
+        """The trees of a trial are a cheaper likeness of the final ones."""
+        share = TRIAL_ROWS / sum(len(domain.y) for domain in past)
+        trees = self.grown_trees([self._sample(domain, share) for domain in past], 1 + self.config.trees // 3)
+        tested = self._sample(tested, TESTED_ROWS / len(tested.y))
+        times = np.full(len(tested.y), tested.time) if tested.times is None else tested.times
+        return Trial(self.answers(trees, tested.x, times), tested.y)
+
+    def weights_from(self, trials: Sequence[Trial]) -> np.ndarray:
+        return trust(trials, len(EXPERTS), self.task, self.config.caution)
+
+    # Bookkeeping
+
+    @property
+    def _experts_task(self) -> Task:
+        """The mixture is tilted towards rare classes, so its parts must not be."""
+        return self.task.for_metric("brier") if self.task.is_classification else self.task
+
+    def _ungrown_trees(self, rounds: int) -> TreeExperts:
+        """Fewer rounds are bolder."""
+        recent = RecentTrees(RecentTrees.Config(trees=rounds, learning_rate=min(10 / rounds, MOST_RATE)), self.seed)
+        config = self.trend_trees.Config(trees=1 + rounds // 2, learning_rate=min(20 / rounds, MOST_RATE))
+        trend = self.trend_trees(config, self.seed)
+        recent.source_times = trend.source_times = self.source_times
+        return recent, trend
+
+    def _mixed(self, answers: np.ndarray) -> np.ndarray:
+        return tilted(np.tensordot(self.weights, answers, 1), self.factors)
+
+    def _sample(self, domain: Domain, share: float) -> Domain:
+        order = np.random.default_rng(derived_seed(self.seed, "sample")).permutation(len(domain.y))
+        return domain.subset(np.sort(order[: int(np.ceil(share * len(order)))]))
+
+    def _account(self, trials: Sequence[Trial]) -> str:
+        if not trials:
+            return f"{self.name} averages its four models: it had no earlier period on which to compare them."
+        alone = np.sum([trial.losses(np.eye(len(EXPERTS)), self.task) for trial in trials], axis=0) + 1e-9
+        periods = f"each of the last {len(trials)} periods" if trials[1:] else "the last period"
+        lines = [f"{self.name} mixes four models, by how they predicted {periods} from the earlier ones:"]
+        for index in np.argsort(-self.weights):
+            behind = alone[index] / alone.min() - 1
+            standing = f"{behind:.1%} more error than the best" if behind else "the best on its own"
+            lines.append(f"  {self.weights[index]:4.0%} {EXPERTS[index]} ({standing})")
+        return "\n".join([*lines, f"The trend trees found {self.trees[1].findings()}."])

@@ -1,0 +1,86 @@
+"""The scales on which a linear model or a network reads native columns and a skewed target."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+
+from tdgbench import Task
+
+SOFT_LIMIT = 3.0  # standard deviations, which a scaled number nears and never reaches
+MOST_INDICATORS = 1000  # for all columns together; each column's rarest categories share one
+FEWEST_SKEW = 0.8  # of a target that is taken to grow in proportion
+LOG_REACH = 1.0  # how far a prediction's logarithm may pass the sources' greatest
+
+
+@dataclass(frozen=True, eq=False)
+class Columns:
+    numeric: np.ndarray  # indices
+    mean: np.ndarray
+    deviation: np.ndarray
+    categorical: np.ndarray  # indices
+    sizes: np.ndarray  # of each categorical column: its indicators, of which the last is for all other categories
+
+    @classmethod
+    def of(cls, x: np.ndarray, task: Task) -> Self:
+        categorical = np.array(task.categorical, np.int64)
+        numeric = np.setdiff1d(np.arange(x.shape[1]), categorical)
+        known = (column[np.isfinite(column)].astype(np.float64) for column in (x[:, index] for index in numeric))
+        moments = [
+            (values.mean(), values.std() if np.ptp(values) else np.inf) if len(values) else (0, np.inf)
+            for values in known
+        ]
+        mean, deviation = np.array(moments).reshape(-1, 2).T.copy()
+        sizes = np.nan_to_num(x[:, categorical]).max(axis=0).astype(np.int64) + 2
+        caps = range(MOST_INDICATORS, 2, -1)
+        cap = next((cap for cap in caps if np.minimum(sizes, cap).sum() <= MOST_INDICATORS), 2)
+        return cls(numeric, mean, deviation, categorical, np.minimum(sizes, cap))
+
+    def numbers(self, x: np.ndarray) -> np.ndarray:
+        """(rows, numeric), standardised and softly limited. A missing one is at the mean."""
+        with np.errstate(invalid="ignore", over="ignore"):
+            z = np.nan_to_num((x[:, self.numeric] - self.mean) / self.deviation).clip(-1e6, 1e6)
+        return (z / np.hypot(1, z / SOFT_LIMIT)).astype(np.float32)
+
+    def codes(self, x: np.ndarray) -> np.ndarray:
+        """(rows, categorical): each cell's place among all the indicators."""
+        codes = np.fmin(x[:, self.categorical], self.sizes - 1).astype(np.int64)
+        return codes + self.sizes.cumsum() - self.sizes
+
+    def matrix(self, x: np.ndarray) -> sparse.csr_array:
+        """The numbers, then the indicators."""
+        codes = self.codes(x)
+        places = (np.ones(codes.size), codes.ravel(), np.arange(len(x) + 1) * codes.shape[1])
+        indicators = sparse.csr_array(places, shape=(len(x), self.sizes.sum()))
+        return sparse.hstack([sparse.csr_array(self.numbers(x)), indicators], format="csr")
+
+
+@dataclass(frozen=True, eq=False)
+class Link:
+    """The standardised logarithm of a skewed target's height above its floor; or, without `shape`, the target.
+
+    A median is the same on either scale, and a mean is not. So only the absolute error gets the logarithm.
+    """
+
+    shape: np.ndarray  # the floor; and the logarithm's mean, deviation and greatest value
+
+    @classmethod
+    def of(cls, y: np.ndarray, task: Task) -> Self:
+        if task.metric != "mae" or np.mean((y - y.mean()) ** 3) <= FEWEST_SKEW * y.std() ** 3 or not np.ptp(y):
+            return cls(np.empty(0))
+        floor = float(y.min()) - 0.1 * float(y.mean() - y.min())
+        logs = np.log(y.astype(np.float64) - floor)
+        return cls(np.array([floor, logs.mean(), logs.std(), logs.max()]))
+
+    def forward(self, y: np.ndarray) -> np.ndarray:
+        if not len(self.shape):
+            return y
+        floor, mean, deviation, _ = self.shape
+        return (np.log(y - floor) - mean) / deviation
+
+    def inverse(self, scores: np.ndarray) -> np.ndarray:
+        if not len(self.shape):
+            return scores
+        floor, mean, deviation, greatest = self.shape
+        return np.exp(np.minimum(scores * deviation + mean, greatest + LOG_REACH)) + floor
