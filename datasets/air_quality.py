@@ -37,4 +37,5 @@ AIR_QUALITY = Recipe(
     unit="µg/m³",
     order=38,
     group="drift",
+    drift="seasons or waves",
 )

@@ -38,4 +38,5 @@ BIKES = Recipe(
     unit="rentals",
     order=23,
     group="drift",
+    drift="seasons or waves",
 )

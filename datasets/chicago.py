@@ -37,4 +37,5 @@ CHICAGO = Recipe(
     unit="thousands",
     order=37,
     group="drift",
+    drift="a steady trend",
 )

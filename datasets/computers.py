@@ -36,4 +36,5 @@ COMPUTERS = Recipe(
     unit="log $",
     order=34,
     group="drift",
+    drift="a steady trend",
 )

@@ -37,4 +37,5 @@ CONGRESS = Recipe(
     categorical=tuple(range(len(CATEGORIES))),
     order=31,
     group="drift",
+    drift="a steady trend",
 )

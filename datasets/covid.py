@@ -42,4 +42,5 @@ COVID = Recipe(
     categorical=tuple(range(len(CATEGORIES))),
     order=32,
     group="drift",
+    drift="seasons or waves",
 )

@@ -41,4 +41,5 @@ ELEC2 = Recipe(
     order=5,
     standard=True,
     group="drift",
+    drift="jumps",
 )

@@ -40,5 +40,6 @@ GAS = Recipe(
     files=tuple(DataFile(f"drift/gas/{name}", sha256, (f"{SOURCE}/{name}",)) for name, sha256 in CHECKSUMS.items()),
     order=30,
     group="drift",
+    drift="jumps",
     most_folds=3,
 )

@@ -47,4 +47,5 @@ HOTEL = Recipe(
     unit="log price",
     order=36,
     group="drift",
+    drift="seasons or waves",
 )

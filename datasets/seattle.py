@@ -41,4 +41,5 @@ SEATTLE = Recipe(
     unit="log $",
     order=35,
     group="drift",
+    drift="a steady trend",
 )

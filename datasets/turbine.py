@@ -41,4 +41,5 @@ TURBINE = Recipe(
     unit="mg/m³",
     order=33,
     group="drift",
+    drift="seasons or waves",
 )

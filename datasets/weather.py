@@ -34,4 +34,5 @@ WEATHER = Recipe(
     ),
     order=22,
     group="drift",
+    drift="little drift",
 )

@@ -76,7 +76,7 @@ class Trees:
         fill = np.array([np.median(column) for column in x.T])
         fill[list(task.categorical)] = np.nan
         rows = lightgbm.Dataset(x, y, weight=weights, init_score=start, categorical_feature=list(task.categorical))
-        parameters = _parameters(config, task, *x.shape, rarity(y, task)) | {"seed": seed}
+        parameters = _parameters(config, task, len(x), x.shape[1], rarity(y, task)) | {"seed": seed}
         return cls(lightgbm.train(parameters, rows), fill)
 
     def scores(self, x: np.ndarray) -> np.ndarray:

@@ -68,8 +68,8 @@ class Ensemble(nn.Module):
 class TabM(NetworkMethod):
     name = "tabm"
     label = "TabM"
-    group = "rivals"
-    order = 28
+    group = "yardsticks"
+    order = 4
     citation = "Gorishniy et al., ICLR 2025"
     Config = TabMConfig
     config: TabMConfig

@@ -28,9 +28,9 @@ def ship(out: Path) -> None:
     for folder in folders:
         pack(folder, REFERENCE, below := folder.relative_to(out))
         write_runs(REFERENCE / below, read_records(REFERENCE / below)[0])
-    for path in out.glob("tuned/*.json"):
+    for path in out.glob("tuned/**/*.json"):
         for dataset, tuned in read_tuned(path).items():
-            write_tuned(ROOT / "methods" / "tuned", path.stem, dataset, tuned)
+            write_tuned(ROOT / "methods" / path.parent.relative_to(out), path.stem, dataset, tuned)
     for path in out.glob("tuning/trials/*/*.csv"):
         ship_trials(path, REFERENCE / "tuning" / f"{path.parent.name}.csv")
 

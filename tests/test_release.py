@@ -89,6 +89,11 @@ def test_the_gate_passes_against_old_results(release, folder):
     assert "gate passes" in command(f"tdgbench check --against {folder} --plugin own_method.py")
 
 
+def test_an_old_model_says_that_it_has_no_intervals(release):
+    with pytest.raises(tdgbench.TdgError, match="saved by an earlier tdgbench"):
+        tdgbench.predict(next(release.glob("models/constant.units.*")), "new.csv", interval=0.9)
+
+
 def test_an_old_backtest_gives_its_advice(release):
     assert "tdgbench fit" in str(tdgbench.report("backtest"))
 

@@ -31,6 +31,7 @@ class Recipe:
     standard: bool = False  # one of the field's usual benchmarks, run when no data set is named
     categorical: tuple[int, ...] = ()  # input columns that hold category codes
     group: str = ""  # a word that selects several data sets at once, such as "drift"
+    drift: str = ""  # its chief kind of drift, by which the drift suite's report sums up
     most_folds: int | None = None  # the most periods that a protocol tests, where there are few to learn from
 
     def __post_init__(self) -> None:

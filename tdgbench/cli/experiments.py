@@ -121,6 +121,8 @@ def tune(
     out: Out = DEFAULT_OUT,
     protocol: ProtocolName = "paper",
     folds: Folds = None,
+    horizon: Horizon = "1",
+    shared: Annotated[bool, typer.Option("--shared", help="One set of settings for all the data sets.")] = False,
     metric: MetricNames = None,
     assignments: Assignments = None,
     plugins: PluginFiles = None,
@@ -137,6 +139,8 @@ def tune(
         trials=trials,
         protocol=protocol,
         folds=folds,
+        horizon=horizon,
+        shared=shared,
         metric=metric,
         out=out,
         settings=parse_assignments(assignments),
@@ -193,7 +197,7 @@ def report(
     metric: MetricNames = None,
     methods: Annotated[str | None, typer.Option(metavar="A,B", help="The tables' rows, in this order.")] = None,
     datasets: Annotated[str | None, typer.Option(metavar="X,Y", help="The tables' columns, in this order.")] = None,
-    baseline: Annotated[str | None, typer.Option(metavar="NAME", help="For error ratios; inc-finetune.")] = None,
+    baseline: Annotated[str | None, typer.Option(metavar="NAME", help="What error ratios are taken to.")] = None,
     plugins: PluginFiles = None,
 ) -> None:
     """Redraw the tables, plots and page from a folder's records."""

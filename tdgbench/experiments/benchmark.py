@@ -20,6 +20,7 @@ from tdgbench.store.tuned import tuned_folders
 
 DEFAULT_OUT = Path("results/latest")
 ORACLE_LEARNERS = "last-domain,inc-finetune"
+TREE_ORACLE = "recent-trees"  # a further learner, where it is among the methods
 
 
 @dataclass(frozen=True)
@@ -98,7 +99,8 @@ def run(
     )
     runs = planned(entries, settings=settings, pictures=pictures)
     if oracle:
-        learners = planned(registry.select_methods(ORACLE_LEARNERS))
+        trees = [entry.name for entry in entries if entry.name == TREE_ORACLE]
+        learners = planned(registry.select_methods([ORACLE_LEARNERS, *trees]))
         runs += [learner.as_oracle() for learner in learners if learner.forecast.horizon == test.horizons[0]]
     runner = Runner(out, jobs, device, scheduler, time_limit)
     with locked(out), contextlib.ExitStack() as locks:

@@ -11,7 +11,7 @@ from tdgbench.reports.board import Board, Entry, boards_by_horizon
 from tdgbench.reports.choices import Choices
 from tdgbench.reports.headroom import headroom_rows, headroom_section, headrooms
 from tdgbench.reports.horizons import horizon_blocks
-from tdgbench.reports.overall import USUAL_BASELINE, overall_output
+from tdgbench.reports.overall import USUAL_BASELINE, overall_lines, overall_output
 from tdgbench.reports.provenance import settings_section
 from tdgbench.reports.published import beside_section, published_section
 from tdgbench.reports.scores import difference_table, score_rows, score_table, to_best
@@ -19,6 +19,7 @@ from tdgbench.reports.sections import Block, Figure, Output, Section
 from tdgbench.reports.shipped import shipped_entries
 from tdgbench.reports.standings import Standings, standings_of
 from tdgbench.reports.studies import study_output
+from tdgbench.reports.suite import SUITE_BASELINE, answer, is_suite
 from tdgbench.reports.times import time_rows, time_table, timings_of
 from tdgbench.stats.comparison import CONFIDENCE
 from tdgbench.store import backtests
@@ -28,14 +29,17 @@ PROTOCOL_FOLDERS = tuple(pattern for name in PROTOCOLS for pattern in (name, f"{
 SUB_FOLDERS = (
     *(study.pattern for study in STUDIES.values()),
     *PROTOCOL_FOLDERS,
+    backtests.AGEING_FOLDER,
     *(ORACLE_FOLDER, *(f"{pattern}/{ORACLE_FOLDER}" for pattern in PROTOCOL_FOLDERS)),
 )
 
 Boards = Mapping[int, Board]  # by horizon, the shortest first
 
 
-def outputs_of(root: Path, folders: Mapping[Path, Sequence[Entry]], choices: Choices) -> list[Output]:
-    """`folders` has the cells of `root` and of those of its `SUB_FOLDERS` that hold any."""
+def outputs_of(
+    root: Path, folders: Mapping[Path, Sequence[Entry]], choices: Choices, drifts: Mapping[str, str]
+) -> list[Output]:
+    """`folders` has the cells of `root` and of those of its `SUB_FOLDERS` that hold any. `drifts` is for `is_suite`."""
 
     def cells(name: str) -> list[Entry]:
         entries = [entry for entry in folders.get(root / name, []) if not entry.first.oracle]
@@ -54,16 +58,19 @@ def outputs_of(root: Path, folders: Mapping[Path, Sequence[Entry]], choices: Cho
         for name, methods in ({"": main} | protocols).items()
         for horizon, oracles in boards_by_horizon(folders.get(root / name / ORACLE_FOLDER, [])).items()
     ]
+    # With no table of its own, a report prints all its sections.
+    headroom = Output(headroom_section(rooms), "headroom", headroom_rows(rooms), in_terminal=bool(main))
     is_backtest = (root / backtests.FILE).exists()
+    older = [*folders.get(root, []), *folders.get(root / backtests.AGEING_FOLDER, [])]
+    advice = backtest.sections(root, own, older) if is_backtest and own.entries else []
     ablations, *studies = (study_output(study, root, folders, own) for study in STUDIES.values())
 
     outputs = [
-        *(Output(s, in_terminal=True) for s in (backtest.sections(root, own) if is_backtest and own.entries else ())),
-        *(_table1(main, own, choices.baseline or USUAL_BASELINE, is_backtest=is_backtest) if main else ()),
+        *(Output(section, in_terminal=True) for section in advice),
+        *(_table1(main, own, choices.baseline, drifts, headroom, is_backtest=is_backtest) if main else ()),
         ablations,
         *(Output(_protocol_section(name, other)) for name, other in protocols.items()),
-        # With no table of its own, a report prints all its sections.
-        Output(headroom_section(rooms), "headroom", headroom_rows(rooms), in_terminal=bool(main)),
+        *(() if main else (headroom,)),
         *studies,
     ]
     if not is_backtest:
@@ -79,23 +86,31 @@ def _nearest(boards: Boards) -> Board:
     return next(iter(boards.values()), Board([]))
 
 
-def _table1(boards: Boards, own: Board, baseline: str, *, is_backtest: bool) -> Iterator[Output]:
+def _table1(
+    boards: Boards, own: Board, baseline: str | None, drifts: Mapping[str, str], headroom: Output, *, is_backtest: bool
+) -> Iterator[Output]:
     """Times are those of `own` alone, since the shipped runs were timed on another machine."""
     board, *further = boards.values()
     standings = standings_of(board)
     rows = score_rows(board, standings, to_best(standings))
     for other in further:
         rows += score_rows(other, theirs := standings_of(other), to_best(theirs))[1:]
-    yield Output(Section("Table 1: Error on future data", [score_table(board, standings)]), "table1", rows, True)
-    yield overall_output(board, standings, baseline)
+    table = Output(Section("Table 1: Error on future data", [score_table(board, standings)]), "table1", rows, True)
+    by_horizon = Output(Section("Error by horizon", horizon_blocks(boards, "horizons")), "horizons", in_terminal=True)
+    if is_suite(board, drifts):
+        words = answer(board, overall_lines(board, standings, SUITE_BASELINE), drifts)
+        yield from (overall_output(board, standings, baseline or SUITE_BASELINE, words), table, by_horizon, headroom)
+    else:
+        yield from (table, overall_output(board, standings, baseline or USUAL_BASELINE), by_horizon, headroom)
     yield Output(Section("Which differences are real", _differences(board, standings)))
-    yield Output(Section("Error by horizon", horizon_blocks(boards, "horizons")), "horizons", in_terminal=True)
-    if board.scored_columns:
+    if board.scored_columns and not (is_backtest and all(len(entry.seeds) < 2 for entry in board.entries)):
         yield Output(Section("Every seed", [plots.seeds_figure(board)]))
     if not is_backtest:  # which draws its own, with the periods' names
         yield Output(Section("Error by target period", _periods(board, "targets")))
     if own.scored_columns and (timings := timings_of(own)):
-        section = Section("Training time", [plots.time_figure(own), time_table(own, timings)])
+        section = Section(
+            "Training time", [*([] if is_backtest else [plots.time_figure(own)]), time_table(own, timings)]
+        )
         yield Output(section, "times", time_rows(timings))
 
 

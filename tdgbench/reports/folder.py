@@ -50,7 +50,8 @@ def report(
             were trained for.
         methods: The rows of the tables of methods, by name or group, in this order. The statistics are of these alone.
         datasets: Their columns, likewise.
-        baseline: The method that error ratios are taken to; by default `inc-finetune`.
+        baseline: The method that error ratios are taken to; by default `inc-finetune`, or on the drift suite
+            `recent-trees`.
         plugins: Files that define metrics.
     """
     choices = Choices(with_reference, names_in(methods), names_in(datasets), baseline)
@@ -59,7 +60,8 @@ def report(
 
 def write_report(root: Path, registry: Registry, metric: Metrics | None, choices: Choices) -> Report:
     reading = read_cells(root, SUB_FOLDERS, registry, metric)
-    outputs, damaged = outputs_of(root, reading.entries, choices), reading.damaged
+    drifts = {name: recipe.drift for name, recipe in registry.datasets.items() if recipe.drift}
+    outputs, damaged = outputs_of(root, reading.entries, choices, drifts), reading.damaged
     for place, records in reading.records.items():
         write_runs(place, records)
     for output in outputs:

@@ -41,7 +41,11 @@ def headrooms(methods: Board, oracles: Board) -> list[Headroom]:
     ranked = {column.name: comparable(column) for column in methods.columns}
     found = []
     for column in oracles.columns:
-        baselines = [entry for entry in ranked.get(column.name, []) if entry.first.method_group == "baselines"]
+        baselines = [
+            entry
+            for entry in ranked.get(column.name, [])
+            if entry.first.method_group == "baselines" or f"oracle-{entry.row}" in column.entries
+        ]
         baseline = min(baselines, key=lambda entry: entry.loss, default=None)
         oracle = min(column.scored, key=lambda entry: entry.loss, default=next(iter(column.entries.values())))
         pairs = len(baselines) * len(column.scored)

@@ -1,5 +1,6 @@
 """The methods over all the data sets: error ratios, win rates, and the test on their ranks."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean, geometric_mean
 
@@ -34,16 +35,21 @@ class Line:
     seconds: float | None  # None for a shipped row, which was timed on another machine
 
 
-def overall_output(board: Board, standings: Standings, baseline: str) -> Output:
-    """Nothing, unless methods were compared on several data sets."""
+def overall_lines(board: Board, standings: Standings, baseline: str) -> list[Line]:
+    """The least error ratio comes first."""
+    lines = [_line(board, standings, row, baseline) for row in standings_by_row(standings)]
+    return sorted(lines, key=lambda line: (line.ratio.value if line.ratio else np.inf, -line.wins.value))
+
+
+def overall_output(board: Board, standings: Standings, baseline: str, answer: Sequence[Block] = ()) -> Output:
+    """Nothing, unless methods were compared on several data sets. `answer` stands under the picture."""
     count = len({entry.first.dataset for entry in standings})
     if count < 2:
         return Output(Section(TITLE, []))
-    lines = [_line(board, standings, row, baseline) for row in standings_by_row(standings)]
-    lines.sort(key=lambda line: (line.ratio.value if line.ratio else np.inf, -line.wins.value))
-    blocks: list[Block] = [_table(lines, board.rows.get(baseline), count)]
+    lines = overall_lines(board, standings, baseline)
+    blocks: list[Block] = [*answer, _table(lines, board.rows.get(baseline), count)]
     if timed := {line.label: (line.seconds, line.ratio) for line in lines if line.seconds and line.ratio}:
-        blocks.append(ratio_figure(timed, board.rows[baseline]))
+        blocks.insert(0, ratio_figure(timed, board.rows[baseline]))
     rows = [
         (
             *(line.row, line.wins.datasets, baseline if line.ratio else None),

@@ -13,7 +13,7 @@ from tdgbench.reports.standings import Standings, comparable, standings_by_row
 from tdgbench.stats.comparison import CONFIDENCE, Difference
 from tdgbench.wording import counted
 
-NOT_RUN = "–"
+NOT_RUN, UNSTEADY = "–", "?"
 LONGEST_REASON = 200
 ROWS_ONLY = "With one seed on one period, an interval covers the test rows alone, and may be too narrow."
 CSV_HEADER = (
@@ -34,8 +34,9 @@ def score_table(board: Board, standings: Standings, *, corner: str = "Method") -
                 continue
             standing = standings.get(entry)
             marks = [letters.setdefault(note, _letter(len(letters))) for note in _remarks(entry, column, seeds)]
-            best, tied = (standing.best, standing.tied) if standing else (False, False)
-            cells.append(Cell(score_text(entry, column), best or tied, ",".join(marks), underlined=best))
+            best, tied, unsteady = (standing.best, standing.tied, standing.unsteady) if standing else (False,) * 3
+            mark = ",".join([UNSTEADY] * unsteady + marks)
+            cells.append(Cell(score_text(entry, column), best or (tied and not unsteady), mark, underlined=best))
         rows.append(cells)
 
     header = [corner, *(column.heading for column in board.columns)]
@@ -112,10 +113,11 @@ def _legend(board: Board, standings: Standings, seeds: int) -> list[str]:
     differences = to_best(standings)
     if standings:
         notes.append(
-            "Underlined: the best mean. Bold: the set of methods that may be the best; every other is clearly behind "
-            f"(multiple comparisons with the best at {CONFIDENCE:.0%}, over the tested rows and the seeds). "
-            "An unsteady method can stay in the set with a poor mean."
+            "Underlined: the best mean. Bold: the methods that may be the best; an unmarked one is clearly behind "
+            f"(multiple comparisons with the best at {CONFIDENCE:.0%}, over the tested rows and the seeds)."
         )
+    if any(standing.unsteady for standing in standings.values()):
+        notes.append(f"{UNSTEADY}: too unsteady to rule out, though its mean is worse than one that is ruled out.")
     if any(not gap.covers_seeds for gap in differences.values()):
         notes.append(ROWS_ONLY)
     if untested := [entry for entry, standing in standings.items() if not (standing.best or standing.to_best)]:

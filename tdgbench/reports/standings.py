@@ -18,11 +18,17 @@ class Standing:
     rivals: int  # itself included
     best: bool
     to_best: Difference | None  # None for the best, and where the blocks of rows are not stored
+    behind_excluded: bool = False  # whether a method that cannot be the best has a better mean
 
     @property
     def tied(self) -> bool:
         """Whether it may be the best, though its mean is not."""
         return self.to_best is not None and self.to_best.low <= 0
+
+    @property
+    def unsteady(self) -> bool:
+        """Whether it may be the best only because its errors vary so much."""
+        return self.tied and self.behind_excluded
 
 
 Standings = dict[Entry, Standing]
@@ -35,9 +41,12 @@ def standings_of(board: Board) -> Standings:
         ranks = shared_ranks(np.array([entry.loss for entry in rivals])).tolist()
         paired, contrasts = contrasts_around(min(rivals, key=lambda entry: entry.loss), rivals)
         gaps = dict(zip(paired, contrasts.behind_best(), strict=True)) if contrasts else {}
+        first_out = min((entry.loss for entry, gap in gaps.items() if gap.low > 0), default=np.inf)
         for entry, rank in zip(rivals, ranks, strict=True):
             best = rank == min(ranks)
-            standings[entry] = Standing(rank, len(rivals), best, None if best else gaps.get(entry))
+            standings[entry] = Standing(
+                rank, len(rivals), best, None if best else gaps.get(entry), entry.loss > first_out
+            )
     return standings
 
 

@@ -1,33 +1,70 @@
-"""Which method to deploy: the simplest that no other beats clearly."""
+"""Which method to deploy: the one with the least expected error on the next period. docs/own-table.md has the rule.
 
+A few periods say little, so each method's measured lead over a strong default is shrunk towards what is usual for it.
+"""
+
+import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 
-from tdgbench.stats.comparison import Contrasts, Difference, Losses
+import numpy as np
+
+CONSTANT = "constant"
+# How far behind `blend` a method is expected to be before any test, as a share of the error.
+USUALLY_BEHIND = {"blend": 0.0, "trend-trees": 0.07, "recent-trees": 0.07, "boosted-trees": 0.15}
+OTHERS_BEHIND = 0.12
+BETWEEN_TABLES = 0.12  # the standard deviation of that share
+BETWEEN_PERIODS = 0.05  # and of one period's, before any is seen and on many rows
+SMALL_LOSS = 0.01  # that a simpler method may cost
+NO_HELP = 0.05  # the inputs are shown not to help if a gain of this size is ruled out
+RANGE = 0.8
 
 
 @dataclass(frozen=True)
 class Recommendation:
     method: str
-    best: str  # the lowest error, clearly so or not
-    errors: dict[str, float]  # of the methods that finished on every period, simplest first
-    behind_best: Difference
+    errors: dict[str, float]  # measured, of the methods that finished on every period, simplest first
+    default: str  # what it would be with no evidence
+    expected: str  # the one with the least expected error, if `method` is a simpler one that is nearly as good
+
+    @property
+    def best(self) -> str:
+        """The least measured error; of equals, the simplest."""
+        return min(self.errors, key=self.errors.__getitem__)
 
 
-def choose(losses: dict[str, Losses]) -> Recommendation:
-    """`losses` has the simplest method first.
+def choose(errors: Mapping[str, np.ndarray], rows: float) -> Recommendation:
+    """`errors` has each method's error on each period, simplest method first. `rows` is the size of a period."""
+    means = {name: float(own.mean()) for name, own in errors.items()}
+    learners = [name for name in errors if name != CONSTANT]
+    usual = {name: USUALLY_BEHIND.get(name, OTHERS_BEHIND) for name in learners}
+    default = min(learners, key=usual.__getitem__, default=CONSTANT)
+    if CONSTANT in errors:
+        gains = [_behind(errors[CONSTANT], errors[name], rows) for name in learners]
+        if all(gain <= SMALL_LOSS and gain + 2 * math.sqrt(variance) < NO_HELP for gain, variance in gains):
+            return Recommendation(CONSTANT, means, default, CONSTANT)
 
-    That order is fixed in advance and the search stops at the first unbeaten method, so only the comparisons of one
-    method with the others can wrongly pass it over. Correcting for all pairs would cost power for nothing.
-    """
+    expected = {}
+    for name in learners:
+        (measured, variance), prior = _behind(errors[name], errors[default], rows), usual[name] - usual[default]
+        expected[name] = prior + (measured - prior) * BETWEEN_TABLES**2 / (BETWEEN_TABLES**2 + variance)
+    least = min(learners, key=expected.__getitem__)
+    simplest = next(name for name in learners if expected[name] <= expected[least] + SMALL_LOSS)
+    return Recommendation(simplest, means, default, least)
 
-    names, contrasts = list(losses), Contrasts(list(losses.values()))
 
-    def behind(name: str, other: str) -> Difference:
-        return contrasts.between(names.index(name), names.index(other), comparisons=max(1, len(losses) - 1))
+def next_period(scores: np.ndarray) -> tuple[float, float] | None:
+    """A t prediction interval for one more period, widened to hold those seen. None from a single period."""
+    from scipy.special import stdtrit
 
-    def beaten(name: str) -> bool:
-        return any(behind(name, other).low > 0 for other in losses)
+    if (count := len(scores)) < 2:
+        return None
+    margin = stdtrit(count - 1, (1 + RANGE) / 2) * scores.std(ddof=1) * math.sqrt(1 + 1 / count)
+    return float(min(scores.mean() - margin, scores.min())), float(max(scores.mean() + margin, scores.max()))
 
-    errors = {name: loss.mean for name, loss in losses.items()}
-    method, best = next(name for name in losses if not beaten(name)), min(errors, key=errors.__getitem__)
-    return Recommendation(method, best, errors, behind(method, best))
+
+def _behind(own: np.ndarray, other: np.ndarray, rows: float) -> tuple[float, float]:
+    """The difference as a share of the greater error, and its variance, with one made-up period of the usual spread."""
+    shares = (own - other) / (max(abs(own.mean()), abs(other.mean())) or 1)
+    squares = np.square(shares - shares.mean()).sum() + BETWEEN_PERIODS**2 + 1 / rows
+    return float(shares.mean()), float(squares / len(shares) ** 2)

@@ -13,6 +13,7 @@ from tdgbench.wording import counted, some
 
 FILE = "backtest.json"
 FORMAT = 1
+AGEING_FOLDER = "ageing"  # the records of the same fits on later periods, which say how often to retrain
 
 
 @dataclass(frozen=True)

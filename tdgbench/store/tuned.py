@@ -12,6 +12,7 @@ from tdgbench.errors import TdgError
 from tdgbench.storage import require_known_format, write_json
 
 FORMAT = 2
+SHARED = "shared"  # the sub-folder of the settings that were searched for several data sets at once
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ def tuned_folders(out: Path, tuned: str | Path | None = None) -> list[Path]:
     if tuned is not None and not Path(tuned).is_dir():
         raise TdgError(f"there is no folder of tuned settings at {tuned}")
     own = [out / "tuned"] if tuned is None else [Path(tuned), Path(tuned) / "tuned"]
-    return [*own, package_folder("methods") / "tuned"]
+    return [place for folder in (*own, package_folder("methods") / "tuned") for place in (folder, folder / SHARED)]
 
 
 def find_tuned(folders: Sequence[Path], method: str, dataset: str, sources: int) -> Tuned | None:

@@ -7,21 +7,24 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from tdgbench.catalog.recipes import LoadedRecipe
 from tdgbench.catalog.registry import Methods, Metrics, Plugins, Registry
 from tdgbench.console import say
-from tdgbench.core.protocols import Horizons, Protocol
+from tdgbench.core.protocols import Forecast, Horizons, Protocol
 from tdgbench.errors import TdgError
 from tdgbench.experiments.benchmark import Results
 from tdgbench.experiments.plan import Run, plan
 from tdgbench.experiments.runner import Runner
 from tdgbench.reports import Choices, write_report
-from tdgbench.reports.backtest import recommend
-from tdgbench.reports.board import boards_by_horizon, entries_of
-from tdgbench.store.backtests import FILE, Overview, Summary, write_overview
+from tdgbench.reports.backtest.advice import recommend, standing_so_far
+from tdgbench.reports.board import Board, boards_by_horizon, entries_of
+from tdgbench.store.backtests import AGEING_FOLDER, FILE, Overview, Summary, write_overview
 from tdgbench.store.folders import read_records, record_files, set_aside
 from tdgbench.store.locks import locked
 from tdgbench.store.predictions import scored
+from tdgbench.store.records import Record
 from tdgbench.tables.cells import Conventions, Names, split
 from tdgbench.tables.drift import measure_drift
 from tdgbench.tables.files import Source
@@ -29,9 +32,13 @@ from tdgbench.tables.understanding import Question, Understanding, understand
 from tdgbench.wording import counted
 
 DEFAULT_OUT = Path("results/backtest")
-DEFAULT_SEEDS, DEFAULT_FOLDS = 3, 3
-SIMPLEST_FIRST = ("constant", "boosted-trees", "offline", "last-domain", "inc-finetune", "ctot-plus")  # then all others
-DEFAULT_METHODS = (*SIMPLEST_FIRST, "ctot-sde")
+DEFAULT_SEEDS, DEFAULT_FOLDS = 1, 4  # a further period brings new rows and a new seed; a further seed, no rows
+QUICK_METHODS = ("constant", "boosted-trees", "recent-trees", "trend-trees")
+DEFAULT_METHODS = (*QUICK_METHODS, "blend")
+SIMPLEST_FIRST = (*QUICK_METHODS, "offline", "last-domain", "inc-finetune", "ctot-plus", "blend")  # then all others
+MOST_AGEING = 2  # periods beyond the shortest horizon
+RARE_CLASS = 0.1  # of an even share
+RARE_METRIC = "auc"
 FEWEST_PERIODS = 3  # two to show a change, and one to test on
 _REPORT_TABLES = ("runs.csv", "table1.csv", "times.csv")
 
@@ -81,9 +88,10 @@ def backtest(
         na_values: Values that mean "missing", such as -200.
         decimal: "." or ",", where 1,234 could be read in two ways.
         date_order: "dmy", "mdy" or "ymd", where 01/02/2020 could be.
-        methods: Names, groups or `Method` classes. By default seven, from a constant to CTOT, and any plug-in's.
+        methods: Names, groups or `Method` classes. By default five, from a constant to `blend`, and any plug-in's.
         horizon: Periods from the last one trained on to the tested one. Of several, the shortest decides the advice.
-        metric: What to train for and to rank by, by name or as a `Metric`.
+        metric: What to train for and to rank by, by name or as a `Metric`. By default the mean absolute error or
+            the error rate, or the AUC where a class is rare.
     """
     protocol = Protocol.given("rolling", folds, horizon)
     out, plugins = Path(out), [plugins] if isinstance(plugins, str | Path) else list(plugins)
@@ -96,21 +104,67 @@ def backtest(
         methods = [*DEFAULT_METHODS, *(name for name, entry in registry.methods.items() if entry.group == "own")]
     entries = registry.select_methods(methods)
     recipe = LoadedRecipe(understanding.dataset)
-    metrics = registry.select_metrics(metric, [recipe.task.kind])
+    tested = sorted({forecast.target for forecast in recipe.forecasts(protocol)})
+    metrics = registry.select_metrics(_metric_for(understanding, tested, metric), [recipe.task.kind])
     runs = plan(entries, [recipe], seeds, out, protocol=protocol, metrics=metrics, settings=settings)
+    ageing = _ageing_runs(runs, out / AGEING_FOLDER)
     overview = _overview(table, question, understanding, runs)
     runner = Runner(out, jobs, device, scheduler, time_limit)
     overview.summary.announce()
+
+    def board_of(records: Sequence[Record]) -> Board:
+        cells = entries_of(out, scored(out, records, list(metrics.values())), metrics)
+        return boards_by_horizon(cells)[protocol.horizons[0]]
+
     with locked(out):
         _require_own_folder(out, table)  # another command may have had it meanwhile
-        _set_aside_other_runs(out, runs, device)
+        _set_aside_other_runs(out, runs, device, out / "earlier")
+        _set_aside_other_runs(out / AGEING_FOLDER, ageing, device, out / "earlier" / AGEING_FOLDER)
         write_overview(out, overview)
         with runner:
-            records = runner.complete(runs)
+            quick, later = ([run for run in own if run.method.name in QUICK_METHODS] for own in (runs, ageing))
+            if 0 < len(quick) < len(runs):
+                first = runner.complete([*quick, *later], title="the quick methods")
+                say(standing_so_far(board_of(first[: len(quick)])))
+            records = runner.complete([*runs, *ageing])[: len(runs)]
         written = write_report(out, registry, None, Choices())
-        boards = boards_by_horizon(entries_of(out, scored(out, records, list(metrics.values())), metrics))
-    choice = recommend(boards[protocol.horizons[0]], overview.simplest_first)
+        board = board_of(records)
+    choice = recommend(board, overview.simplest_first)
     return Backtest(records, written, choice.method if choice else None, overview.summary.warnings)
+
+
+def _metric_for(understanding: Understanding, tested: Sequence[int], asked: Metrics | None) -> Metrics | None:
+    """The error rate hardly changes if a rare class is never found."""
+    dataset = understanding.dataset
+    if not (classes := dataset.task.classes):
+        return asked
+    counts = np.array([np.bincount(domain.y, minlength=len(classes)) for domain in dataset.domains])
+    shares = counts.sum(axis=0) / counts.sum()
+    # Of many classes some are always small, and a stray label is no class to steer by.
+    rare = (shares < RARE_CLASS / len(classes)) & (counts[tested].sum(axis=0) >= (1 if len(classes) == 2 else 10))
+    if not rare.any() or asked not in (None, "error_pct"):
+        return asked
+    rarest = int(np.where(rare, shares, np.inf).argmin())
+    cure = f"try --metric {RARE_METRIC}" if asked else "methods are judged by AUC, which sees it"
+    understanding.summary.warnings.append(
+        f"class {classes[rarest]!r} is rare, with {100 * shares[rarest]:.2g}% of the rows, and a model that misses "
+        f"it has a fine error rate; {cure}"
+    )
+    return asked or RARE_METRIC
+
+
+def _ageing_runs(runs: Sequence[Run], folder: Path) -> list[Run]:
+    """The same fits, on the tested periods that follow their own. They cost predictions alone."""
+    asked, nearest = {run.forecast for run in runs}, min(run.forecast.horizon for run in runs)
+    targets = {forecast.target for forecast in asked}
+    return [
+        dataclasses.replace(run, forecast=later, folder=folder)
+        for run in runs
+        for age in range(1, MOST_AGEING + 1)
+        if run.forecast.horizon == nearest
+        and (later := Forecast(run.forecast.target + age, nearest + age)).target in targets
+        and later.horizon not in {forecast.horizon for forecast in asked}
+    ]
 
 
 def _require_own_folder(out: Path, table: Source) -> None:
@@ -122,13 +176,13 @@ def _require_own_folder(out: Path, table: Source) -> None:
         raise TdgError(f"the report would overwrite {table}; choose another --out")
 
 
-def _set_aside_other_runs(out: Path, runs: Sequence[Run], device: str) -> None:
+def _set_aside_other_runs(out: Path, runs: Sequence[Run], device: str, aside: Path) -> None:
     """A report shows all the records in its folder, so those of a backtest with other options must leave it."""
     planned = {record.identity: record.key for record in (run.record(device) for run in runs)}
     current = {record.path(out) for record in read_records(out)[0] if planned.get(record.identity) == record.key}
     if others := [path for path in record_files(out) if path not in current]:
-        set_aside(out, others, out / "earlier")
-        say(f"moved {counted(len(others), 'record')} of an earlier backtest to {out / 'earlier'}")
+        set_aside(out, others, aside)
+        say(f"moved {counted(len(others), 'record')} of an earlier backtest to {aside}")
 
 
 def _overview(table: Source, question: Question, understanding: Understanding, runs: Sequence[Run]) -> Overview:
@@ -141,7 +195,7 @@ def _overview(table: Source, question: Question, understanding: Understanding, r
         summary,
         measure_drift(understanding, tested),
         [*order, *(name for name in by_method if name not in order)],
-        _fit_arguments(table, question, understanding),
+        _fit_arguments(table, question, understanding, max(run.forecast.horizon for run in runs)),
         {name: _method_arguments(run) for name, run in by_method.items()},
     )
 
@@ -153,7 +207,7 @@ def _thin_periods(summary: Summary, tested: Sequence[int]) -> list[str]:
     return [f"tested periods weigh the same, but these have few rows and so a noisy error: {listed}"] if thin else []
 
 
-def _fit_arguments(table: Source, question: Question, understanding: Understanding) -> list[str]:
+def _fit_arguments(table: Source, question: Question, understanding: Understanding, horizon: int) -> list[str]:
     schema, conventions = understanding.schema, question.conventions
     options = {
         "--time": ",".join(part.name for part in schema.timeline.parts),
@@ -165,6 +219,7 @@ def _fit_arguments(table: Source, question: Question, understanding: Understandi
         "--na-values": ",".join(conventions.na_values),
         "--decimal": conventions.decimal,
         "--date-order": conventions.date_order,
+        "--horizon": horizon > 1 and horizon,
     }
     words = [word for flag, value in options.items() if value for word in (flag, str(value))]
     return [str(table) if isinstance(table, str | Path) else "TABLE.csv", *words]

@@ -19,6 +19,7 @@ from tdgbench.core.preprocessing import Preprocessing
 from tdgbench.core.seeding import borrowed_generators
 from tdgbench.errors import TdgError
 from tdgbench.store.models import damaged, model_bytes, read_model
+from tdgbench.tables.experience import Experience
 from tdgbench.tables.outputs import write_output
 from tdgbench.tables.schema import Schema
 
@@ -34,6 +35,12 @@ class Model:
     _task: Task = field(repr=False)  # as the method sees it
     _fitted: Method = field(repr=False)
     _files: tuple[Path, ...] = field(default=(), repr=False)  # its own and its plug-in, which --out must spare
+    _experience: Experience = field(default_factory=Experience, repr=False)
+
+    @property
+    def explanation(self) -> str:
+        """What the method found or chose, if it says."""
+        return self._fitted.explanation()
 
     @property
     def classes(self) -> tuple[Any, ...]:
@@ -54,6 +61,7 @@ class Model:
                 "state": state.values,
             }
             groups = {"preprocessing": vars(self._preprocessing), "state": state.arrays}
+            groups["experience"] = self._experience.arrays()
             arrays = {f"{group}/{name}": array for group, named in groups.items() for name, array in named.items()}
             content = model_bytes(description, arrays)
         write_output(Path(path), content)
@@ -76,10 +84,15 @@ def load_model(
         schema, preprocessing = Schema.from_json(stored["table"]), Preprocessing(**group("preprocessing/"))
         settings, seed = dict(stored["settings"]), int(stored["seed"])
         state = State(group("state/"), stored["state"])
+        experience = Experience.from_arrays(group("experience/"))
         times = [float(time) for time in stored["source_times"]]
         blank = schema.inputs({column.name: np.zeros(1) for column in schema.columns}, np.zeros(1))
         fits = preprocessing.inputs(blank).shape[1:] == task.input_shape and preprocessing.target.shape == (2,)
-        if not fits or not all(isinstance(label, str | int | float) for label in task.classes):
+        if (
+            not fits
+            or len(experience.ranges) > len(schema.columns)
+            or not all(isinstance(label, str | int | float) for label in task.classes)
+        ):
             raise ValueError("its parts do not fit together")
     except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, OSError) as error:
         raise damaged(path, f"{type(error).__name__}: {error}") from None
@@ -91,7 +104,9 @@ def load_model(
         fitted.source_times = times
         with borrowed_generators():
             fitted.import_state(state, task)
-    return Model(name, schema.target, schema, preprocessing, task, fitted, (path.resolve(), *plugin_file(entry)))
+    return Model(
+        name, schema.target, schema, preprocessing, task, fitted, (path.resolve(), *plugin_file(entry)), experience
+    )
 
 
 def plugin_file(entry: MethodEntry) -> tuple[Path, ...]:

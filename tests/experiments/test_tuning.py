@@ -82,7 +82,7 @@ def test_the_shipped_settings_cover_the_leaderboard_with_one_budget_and_serve_th
 @pytest.mark.parametrize("task", [TWO_CLASSES, ONE_VALUE])
 def test_every_built_in_search_starts_at_the_defaults_and_proposes_valid_new_settings(task):
     for method in Registry().select_methods("baselines,ctot,rivals,boosted-trees,ours"):
-        search = Search(method, task, {}, method.name)
+        search = Search(method, [task], {}, method.name)
         trials = [method.checked(search.propose()) for _ in range(4)]
         assert trials[0] == method.defaults(task)
         assert len({str(trial) for trial in trials}) == 4
@@ -129,3 +129,16 @@ def test_a_search_for_the_validation_protocol_leaves_its_target_out_and_serves_i
 )
 def test_the_defaults_stay_unless_the_checks_are_against_them(losses, row):
     assert confirmed(np.array(losses, float)) == row
+
+
+def test_a_shared_search_gives_all_data_sets_one_set_of_settings_and_sees_no_tested_origins_future(tmp_path):
+    suite = [line_dataset(name, times=range(10), seed=seed) for seed, name in enumerate("abc")]
+    test = {"protocol": "rolling", "folds": 2, "horizon": "1,2"}
+    chosen = tune(tmp_path, suite, shared=True, trials=8, **test).chosen
+    first, *others = chosen.values()
+    assert all(tuned.settings == first.settings and tuned.score < tuned.default_score for tuned in others)
+    assert not first.kept_defaults and (len(others), first.validated_on, first.looks) == (2, 6, 8)
+    seen = {(path.parts[-3], path.name) for path in tmp_path.glob("tuning/shared-000/records/*/shifted/*.json")}
+    assert seen == {(name, f"validation-t{t}-h{t - 4}-s1000.json") for name in "abc" for t in (5, 6)}
+    records = tdgbench.run("shifted", suite, seeds=1, out=tmp_path, plugins=PLUGIN, **test).records
+    assert all((record.settings, record.trials) == (first.settings, 8) for record in records)

@@ -94,6 +94,8 @@ def test_without_lightgbm_the_module_imports_and_its_fit_names_the_cure():
     program = """
 import sys
 sys.modules["lightgbm"] = None
+import numpy as np
+from tdgbench import Domain, Task
 from tdgbench.methods.boosted_trees import BoostedTrees
 print("imported")
 BoostedTrees().fit([Domain(np.ones((1, 1)), np.ones(1), 0.0)], Task("regression", (1,)))

@@ -7,14 +7,14 @@ import pytest
 import torch
 from torch import nn
 
-import tdgbench
 from tdgbench import Backbone, Task
+from tdgbench.catalog.registry import Registry
 from tdgbench.core.stages import Stages
 from tdgbench.methods._flat_weights import split_backbone
 from tests.toys import TWO_CLASSES, rotating_blobs
 
-GROUPS = ("baselines", "rivals", "ctot", "ours")
-NEURAL = [entry for entry in tdgbench.list().methods if entry.group in GROUPS and entry.input_encoding == "numbers"]
+ROWS = Registry().select_methods("tabm,baselines,rivals,ctot,ours")
+NEURAL = [entry for entry in ROWS if entry.input_encoding == "numbers"]
 SOURCES = rotating_blobs(range(3), rows=12)
 each_method = pytest.mark.parametrize("entry", NEURAL, ids=lambda entry: entry.name)
 

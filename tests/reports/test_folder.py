@@ -190,7 +190,9 @@ def test_shipped_results_of_other_methods_join_the_table_but_not_runs_csv(tmp_pa
 
 
 def test_a_backtests_sections_come_first_and_published_figures_stay_out(tmp_path, canvases, monkeypatch):
-    monkeypatch.setattr(backtest, "sections", lambda _, board: [Section("Advice", [Paragraph(board.entries[0].row)])])
+    monkeypatch.setattr(
+        backtest, "sections", lambda _, board, older: [Section("Advice", [Paragraph(board.entries[0].row)])]
+    )
     put(tmp_path, "gi", 4, dataset="moons")
     (tmp_path / "backtest.json").write_text("{}")
     assert str(report(tmp_path)).startswith("Advice\n\ngi\n\nTable 1")

@@ -11,8 +11,6 @@ from typer.testing import CliRunner
 import tdgbench
 from tdgbench import TdgError
 from tdgbench.cli import app
-from tdgbench.stats.comparison import summarise
-from tdgbench.stats.recommendation import choose
 from tdgbench.tables import backtest
 from tdgbench.tables.drift import measure_drift
 from tests.tables.samples import Line, rising, understood
@@ -30,7 +28,7 @@ def test_each_of_the_last_periods_is_tested_and_the_clear_winner_recommended(tmp
     result = backtested(tmp_path)
     runs = pd.read_csv(tmp_path / "runs.csv")
     assert sorted(zip(runs.method, runs.target, strict=True)) == [
-        (m, t) for m in ("constant", "line") for t in (3, 4, 5)
+        (m, t) for m in ("constant", "line") for t in (2, 3, 4, 5)
     ]
     assert runs[runs.method == "line"].value.between(5e4, 1.2e5).all()  # the noise's mean size is 80,000
     assert result.recommended == "line"
@@ -43,43 +41,56 @@ def test_a_later_period_has_no_influence_on_a_fold(tmp_path):
     changed = table.copy()
     changed.loc[table.year == 2020, ["x", "region", "sales"]] = 1e6, "east", -5e7
     scores = [[r.value for r in backtested(tmp_path, t, methods=Line).records] for t in (table, changed)]
-    assert scores[0][:2] == scores[1][:2]
-    assert scores[0][2] != scores[1][2]
+    assert scores[0][:3] == scores[1][:3]
+    assert scores[0][3] != scores[1][3]
 
 
-def losses(level, seed):
-    return summarise([level + np.random.default_rng(seed).normal(size=(2, 400))])
+def words(result):
+    return " ".join(str(result).split())
 
 
-def test_the_simplest_method_is_chosen_unless_another_beats_it_clearly():
-    close = choose({"simple": losses(5, 0), "clever": losses(4.9, 1)})
-    assert (close.method, close.best) == ("simple", "clever")
-    assert close.behind_best.low < 0 < close.behind_best.high
-    assert choose({"simple": losses(7, 0), "middling": losses(5, 2), "clever": losses(4.9, 1)}).method == "middling"
+def test_the_advice_answers_each_question_and_the_quick_methods_report_first(tmp_path, capsys):
+    table = rising(noise=0.1)
+    result = backtested(tmp_path, table, methods=["constant", "boosted-trees", "recent-trees", Line])
+    top = words(result).partition("Run next")[0]
+    for answer in ("What to expect: Mean absolute error of about", "in 4 years of 5", "less error than doing nothing"):
+        assert answer in top
+    assert "than ignoring time" in top and "Inputs that drifted" in top
+    assert capsys.readouterr().err.partition("so far, by")[2].count("line on") > 0
 
 
-def test_among_equal_methods_the_simplest_is_seldom_passed_over():
-    chosen = [choose({str(i): losses(5, [trial, i]) for i in range(7)}).method for trial in range(200)]
-    assert chosen.count("0") >= 190
+def test_a_model_that_ages_is_retrained_every_period_and_one_that_does_not_is_not(tmp_path):
+    assert "retrain: Every year. When the model was 1 year older it had" in words(
+        backtested(tmp_path, methods="recent-trees")
+    )
+    steady = rising(rows=300).assign(sales=lambda t: t.x + np.random.default_rng(5).normal(size=len(t)))
+    assert "Every 3 years is enough" in words(backtested(tmp_path, steady, methods="constant"))
+    assert len(pd.read_csv(tmp_path / "runs.csv")) == 4
 
 
-def test_a_large_lead_that_could_be_chance_is_pointed_out(tmp_path):
-    class Lucky(Line):
-        name = "lucky"
+@pytest.mark.parametrize("rare", ["a", "z"])
+def test_a_rare_class_is_judged_by_auc_whichever_way_it_sorts(tmp_path, rare):
+    table = rising(rows=500)
+    table["sales"] = np.where((table.x > table.x.quantile(0.95)) & (np.arange(len(table)) % 4 == 0), rare, "m")
+    result = backtested(tmp_path, table, methods="constant,boosted-trees")
+    assert result.recommended == "boosted-trees" and f"class '{rare}' is rare" in result.warnings[-1]
+    for part in ("AUC of about 0.9", "--metric auc", "Confusion matrix", f"Share of class {rare} caught"):
+        assert part in words(result)
+    assert "try --metric auc" in backtested(tmp_path, table, methods="constant", metric="error_pct").warnings[-1]
 
-        def predict(self, x, time):
-            seed_0 = {tdgbench.derived_seed(0, f"origin {origin}") for origin in range(6)}
-            return super().predict(x, time) * (self.seed not in seed_0)
 
-    result = backtested(tmp_path, methods=["constant", Lucky], seeds=2)
-    assert result.recommended == "constant"
-    assert "worth settling" in str(result)
+@pytest.mark.parametrize("classes", [0, 2, 12])
+def test_predictions_are_drawn_against_what_happened(tmp_path, canvases, classes):
+    table = rising().assign(**{"sales": lambda t: [f"c{i % classes}" for i in range(len(t))]} if classes else {})
+    backtested(tmp_path, table, methods="constant")
+    actual, predicted = canvases["backtest-predicted"].axes[0].lines
+    assert len(actual.get_ydata()) >= 4 and len(set(predicted.get_ydata().round(6))) <= 4
 
 
 def test_a_method_that_fails_is_named_and_not_recommended(tmp_path):
     broken = type("Broken", (Line,), {"name": "broken", "fit": lambda self, sources, task: 1 / 0})
     result = backtested(tmp_path, methods=["constant", broken])
-    assert (result.recommended, len(result.failed)) == ("constant", 3)
+    assert (result.recommended, len(result.failed)) == ("constant", 4)
     assert "every period: broken" in " ".join(str(result).split())
     assert backtested(tmp_path, methods=broken).recommended is None
 

@@ -1,6 +1,7 @@
 """The search for one method on one data set: its trials, then the checks of its finalists against the defaults."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -40,7 +41,7 @@ class Cell:
             period,
             out / "tuning",
         )
-        self.search = Search(method, dataset.task, fixed, f"{method.name} {dataset.name}")
+        self.search = Search(method, [dataset.task], fixed, f"{method.name} {dataset.name}")
         self.trials: list[Record] = []
         self.checks: list[Record] = []  # of each finalist in turn
 
@@ -50,9 +51,9 @@ class Cell:
             return []
         return [self._run(f"trial-{number:03}", settings, self.period, SEARCH_SEED, self.search.readouts)]
 
-    def add_trial(self, record: Record) -> None:
-        self.trials.append(record)
-        self.search.scores.append(self._loss(record))
+    def add_trial(self, records: Sequence[Record]) -> None:
+        self.trials += records
+        self.search.scores += map(self._loss, records)
 
     def finalists(self) -> list[Finalist]:
         """The defaults, and the best few of the trials that beat them."""

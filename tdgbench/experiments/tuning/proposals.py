@@ -8,6 +8,7 @@ the search the same however many workers there are, and however often it is inte
 import itertools
 import math
 import random
+from collections.abc import Sequence
 from typing import Any
 
 import optuna
@@ -26,14 +27,19 @@ MAX_READOUTS = 256
 
 
 class Search:
-    def __init__(self, method: MethodEntry, task: Task, fixed: dict[str, Any], name: str) -> None:
+    def __init__(
+        self, method: MethodEntry, tasks: Sequence[Task], fixed: dict[str, Any], name: str, *, readouts: bool = True
+    ) -> None:
+        """Without `readouts`, a setting that needs no refit is drawn as any other is."""
         self.name = name
-        self.start = method.defaults(task) | fixed
-        free = [s for s in method.settings if s.space and s.only in (None, task.kind) and s.name not in fixed]
-        self.space = {setting.name: _distribution(setting, task) for setting in free if setting.refit}
+        self.start, kinds = method.defaults(tasks[0]) | fixed, {None, *(task.kind for task in tasks)}
+        free = [s for s in method.settings if s.space and s.only in kinds and s.name not in fixed]
+        self.space = {s.name: _distribution(s, tasks[0]) for s in free if s.refit or not readouts}
         # The default comes first, so it wins a tie.
         grid = {
-            s.name: list(dict.fromkeys([self.start[s.name], *s.space.values])) for s in free if s.space and not s.refit
+            s.name: list(dict.fromkeys([self.start[s.name], *s.space.values]))
+            for s in free
+            if s.space and s.name not in self.space
         }
         if math.prod(map(len, grid.values())) > MAX_READOUTS:
             raise TdgError(f"{method.name}: the settings with refit=False have over {MAX_READOUTS} combinations")

@@ -10,7 +10,7 @@ from tabulate import tabulate
 from tdgbench.catalog.entries import MethodEntry, overrides_by_method
 from tdgbench.catalog.registry import Datasets, Methods, Metrics, Plugins, Registry
 from tdgbench.console import say
-from tdgbench.core.protocols import Protocol
+from tdgbench.core.protocols import Horizons, Protocol
 from tdgbench.errors import TdgError
 from tdgbench.experiments.benchmark import DEFAULT_OUT
 from tdgbench.experiments.plan import Run
@@ -21,10 +21,11 @@ from tdgbench.store.folders import read_records
 from tdgbench.store.locks import locked
 from tdgbench.store.predictions import scored
 from tdgbench.store.records import Record
-from tdgbench.store.tuned import Tuned, write_tuned
+from tdgbench.store.tuned import SHARED, Tuned, write_tuned
 
 if TYPE_CHECKING:
     from tdgbench.experiments.tuning.cell import Cell
+    from tdgbench.experiments.tuning.shared import SharedSearch
 
 DEFAULT_TRIALS = 12
 MAX_TRIALS = 1000
@@ -50,7 +51,7 @@ class Tuning:
             for cell, t in self.chosen.items()
         ]
         table = tabulate(rows, ["method", "data set", "metric", "trials", "defaults", "chosen", ""], floatfmt=".4g")
-        return f"{table}\n\nScores are on the last source domain, which chose the settings, so they flatter them."
+        return f"{table}\n\nScores are on the sources that chose the settings, so they flatter them."
 
 
 def tune(
@@ -61,6 +62,8 @@ def tune(
     out: str | Path = DEFAULT_OUT,
     protocol: str = "paper",
     folds: int | None = None,
+    horizon: Horizons = 1,
+    shared: bool = False,
     metric: Metrics | None = None,
     settings: Mapping[str, Any] | None = None,
     plugins: Plugins = (),
@@ -72,42 +75,50 @@ def tune(
 ) -> Tuning:
     """Search each method's space on the last source, and check the best trials on further periods and seeds.
 
-    The sources are those of the earliest target of `protocol`. The choices go to `out`/tuned, where `run` with the same
-    `out` finds them. `settings` are held fixed. The other arguments are those of `run`.
+    The sources are those of the earliest fit of `protocol`. The choices go to `out`/tuned, where `run` with the same
+    `out` finds them. With `shared`, a method gets one set of settings for all the data sets, from its error ratios on
+    the last two sources of each. `settings` are held fixed. The other arguments are those of `run`.
     """
     from tdgbench.experiments.tuning.cell import Cell  # imports Optuna
     from tdgbench.experiments.tuning.proposals import ROUND
+    from tdgbench.experiments.tuning.shared import Ground, SharedSearch
 
     if not 1 <= trials <= MAX_TRIALS:
         raise TdgError(f"the number of trials must be between 1 and {MAX_TRIALS}, not {trials}")
-    registry, out, test = Registry(plugins), Path(out), Protocol.given(protocol, folds)
+    registry, out, test = Registry(plugins), Path(out), Protocol.given(protocol, folds, horizon)
     entries, recipes = _with_own_settings(registry.select_methods(methods)), registry.select_datasets(datasets)
     fixed = overrides_by_method(entries, settings or {})
     metrics = registry.select_metrics(metric, (recipe.task.kind for recipe in recipes))
-    cells = []
+    grounds = []
     for dataset in recipes:
-        if (period := test.forecasts(dataset.name, dataset.domain_count)[0].origin) < 1:
+        if (period := dataset.forecasts(test)[0].origin) < 1:
             needed = dataset.domain_count + 1
             raise TdgError(f"{dataset.name!r} has {dataset.domain_count} domains; tuning needs at least {needed}")
-        scorer = metrics.get(dataset.task.kind) or METRICS[dataset.task.metric]
-        cells += [Cell(entry, dataset, scorer, fixed[entry.name], period, out) for entry in entries]
+        grounds.append(Ground(dataset, metrics.get(dataset.task.kind) or METRICS[dataset.task.metric], period))
+    suites = [SharedSearch(entry, grounds, fixed[entry.name], out) for entry in entries if shared]
+    cells = [Cell(e, g.dataset, g.metric, fixed[e.name], g.period, out) for g in grounds for e in entries if not shared]
+    searches: list[Cell | SharedSearch] = [*cells, *suites]
 
     with Runner(out, jobs, device, scheduler, time_limit) as runner, locked(out):
 
-        def complete(planned: list[tuple[Cell, Run]], title: str) -> list[tuple[Cell, Record]]:
-            required = strict or datasets is not None
-            records = runner.complete([run for _, run in planned], require_data=required, title=title)
-            pairs = zip(planned, records, strict=True)
-            return [(cell, scored(run.folder, [record], [run.metric])[0]) for (cell, run), record in pairs]
+        def complete(groups: list[list[Run]], title: str) -> list[list[Record]]:
+            runs = [run for group in groups for run in group]
+            records = iter(runner.complete(runs, require_data=strict or datasets is not None, title=title))
+            return [[scored(run.folder, [next(records)], [run.metric])[0] for run in group] for group in groups]
 
         for first in range(0, trials, ROUND):
             numbers = range(first, min(first + ROUND, trials))
-            planned = [(cell, run) for number in numbers for cell in cells for run in cell.next_trial(number)]
-            for cell, record in complete(planned, f"trials {numbers[0] + 1} to {numbers[-1] + 1} of {trials}"):
-                cell.add_trial(record)
-        for cell, record in complete([(c, run) for c in cells for run in c.check_runs()], "checks of the best trials"):
-            cell.checks.append(record)
-        return _conclude(cells, trials, out)
+            planned = [(search, runs) for n in numbers for search in searches if (runs := search.next_trial(n))]
+            done = complete([runs for _, runs in planned], f"trials {numbers[0] + 1} to {numbers[-1] + 1} of {trials}")
+            for (search, _), records in zip(planned, done, strict=True):
+                search.add_trial(records)
+        for cell, records in zip(
+            cells, complete([c.check_runs() for c in cells], "checks of the best trials"), strict=True
+        ):
+            cell.checks = records
+        for folder in out.glob("tuning/*-*"):
+            write_runs(folder, read_records(folder)[0])
+        return _conclude_shared(suites, trials, out) if shared else _conclude(cells, trials, out)
 
 
 def _with_own_settings(methods: list[MethodEntry]) -> list[MethodEntry]:
@@ -127,6 +138,18 @@ def _conclude(cells: Sequence["Cell"], trials: int, out: Path) -> Tuning:
             chosen[method, dataset] = tuned
         else:
             failed += [record for record in cell.trials if record.status == "failed"]
-    for folder in out.glob("tuning/*-*"):
-        write_runs(folder, read_records(folder)[0])
+    return Tuning(chosen, failed)
+
+
+def _conclude_shared(searches: Sequence["SharedSearch"], trials: int, out: Path) -> Tuning:
+    chosen, failed = {}, []
+    for search in searches:
+        method, by_dataset = search.method.name, search.tuned(trials)
+        for dataset, tuned in by_dataset.items():
+            write_tuned(out / "tuned" / SHARED, method, dataset, tuned)
+            chosen[method, dataset] = tuned
+        if by_dataset:
+            write_csv(out / "tuning" / "trials" / method / f"{SHARED}.csv", search.lines())
+        else:
+            failed += search.failed
     return Tuning(chosen, failed)
