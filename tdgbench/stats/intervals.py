@@ -11,6 +11,7 @@ import numpy as np
 
 LEVELS = np.linspace(0, 1, 1001)
 MOST_BINS, BIN_ROWS = 8, 100
+USUAL_SPREAD = 0.2  # of the errors' size between periods, as a share of it
 POOLING = 0.3  # the share of the overall error in a bin's scale
 
 
@@ -36,8 +37,14 @@ class PastErrors:
             for values in (predictions, sizes.clip(max=np.quantile(sizes, 0.99)))
         )
         scales = usual ** (1 - POOLING) * usual.mean() ** POOLING + 1e-3 * (usual.mean() or 1)
+        scaled = sizes / np.interp(predictions, centres, scales)
+        # The rows of a period err together, so a few periods leave the size of the errors in doubt.
+        by_period = np.array(
+            [np.quantile(own, 0.8) for own in np.split(scaled, np.cumsum([len(p) for p, _ in forecasts])[:-1])]
+        )
+        spread = by_period.std(ddof=1) / (by_period.mean() or 1) if len(by_period) > 1 else USUAL_SPREAD
         return cls(
-            centres, scales, np.quantile(sizes / np.interp(predictions, centres, scales), LEVELS), np.array(len(y))
+            centres, scales, np.quantile(scaled, LEVELS) * (1 + spread / len(by_period) ** 0.5), np.array(len(y))
         )
 
     @property

@@ -54,13 +54,15 @@ def choose(errors: Mapping[str, np.ndarray], rows: float) -> Recommendation:
 
 
 def next_period(scores: np.ndarray) -> tuple[float, float] | None:
-    """A t prediction interval for one more period, widened to hold those seen. None from a single period."""
+    """A t prediction interval for one more period, on a log scale if it can be, and holding those seen. None from one."""
     from scipy.special import stdtrit
 
     if (count := len(scores)) < 2:
         return None
-    margin = stdtrit(count - 1, (1 + RANGE) / 2) * scores.std(ddof=1) * math.sqrt(1 + 1 / count)
-    return float(min(scores.mean() - margin, scores.min())), float(max(scores.mean() + margin, scores.max()))
+    scale, back = (np.log, np.exp) if scores.min() > 0 else (np.asarray, np.asarray)
+    margin = stdtrit(count - 1, (1 + RANGE) / 2) * scale(scores).std(ddof=1) * math.sqrt(1 + 1 / count)
+    low, high = back(scale(scores).mean() + np.array([-margin, margin]))
+    return float(min(low, scores.min())), float(max(high, scores.max()))
 
 
 def _behind(own: np.ndarray, other: np.ndarray, rows: float) -> tuple[float, float]:

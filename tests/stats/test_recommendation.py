@@ -42,7 +42,7 @@ def test_the_choice_does_not_depend_on_the_unit(seed, unit):
 
 
 def test_the_range_holds_the_next_period_four_times_in_five():
-    draws = np.random.default_rng(0).normal(10, 1, (2000, 5))
+    draws = np.random.default_rng(0).lognormal(0, 0.3, (2000, 5))
     spans = np.array([next_period(own[:4]) for own in draws])
     assert np.mean((spans[:, 0] < draws[:, 4]) & (draws[:, 4] < spans[:, 1])) == pytest.approx(0.8, abs=0.03)
 
@@ -52,6 +52,8 @@ def test_intervals_cover_their_share_among_small_and_large_predictions(level):
     rng = np.random.default_rng(0)
     predictions = rng.uniform(1, 10, (2, 6000))
     y = predictions * (1 + 0.1 * rng.normal(size=predictions.shape))
-    margins = PastErrors.of([(predictions[0], y[0])]).margins(predictions[1], level)
+    margins = PastErrors.of(list(zip(predictions[0].reshape(3, -1), y[0].reshape(3, -1), strict=True))).margins(
+        predictions[1], level
+    )
     assert np.mean(np.abs(y[1] - predictions[1]) <= margins) == pytest.approx(level, abs=0.02)
     assert margins[predictions[1] > 8].mean() > 2.5 * margins[predictions[1] < 3].mean()

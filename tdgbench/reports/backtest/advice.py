@@ -25,7 +25,8 @@ DESCRIPTIONS = {
     "blend": "a mix of decision trees and neural networks",
 }
 MEANINGS = {
-    "auc": "AUC is the chance that a row of a class is ranked above a row of another: 0.5 is guessing, 1 is perfect.",
+    "auc": "AUC is the chance that a row of a class is ranked above a row of another: 0.5 is guessing, and 1 is "
+    "perfect. “Error” below is its distance from 1.",
     "mae": "That is how far a prediction is from the truth on average.",
 }
 
@@ -89,7 +90,7 @@ def _reasons(overview: Overview, board: Board, choice: Recommendation) -> str:
     name, best, count = choice.method, choice.best, len(cells[choice.method].seeds[0])
     own, theirs = (_score(cells[row].mean, cells[row], board) for row in (name, best))
     periods, measure = f"the last {count} periods" if count > 1 else "the last period", in_words(cells[name])
-    reasons = [f"It is {DESCRIPTIONS[name]}."] if name in DESCRIPTIONS else []
+    reasons = [f"It uses {DESCRIPTIONS[name]}."] if name in DESCRIPTIONS else []
     reasons += [f"Predicting {periods} from earlier ones, its {measure} was {own}."]
     if len(choice.errors) == 1:
         reasons += ["No other method has a result to compare with."]

@@ -22,7 +22,7 @@ def drifted_inputs(overview: Overview) -> str:
     shifts = overview.drift.columns
     moved = sorted((name for name in shifts if shifts[name] >= SHIFT_WORDS[0][0]), key=lambda name: -shifts[name])
     if not moved:
-        return "None: in the tested periods, each input is spread much as it was before."
+        return "None; in the tested periods, each is spread much as it was before."
     by_word = grouped(moved[:MOST_NAMED], lambda name: _word(shifts[name]))
     more = f"; and {len(moved) - MOST_NAMED} more" if moved[MOST_NAMED:] else ""
     return "; ".join(f"{', '.join(names)} ({word})" for word, names in by_word.items()) + f"{more}."
