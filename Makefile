@@ -38,7 +38,7 @@ drift: $(READY)
 	$(TDGBENCH) run --methods $(EVERY_METHOD) $(DRIFT_TEST) --seeds 1 --oracle --out $(OUT)/drift $(ARGS)
 
 drift-validation: $(READY)
-	$(TDGBENCH) run --methods $(EVERY_METHOD) --datasets drift --protocol validation --folds 4 --seeds 1 \
+	$(TDGBENCH) run --methods $(EVERY_METHOD) --datasets drift --protocol validation --folds 4 --seeds 1 --oracle \
 		--out $(OUT)/drift/validation $(ARGS)
 
 drift-tune: $(READY)

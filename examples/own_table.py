@@ -30,15 +30,13 @@ def main(folder: Path) -> None:
         history, index=False, sep=";", decimal=",", date_format="%d.%m.%Y"
     )
 
-    # 1. Which method would have done best in the last three months? Without `methods` and `seeds`, seven methods
-    #    are tried with three seeds each, which takes a few minutes.
+    # 1. Which method would have done best in the last four months? Without `methods`, five are tried.
     result = backtest(
         history,
         time="date",
         target="minutes",
         every="month",
-        methods="constant,boosted-trees",
-        seeds=1,
+        methods="constant,boosted-trees,trend-trees",
         jobs=1,
         out=folder / "backtest",
     )
@@ -49,7 +47,7 @@ def main(folder: Path) -> None:
 
     # 3. Score next month's rows, which have no target yet. A DataFrame does as well as a file.
     january = deliveries("2025-01-01", days=31, seed=1).drop(columns="minutes")
-    print(predict(folder / "model.tdg", january, out=folder / "predictions.csv").head())
+    print(predict(folder / "model.tdg", january, interval=0.9, out=folder / "predictions.csv").head())
 
 
 if __name__ == "__main__":

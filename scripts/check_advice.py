@@ -1,4 +1,4 @@
-"""Replay the advice and the intervals inside the drift suite's validation periods: python scripts/check_advice.py FOLDER
+"""Replay the advice and intervals inside the drift suite's validation periods: python scripts/check_advice.py FOLDER
 
 FOLDER holds the runs of `make drift-validation`, with their predictions. Each period from the second on is the "next
 period" of a backtest on the validation periods before it.

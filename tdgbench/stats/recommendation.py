@@ -54,7 +54,7 @@ def choose(errors: Mapping[str, np.ndarray], rows: float) -> Recommendation:
 
 
 def next_period(scores: np.ndarray) -> tuple[float, float] | None:
-    """A t prediction interval for one more period, on a log scale if it can be, and holding those seen. None from one."""
+    """A t prediction interval for one more period, on a log scale if it can be, holding those seen. None from one."""
     from scipy.special import stdtrit
 
     if (count := len(scores)) < 2:

@@ -122,7 +122,8 @@ def _expectation(entry: Entry, board: Board, unit: str) -> str:
         lowest = {"lower": metric.perfect_score, "higher": 0 if metric.perfect == 1 else None}.get(metric.direction)
         highest = metric.perfect if metric.direction == "higher" else 100 if metric.unit == "%" else None
         low, high = np.clip(span, -np.inf if lowest is None else lowest, highest)
-        words += f", and between {_score(low, entry, board)} and {_score(high, entry, board)} in {RANGE * 5:.0f} {unit}s of 5"
+        ends = " and ".join(_score(end, entry, board) for end in (low, high))
+        words += f", and between {ends} in {RANGE * 5:.0f} {unit}s of 5"
     return f"{words[0].upper()}{words[1:]}. {MEANINGS.get(metric.name, '')}".strip()
 
 
