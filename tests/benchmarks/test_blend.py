@@ -34,9 +34,9 @@ def measure(rows):
 
 
 @pytest.mark.parametrize(("rows", "seconds"), [(30_000, 15), (1_000_000, 300)])
-def test_blend_is_quick_and_small(benchmark, rows, seconds):
+def test_blend_is_quick_and_small(benchmark, figures, rows, seconds):
     cost = json.loads(benchmark.pedantic(subprocess.check_output, ([sys.executable, __file__, str(rows)],)))
-    benchmark.extra_info |= cost
+    figures["blend"] |= {f"{rows:,} rows: {name}": value for name, value in cost.items()}
     assert cost["seconds"] < seconds and cost["GB"] < 4, cost
 
 

@@ -7,7 +7,6 @@ import resource
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -17,8 +16,6 @@ from tdgbench.metrics import METRICS
 from tdgbench.store.folders import write_names, write_record
 from tdgbench.store.scores import with_scores
 
-ROOT = Path(__file__).parents[2]
-RELEASE = "41af28b"
 TABLE1 = ["run", "--methods", "baselines,ctot", "--seeds", os.environ.get("TABLE1_SEEDS", "1"), "--jobs", "1"]
 
 
@@ -64,29 +61,11 @@ def test_a_report_on_ten_thousand_runs(benchmark, figures, tmp_path):
     assert seconds < 60
 
 
-def test_table1_beside_the_first_release(benchmark, figures, tmp_path):
-    """Both run at once, on a core each, so that they meet the same machine. Each one's processor time is taken."""
-    archive = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, capture_output=True)
-    if archive.returncode or not all(recipe.is_present for recipe in tdgbench.list().datasets if recipe.standard):
-        pytest.skip("needs the repository's history and the standard data")
-    subprocess.run(["tar", "-x", "-C", tmp_path], input=archive.stdout, check=True)
-    pip = [sys.executable, "-m", "pip", "-q", "install", "--no-deps", "--no-build-isolation"]
-    subprocess.run([*pip, "--target", tmp_path / "site-packages", tmp_path], check=True)
-    (tmp_path / "empty").mkdir()
-
-    def both():
-        children = {}
-        for name, path in {"release": tmp_path / "site-packages", "now": ROOT}.items():
-            words = [sys.executable, "-m", "tdgbench", *TABLE1, "--out", tmp_path / name]
-            environment = os.environ | {"PYTHONPATH": str(path), "TDGBENCH_CACHE": str(tmp_path / f"{name}-cache")}
-            children[name] = subprocess.Popen(words, cwd=tmp_path / "empty", env=environment)
-        ends = {name: os.wait4(child.pid, 0) for name, child in children.items()}
-        assert [status for _, status, _ in ends.values()] == [0, 0]
-        return {name: usage.ru_utime + usage.ru_stime for name, (_, _, usage) in ends.items()}
-
-    seconds = benchmark.pedantic(both)
+def test_table1_beside_the_first_release(benchmark, figures, side_by_side):
+    if not all(recipe.is_present for recipe in tdgbench.list().datasets if recipe.standard):
+        pytest.skip("needs the standard data")
+    seconds = benchmark.pedantic(side_by_side, (TABLE1,))
     figures["engine"] |= {f"Table 1, {name}: processor seconds": value for name, value in seconds.items()}
-    assert not (tmp_path / "release" / "names.json").exists()  # it really was the release
     assert seconds["now"] < 1.05 * seconds["release"]
 
 

@@ -6,11 +6,12 @@ import pytest
 
 import tdgbench
 from tdgbench import Domain, TdgError
-from tdgbench.catalog.registry import Registry
+from tdgbench.catalog.registry import Registry, package_folder
 from tdgbench.core.protocols import Protocol
 from tdgbench.experiments.plan import plan
 from tdgbench.experiments.tuning.proposals import Search
 from tdgbench.stats.confirmation import confirmed
+from tdgbench.store.folders import read_records
 from tdgbench.store.tuned import Tuned, read_tuned, tuned_folders, write_tuned
 from tests.toys import ONE_VALUE, TWO_CLASSES, line_dataset
 
@@ -71,8 +72,10 @@ def test_the_shipped_settings_cover_the_leaderboard_with_one_budget_and_serve_th
     registry = Registry()
     chosen = registry.select_methods("all"), registry.select_datasets(None)
     planned = plan(*chosen, 1, tmp_path, tuned=tuned_folders(tmp_path))
+    shipped = {(record.method, record.dataset) for record in read_records(package_folder("reference"))[0] if record.ok}
+    searched = [run for run in planned if run.method.settings]
     runs = [
-        run for run in planned if run.method.settings and not run.method.obstacle(run.dataset.task, run.forecast.target)
+        run for run in searched if run.method.group == "ablations" or (run.method.name, run.dataset.name) in shipped
     ]
     assert {(run.tuned.trials, run.forecast.target - run.tuned.validated_on) for run in runs} == {(12, 1)}
     parents = {run.dataset: run.settings for run in runs if run.method.name == "ctot-sde"}
