@@ -76,7 +76,8 @@ class _TemporalEstimator(BaseEstimator):
         question = Question(target, time, self.every, self.domains, levels, task, conventions)
         understanding = understand(frame.assign(**{target: y}), question)
         entry = one_method(self.method)
-        self._model = train(understanding, entry, self.settings or {}, self.random_state or 0, self.device)
+        # An estimator is tested by its user, for whatever horizon.
+        self._model = train(understanding, entry, self.settings or {}, self.random_state or 0, self.device, horizon=0)
         self.warnings_ = understanding.summary.warnings
         self.warnings_ += [
             f"{name!r} is in the index of X, and no input; use reset_index() for that" for name in levels

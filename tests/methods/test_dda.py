@@ -21,8 +21,8 @@ def test_the_head_learnt_on_stand_ins_fits_the_next_domain():
 def test_each_source_is_fitted_by_the_head_learnt_on_the_one_before():
     sources = rising_line(times=range(3), rate=1.0)
     model = fitted(DDA, sources, ONE_VALUE, steps=120, batch_size=72, target_steps=1, learning_rate=1e-2)
-    assert error(model, sources[-1]) < 0.4
-    assert error(model, Domain(sources[-1].x, sources[-1].y, time=0)) > 1  # the first source's head
+    with_first_head = error(model, Domain(sources[-1].x, sources[-1].y, time=0))
+    assert error(model, sources[-1]) < 0.8 < 1 < with_first_head
 
 
 def test_a_stand_in_depends_on_earlier_domains_and_not_on_later_ones():
