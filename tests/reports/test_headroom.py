@@ -25,7 +25,7 @@ def test_headroom_is_the_best_plain_baselines_error_minus_the_best_oracles(tmp_p
     assert (row["baseline"], row["oracle"], float(row["gap"])) == ("plain", "oracle-strong", pytest.approx(6))
     assert 5 < float(row["low"]) < 6 < float(row["high"]) < 7
     for text in [printed, *((tmp_path / name).read_text() for name in ("headroom.md", "headroom.tex", "report.html"))]:
-        assert "+6.0" in text
+        assert "+6.0" in text and "1 of 1" in text
 
 
 def test_oracles_change_no_rank_and_no_interval(tmp_path, canvases):
