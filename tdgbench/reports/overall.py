@@ -10,12 +10,13 @@ from tdgbench.reports.board import Board
 from tdgbench.reports.overall_plots import critical_difference_figure, ratio_figure
 from tdgbench.reports.plots import SHORTEST_SECONDS
 from tdgbench.reports.scores import NOT_RUN
-from tdgbench.reports.sections import Block, Output, Paragraph, Section, Table
+from tdgbench.reports.sections import Block, Figure, Output, Paragraph, Section, Table
 from tdgbench.reports.standings import Standings, ratio_of, shared_tests, standings_by_row
 from tdgbench.reports.times import median_seconds
 from tdgbench.stats.comparison import CONFIDENCE
 from tdgbench.stats.overall import FEWEST_DATASETS, Estimate, win_rate
 from tdgbench.stats.ranks import critical_difference, friedman, shared_ranks
+from tdgbench.stats.recommendation import CONSTANT
 
 USUAL_BASELINE = "inc-finetune"
 TITLE = "Over all the data sets"
@@ -36,9 +37,11 @@ class Line:
 
 
 def overall_lines(board: Board, standings: Standings, baseline: str) -> list[Line]:
-    """The least error ratio comes first."""
+    """The least error ratio comes first; but a method that lacks data sets, whose ratio is drawn towards 1, last."""
     lines = [_line(board, standings, row, baseline) for row in standings_by_row(standings)]
-    return sorted(lines, key=lambda line: (line.ratio.value if line.ratio else np.inf, -line.wins.value))
+    return sorted(
+        lines, key=lambda line: (-line.wins.datasets, line.ratio.value if line.ratio else np.inf, -line.wins.value)
+    )
 
 
 def overall_output(board: Board, standings: Standings, baseline: str, answer: Sequence[Block] = ()) -> Output:
@@ -48,8 +51,8 @@ def overall_output(board: Board, standings: Standings, baseline: str, answer: Se
         return Output(Section(TITLE, []))
     lines = overall_lines(board, standings, baseline)
     blocks: list[Block] = [*answer, _table(lines, board.rows.get(baseline), count)]
-    if timed := {line.label: (line.seconds, line.ratio) for line in lines if line.seconds and line.ratio}:
-        blocks.insert(0, ratio_figure(timed, board.rows[baseline]))
+    if any(line.seconds and line.ratio for line in lines):
+        blocks.insert(0, _figure(lines, board.rows[baseline], count))
     rows = [
         (
             *(line.row, line.wins.datasets, baseline if line.ratio else None),
@@ -81,6 +84,16 @@ def _line(board: Board, standings: Standings, row: str, baseline: str) -> Line:
     return Line(
         row, board.rows[row], ratio, win_rate(ranks, rivals), fmean(ranks), geometric_mean(times) if times else None
     )
+
+
+def _figure(lines: Sequence[Line], baseline: str, count: int) -> Figure:
+    """The constant, where it is the worst, would squeeze all the others into a corner."""
+    timed = {line: (line.seconds, line.ratio) for line in lines if line.seconds and line.ratio}
+    worst, remark = max(timed, key=lambda line: timed[line][1].value), ""
+    if worst.row == CONSTANT and len(timed) > 1:
+        remark = f"{worst.label}, at {timed.pop(worst)[1].value:.2f}, is left out."
+    parts = {line: f" ({line.wins.datasets} of {count})" * (line.wins.datasets < count) for line in timed}
+    return ratio_figure({line.label + parts[line]: place for line, place in timed.items()}, baseline, remark)
 
 
 def _table(lines: list[Line], baseline: str | None, count: int) -> Table:

@@ -13,35 +13,64 @@ from tdgbench.stats.overall import Estimate
 from tdgbench.stats.ranks import cliques
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure as Canvas
+    from matplotlib.text import Annotation
+    from matplotlib.transforms import Bbox
 
 RATIO_TICKS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 1, 1.5, 2, 3, 5, 10, 20, 50, 100)
 
 
-def ratio_figure(methods: Mapping[str, tuple[float, Estimate]], baseline: str) -> Figure:
+def ratio_figure(methods: Mapping[str, tuple[float, Estimate]], baseline: str, remark: str = "") -> Figure:
     """`methods` has each label's seconds and error ratio, best first."""
 
     def draw(canvas: "Canvas") -> None:
+        from matplotlib.ticker import AutoLocator
+
         axes = canvas.subplots()
         for index, (label, (seconds, ratio)) in enumerate(methods.items()):
             style: dict[str, Any] = look(index) | {"linestyle": "none"}
             axes.plot(seconds, ratio.value, ms=7, mec="white", mew=0.4, label=short(label), zorder=3, **style)
             if ratio.low and ratio.high:
-                axes.vlines(seconds, ratio.low, ratio.high, color=style["color"], lw=1, alpha=0.5)
+                axes.vlines(seconds, ratio.low, ratio.high, color=style["color"], lw=1, alpha=0.35)
         axes.axhline(1, color="0.6", lw=0.8, zorder=0)
-        axes.set(xscale="log", yscale="log", xlabel="processor seconds a fit (geometric mean)")
+        axes.set(xscale="log", yscale="log", xlabel="processor seconds a fit (geometric mean)", xmargin=0.15)
         axes.set_ylabel(f"error ratio to {short(baseline)}")
         (left, right), (bottom, top) = axes.get_xlim(), axes.get_ylim()
         axes.set_xticks(ticks := log_ticks(left, right), [plain_number(tick) for tick in ticks])
         ticks = [tick for tick in RATIO_TICKS if bottom <= tick <= top]
-        ticks = ticks if len(ticks) > 2 else np.linspace(bottom, top, 5)[1:-1].round(2).tolist()
+        ticks = ticks if len(ticks) > 4 else [t for t in AutoLocator().tick_values(bottom, top) if bottom <= t <= top]
         axes.set_yticks(ticks, [plain_number(tick) for tick in ticks])
         axes.minorticks_off()
-        axes.legend(loc="center left", bbox_to_anchor=(1, 0.5))
+        _name_points(canvas, axes, {label: (seconds, ratio.value) for label, (seconds, ratio) in methods.items()})
 
     lines = " Lines are 95% intervals." if any(ratio.low is not None for _, ratio in methods.values()) else ""
     caption = f"Error over all the data sets, against training time. Lower and further left is better.{lines}"
-    return Figure("overall", caption, draw, (7.5, max(3.4, 0.9 + 0.2 * len(methods))))
+    return Figure("overall", f"{caption} {remark}".strip(), draw, (7.5, max(3.4, 1.2 + 0.2 * len(methods))))
+
+
+def _name_points(canvas: "Canvas", axes: "Axes", points: Mapping[str, tuple[float, float]]) -> None:
+    """Each name takes the nearest place beside its point that covers no point and no earlier name."""
+    from matplotlib.transforms import Bbox
+
+    canvas.draw_without_rendering()
+    taken = [
+        Bbox([centre, centre]).padded(4 * canvas.dpi / 72) for centre in axes.transData.transform([*points.values()])
+    ]
+    places = [(side * (7 + abs(up) // 2), up) for up in (0, 8, -8, 16, -16, 26, -26, 38, -38) for side in (1, -1)]
+    for index, (label, point) in enumerate(points.items()):
+        line = {"arrowstyle": "-", "lw": 0.5, "color": look(index)["color"], "shrinkA": 0}
+        name = axes.annotate(short(label), point, (0, 0), textcoords="offset points", va="center", fontsize=8)
+        name.set(in_layout=False, bbox={"color": "white", "alpha": 0.7, "lw": 0, "pad": 0.5}, zorder=2.5)
+        best = min(places, key=lambda place: _moved(name, place).count_overlaps(taken))
+        taken.append(_moved(name, best))
+        if best[1]:
+            axes.annotate("", point, best, textcoords="offset points", arrowprops=line)
+
+
+def _moved(name: "Annotation", place: tuple[int, int]) -> "Bbox":
+    name.set(position=place, ha="left" if place[0] > 0 else "right")
+    return name.get_window_extent()
 
 
 def critical_difference_figure(mean_ranks: Mapping[str, float], difference: float, datasets: int) -> Figure:

@@ -11,6 +11,8 @@ from tdgbench.stats.comparison import Contrasts, Difference
 from tdgbench.stats.overall import Estimate, error_ratio
 from tdgbench.stats.ranks import shared_ranks
 
+FAR = 1 / 3  # of a column's median error
+
 
 @dataclass(frozen=True)
 class Standing:
@@ -18,7 +20,7 @@ class Standing:
     rivals: int  # itself included
     best: bool
     to_best: Difference | None  # None for the best, and where the blocks of rows are not stored
-    behind_excluded: bool = False  # whether a method that cannot be the best has a better mean
+    far_behind: bool = False  # by `FAR`, or behind a method that cannot be the best
 
     @property
     def tied(self) -> bool:
@@ -28,7 +30,7 @@ class Standing:
     @property
     def unsteady(self) -> bool:
         """Whether it may be the best only because its errors vary so much."""
-        return self.tied and self.behind_excluded
+        return self.tied and self.far_behind
 
 
 Standings = dict[Entry, Standing]
@@ -42,6 +44,9 @@ def standings_of(board: Board) -> Standings:
         paired, contrasts = contrasts_around(min(rivals, key=lambda entry: entry.loss), rivals)
         gaps = dict(zip(paired, contrasts.behind_best(), strict=True)) if contrasts else {}
         first_out = min((entry.loss for entry, gap in gaps.items() if gap.low > 0), default=np.inf)
+        if (perfect := rivals[0].metric.perfect_score) is not None:
+            usual = np.median([abs(entry.mean - perfect) for entry in rivals])
+            first_out = min(first_out, min(entry.loss for entry in rivals) + FAR * float(usual))
         for entry, rank in zip(rivals, ranks, strict=True):
             best = rank == min(ranks)
             standings[entry] = Standing(

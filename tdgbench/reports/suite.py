@@ -22,7 +22,7 @@ def is_suite(board: Board, drifts: Mapping[str, str]) -> bool:
 
 
 def answer(board: Board, lines: Sequence[Line], drifts: Mapping[str, str]) -> list[Block]:
-    """`lines` has the ratios to `SUITE_BASELINE`, least first."""
+    """`lines` has the ratios to `SUITE_BASELINE`, in the order of `overall_lines`."""
     published = {entry.row for entry in board.entries if entry.first.method_group in PUBLISHED_GROUPS}
     rated = [line for line in lines if line.ratio and line.row != SUITE_BASELINE]
     theirs, others = ([line for line in rated if (line.row in published) == kind] for kind in (True, False))
@@ -32,21 +32,25 @@ def answer(board: Board, lines: Sequence[Line], drifts: Mapping[str, str]) -> li
         blocks += [Paragraph(question, bold=True), Paragraph(_verdict(theirs))]
     if others:
         lead = "Of the other methods" if theirs else "Against trees that know the time"
-        blocks.append(Paragraph(f"{lead}, the least error ratio is that of {_named(others[0])}."))
+        ahead = f" Clearly better than the trees: {'; '.join(map(_named, clear))}." if (clear := _ahead(others)) else ""
+        blocks.append(Paragraph(f"{lead}, the least error ratio is that of {_named(others[0])}.{ahead}"))
     return [*blocks, _by_drift(board, [line.row for line in theirs], drifts)] if theirs else blocks
 
 
 def _verdict(lines: Sequence[Line]) -> str:
-    ahead = [line for line in lines if line.ratio and line.ratio.high is not None and line.ratio.high < 1]
     behind = [line for line in lines if line.ratio and line.ratio.low is not None and line.ratio.low > 1]
     rest = f" Clearly worse: {', '.join(line.label for line in behind)}." if behind else ""
-    if ahead:
+    if ahead := _ahead(lines):
         winners = "; ".join(map(_named, ahead))
         return f"Yes. Over all the data sets, the error ratio is clearly below 1 for {winners}.{rest}"
     word = "Not clearly" if lines[0].ratio and lines[0].ratio.value < 1 else "No"
-    return (
-        f"{word}, over all the data sets. Of {len(lines)}, the least error ratio is that of {_named(lines[0])}.{rest}"
-    )
+    nearest = f"Of the {sum(line.wins.datasets == lines[0].wins.datasets for line in lines)} with the most data sets"
+    lead = nearest if lines[-1].wins.datasets < lines[0].wins.datasets else f"Of {len(lines)}"
+    return f"{word}, over all the data sets. {lead}, the least error ratio is that of {_named(lines[0])}.{rest}"
+
+
+def _ahead(lines: Sequence[Line]) -> list[Line]:
+    return [line for line in lines if line.ratio and line.ratio.high is not None and line.ratio.high < 1]
 
 
 def _named(line: Line) -> str:

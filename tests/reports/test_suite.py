@@ -36,3 +36,18 @@ def test_an_unsteady_method_behind_an_excluded_one_is_not_bold(tmp_path):
     tdgbench.report(tmp_path)
     assert " 15.0 ± 10.0<sup>?</sup>" in (tmp_path / "table1.md").read_text()
     assert {row["method"]: row["tied"] for row in csv_rows(tmp_path / "table1.csv")}["wild"] == "True"
+
+
+def test_a_method_far_behind_is_not_bold_even_if_none_is_excluded(tmp_path):
+    for method, errors in {"best": [9, 10, 11], "near": [9, 11, 13], "wild": [2, 20, 38]}.items():
+        put_seeds(tmp_path, method, errors)
+    tdgbench.report(tmp_path)
+    table = (tmp_path / "table1.md").read_text()
+    assert "**11.0 ± 2.0**" in table and " 20.0 ± 18.0<sup>?</sup>" in table
+
+
+def test_lacking_data_sets_makes_no_method_the_best_published_one(tmp_path, canvases):
+    put_seeds(tmp_path, "cdot", [30] * 2, dataset="gas", protocol="rolling", method_group="rivals", cpu_seconds=1.0)
+    assert "least error ratio is that of gi, 1.50" in suite(tmp_path, 15, 15)
+    assert [row["method"] for row in csv_rows(tmp_path / "overall.csv")] == ["blend", "recent-trees", "gi", "cdot"]
+    assert "cdot (1 of 6)" in [text.get_text() for text in canvases["overall"].axes[0].texts]
