@@ -74,6 +74,7 @@ reference: paper leaderboard rolling
 
 report: $(READY)
 	$(TDGBENCH) report results/reference/drift/validation $(ARGS)
+	$(TDGBENCH) report results/reference/drift $(ARGS)
 	$(TDGBENCH) report results/reference/validation $(ARGS)
 	$(TDGBENCH) report results/reference/rolling $(ARGS)
 	$(TDGBENCH) report results/reference $(ARGS)
