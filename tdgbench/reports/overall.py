@@ -1,6 +1,6 @@
 """The methods over all the data sets: error ratios, win rates, and the test on their ranks."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from statistics import fmean, geometric_mean
 
@@ -12,7 +12,7 @@ from tdgbench.reports.plots import SHORTEST_SECONDS
 from tdgbench.reports.scores import NOT_RUN
 from tdgbench.reports.sections import Block, Figure, Output, Paragraph, Section, Table
 from tdgbench.reports.standings import Standings, ratio_of, shared_tests, standings_by_row
-from tdgbench.reports.times import median_seconds
+from tdgbench.reports.times import median_seconds, timed_elsewhere
 from tdgbench.stats.comparison import CONFIDENCE
 from tdgbench.stats.overall import FEWEST_DATASETS, Estimate, win_rate
 from tdgbench.stats.ranks import critical_difference, friedman, shared_ranks
@@ -52,7 +52,7 @@ def overall_output(board: Board, standings: Standings, baseline: str, answer: Se
     lines = overall_lines(board, standings, baseline)
     blocks: list[Block] = [*answer, _table(lines, board.rows.get(baseline), count)]
     if any(line.seconds and line.ratio for line in lines):
-        blocks.insert(0, _figure(lines, board.rows[baseline], count))
+        blocks.insert(0, _figure(lines, board.rows[baseline], count, timed_elsewhere(board)))
     rows = [
         (
             *(line.row, line.wins.datasets, baseline if line.ratio else None),
@@ -86,14 +86,15 @@ def _line(board: Board, standings: Standings, row: str, baseline: str) -> Line:
     )
 
 
-def _figure(lines: Sequence[Line], baseline: str, count: int) -> Figure:
+def _figure(lines: Sequence[Line], baseline: str, count: int, elsewhere: Collection[str]) -> Figure:
     """The constant, where it is the worst, would squeeze all the others into a corner."""
     timed = {line: (line.seconds, line.ratio) for line in lines if line.seconds and line.ratio}
     worst, remark = max(timed, key=lambda line: timed[line][1].value), ""
     if worst.row == CONSTANT and len(timed) > 1:
         remark = f"{worst.label}, at {timed.pop(worst)[1].value:.2f}, is left out."
     parts = {line: f" ({line.wins.datasets} of {count})" * (line.wins.datasets < count) for line in timed}
-    return ratio_figure({line.label + parts[line]: place for line, place in timed.items()}, baseline, remark)
+    points = {line.label + parts[line]: place for line, place in timed.items()}
+    return ratio_figure(points, baseline, remark, [line.label + parts[line] for line in timed if line.row in elsewhere])
 
 
 def _table(lines: list[Line], baseline: str | None, count: int) -> Table:

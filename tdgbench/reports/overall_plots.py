@@ -1,7 +1,7 @@
 """Plots over all the data sets: error ratio against training time, and the critical-difference diagram."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -21,8 +21,13 @@ if TYPE_CHECKING:
 RATIO_TICKS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 1, 1.5, 2, 3, 5, 10, 20, 50, 100)
 
 
-def ratio_figure(methods: Mapping[str, tuple[float, Estimate]], baseline: str, remark: str = "") -> Figure:
-    """`methods` has each label's seconds and error ratio, best first."""
+def ratio_figure(
+    methods: Mapping[str, tuple[float, Estimate]], baseline: str, remark: str = "", elsewhere: Collection[str] = ()
+) -> Figure:
+    """`methods` has each label's seconds and error ratio, best first. Those `elsewhere` ran on another processor."""
+    unit = "processor seconds a fit (geometric mean)" + "; hollow points were timed on another processor" * bool(
+        elsewhere
+    )
 
     def draw(canvas: "Canvas") -> None:
         from matplotlib.ticker import AutoLocator
@@ -30,11 +35,12 @@ def ratio_figure(methods: Mapping[str, tuple[float, Estimate]], baseline: str, r
         axes = canvas.subplots()
         for index, (label, (seconds, ratio)) in enumerate(methods.items()):
             style: dict[str, Any] = look(index) | {"linestyle": "none"}
-            axes.plot(seconds, ratio.value, ms=7, mec="white", mew=0.4, label=short(label), zorder=3, **style)
+            style |= {"mfc": "white", "mew": 1.2} if label in elsewhere else {"mec": "white", "mew": 0.4}
+            axes.plot(seconds, ratio.value, ms=7, label=short(label), zorder=3, **style)
             if ratio.low and ratio.high:
                 axes.vlines(seconds, ratio.low, ratio.high, color=style["color"], lw=1, alpha=0.35)
         axes.axhline(1, color="0.6", lw=0.8, zorder=0)
-        axes.set(xscale="log", yscale="log", xlabel="processor seconds a fit (geometric mean)", xmargin=0.15)
+        axes.set(xscale="log", yscale="log", xlabel=unit, xmargin=0.15)
         axes.set_ylabel(f"error ratio to {short(baseline)}")
         (left, right), (bottom, top) = axes.get_xlim(), axes.get_ylim()
         axes.set_xticks(ticks := log_ticks(left, right), [plain_number(tick) for tick in ticks])

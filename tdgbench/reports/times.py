@@ -1,5 +1,6 @@
 """The table of training times."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 from tdgbench.reports.board import Board, Contest, Entry
@@ -23,6 +24,19 @@ Timings = dict[tuple[str, str], dict[str, Timing]]  # by method and stage, then 
 
 def median_seconds(entry: Entry, stage: str = TOTAL) -> float | None:
     return entry.median(lambda record: record.cpu_seconds if stage == TOTAL else record.stage_seconds.get(stage))
+
+
+def timed_elsewhere(board: Board) -> dict[str, list[str]]:
+    """The rows that ran on another processor than most runs on the same data set did, with those processors."""
+    elsewhere: dict[str, list[str]] = {}
+    for column in board.columns:
+        runs = [(row, r.processor) for row, entry in column.entries.items() for r in entry.records if r.processor]
+        runs = [(row, processor) for row, processor in runs if not column.entries[row].shipped]
+        usual = Counter(processor for _, processor in runs).most_common(1)
+        for row, processor in runs:
+            if processor != usual[0][0] and processor not in elsewhere.setdefault(row, []):
+                elsewhere[row].append(processor)
+    return elsewhere
 
 
 def timings_of(board: Board) -> Timings:
@@ -50,6 +64,9 @@ def time_table(board: Board, timings: Timings) -> Table:
     notes = [note]
     if devices := sorted({record.device for record in board.records if record.ok} - {"cpu"}):
         notes.append(f"Some runs used {', '.join(devices)}, whose work processor seconds do not measure.")
+    if elsewhere := timed_elsewhere(board):
+        rows_there = "; ".join(f"{board.rows[row]} on {' and '.join(names)}" for row, names in elsewhere.items())
+        notes.append(f"Timed on another processor than the other methods, so not comparable with them: {rows_there}.")
     return Table(["Method", *(f"{column.label}\nseconds" for column in columns)], rows, [*notes, *conditions(board)])
 
 

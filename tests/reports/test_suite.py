@@ -51,3 +51,14 @@ def test_lacking_data_sets_makes_no_method_the_best_published_one(tmp_path, canv
     assert "least error ratio is that of gi, 1.50" in suite(tmp_path, 15, 15)
     assert [row["method"] for row in csv_rows(tmp_path / "overall.csv")] == ["blend", "recent-trees", "gi", "cdot"]
     assert "cdot (1 of 6)" in [text.get_text() for text in canvases["overall"].axes[0].texts]
+
+
+def test_a_method_timed_on_another_processor_is_marked(tmp_path, canvases):
+    for dataset in ("a", "b"):
+        for method, processor in {"inc-finetune": "Quick", "near": "Quick", "far": "Slow"}.items():
+            put_seeds(tmp_path, method, [10, 11], dataset=dataset, cpu_seconds=1.0, processor=processor)
+    tdgbench.report(tmp_path)
+    assert "not comparable with them: far on Slow." in (tmp_path / "times.md").read_text()
+    axes = canvases["overall"].axes[0]
+    assert [line.get_label() for line in axes.lines if line.get_markerfacecolor() == "white"] == ["far"]
+    assert "hollow points were timed on another processor" in axes.get_xlabel()
