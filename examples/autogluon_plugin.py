@@ -1,6 +1,6 @@
 """AutoGluon as a plug-in, with the time as an input. It is no dependency of tdgbench, so install it first:
 
-    pip install "autogluon.tabular[lightgbm,catboost,xgboost]"
+    pip install "autogluon.tabular[lightgbm,catboost,xgboost,fastai]"
     make drift ARGS="--plugin examples/autogluon_plugin.py --methods autogluon --with-reference"
 
 It trains until its time is up, so its scores depend on the machine and do not repeat exactly.
@@ -26,7 +26,7 @@ METRICS = {
 
 @dataclass(frozen=True)
 class AutoGluonConfig(Config):
-    seconds: int = setting(15, "the time limit of one fit, on one core")
+    seconds: int = setting(30, "the time limit of one fit, on one core")
     presets: str = setting("medium_quality", "AutoGluon's presets")
 
 

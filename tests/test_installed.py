@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -42,6 +43,9 @@ def installed(tmp_path_factory):
 
 def test_the_walks_work_from_a_wheel(installed):
     """One test, so that the wheel is built once however the tests are spread."""
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    assert installed("tdgbench --version").split() == ["tdgbench", project["version"]]
+
     lines = re.findall(r"^tdgbench .*", (ROOT / "examples/own_method.py").read_text(), re.MULTILINE)
     brief = ["", " --trials 1 --jobs 1", " --seeds 2 --jobs 1", " --jobs 1"]
     contract, search, table, gate = (installed(line + flags) for line, flags in zip(lines, brief, strict=True))

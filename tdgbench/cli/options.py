@@ -1,5 +1,6 @@
 """The command line's application, and the options that several commands share."""
 
+from importlib import metadata
 from pathlib import Path
 from typing import Annotated
 
@@ -46,6 +47,21 @@ TimeLimit = Annotated[
     float | None, typer.Option("--time-limit", metavar="SECONDS", help="Fail a fit that takes longer.")
 ]
 Strict = Annotated[bool, typer.Option("--strict", help="Make missing data an error.")]
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"tdgbench {metadata.version('tdgbench')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _common(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    pass
 
 
 def parse_assignments(assignments: list[str] | None) -> dict[str, str]:
