@@ -117,7 +117,7 @@ def _legend(board: Board, standings: Standings, seeds: int) -> list[str]:
             f"(multiple comparisons with the best at {CONFIDENCE:.0%}, over the tested rows and the seeds)."
         )
     if any(standing.unsteady for standing in standings.values()):
-        notes.append(f"{UNSTEADY}: well behind, but too unsteady to rule out.")
+        notes.append(f"{UNSTEADY}: behind, but its gap to the best varies too much over seeds or rows to rule it out.")
     if any(not gap.covers_seeds for gap in differences.values()):
         notes.append(ROWS_ONLY)
     if untested := [entry for entry, standing in standings.items() if not (standing.best or standing.to_best)]:
