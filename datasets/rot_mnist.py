@@ -12,6 +12,7 @@ CHECKSUMS = {
     "train-images-idx3-ubyte.gz": "440fcabf73cc546fa21475e81ea370265605f56be210a4024d2ca8f203523609",
     "train-labels-idx1-ubyte.gz": "3552534a0a558bbed6aed32b30c495cca23d567ec52cac8be1a0730e8010255c",
 }
+NETWORK = Backbone((128,), channels=(16, 32, 64), dropout=0.2, batch_norm=True)
 
 
 def build(image_file: Path, label_file: Path) -> list[Domain]:
@@ -30,7 +31,7 @@ def build(image_file: Path, label_file: Path) -> list[Domain]:
 ROT_MNIST = Recipe(
     name="rot-mnist",
     label="Rot-MNIST",
-    task=Task("classification", (1, 28, 28), tuple(range(10)), Backbone((128,), channels=(16, 32), head_hidden=(256,))),
+    task=Task("classification", (1, 28, 28), tuple(range(10)), NETWORK),
     domain_count=5,
     build=build,
     files=tuple(
