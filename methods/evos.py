@@ -40,6 +40,9 @@ class EvoSConfig(GrowthConfig, LossConfig):
         2.0, "c, the bound on a pseudo-feature's deviation", choice(1.0, 2.0), limits=(0.01, math.inf)
     )
     history: int = setting(6, "the newest stored statistics that the forecaster and the discriminator use")
+    bounded: bool = setting(
+        True, "a forecast moves each statistic by at most its mean change between sources", formerly=False
+    )
     heads: int = setting(4, "H, attention heads at the first scale")
     discriminator_width: int = setting(64, "the width of the discriminator's two hidden layers")
 
@@ -144,9 +147,18 @@ class EvoS(NetworkMethod):
         for domain, rows in enumerate(sources):
             self._train_on(rows, domain, discriminator)
             network.timeline[domain] = network.statistics(domain)[0].detach()
-        for domain in range(len(sources), len(sources) + HORIZON):
-            forecast = network.statistics(domain)[0] if network.forecaster else network.timeline[domain - 1]
-            network.timeline[domain] = forecast.detach()
+        self._forecast(len(sources))
+
+    @torch.no_grad()
+    def _forecast(self, sources: int) -> None:
+        """Fill in the domains to come. Without the bound, a forecast can compound until the features are lost."""
+        network, timeline = self.network, self.network.timeline
+        reach = timeline[:sources].diff(dim=0).abs().mean(dim=0) if self.config.bounded else math.inf
+        for domain in range(sources, sources + HORIZON):
+            newest = timeline[domain - 1]
+            if network.forecaster:
+                newest = network.statistics(domain)[0].clamp(newest - reach, newest + reach)
+            timeline[domain] = newest
 
     def _train_on(self, rows: Rows, domain: int, discriminator: Discriminator) -> None:
         config, network, label_loss = self.config, self.network, training_loss(self.config, self.task)

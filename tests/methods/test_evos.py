@@ -82,11 +82,21 @@ def test_the_adversarial_term_reaches_the_extractor():
 
 def test_the_future_is_standardised_by_the_forecast():
     sources = rising_line(times=range(4))
-    model = fitted(EvoS, sources, ONE_VALUE, steps=8)
+    model = fitted(EvoS, sources, ONE_VALUE, steps=8, bounded=False)
     network, x = model.network, sources[0].x
     expected = network.head(standardise(network.extractor(torch.tensor(x)), network.statistics(4)[0]))[:, 0]
     np.testing.assert_allclose(model.predict(x, 4), expected.detach(), atol=1e-6)
     assert not np.allclose(model.predict(x, 4), model.predict(x, 3))
+
+
+def test_a_forecast_that_runs_away_is_held_to_the_sources_mean_change():
+    model = fitted(EvoS, rising_line(times=range(4)), ONE_VALUE, steps=8)
+    timeline = model.network.timeline
+    timeline[:4] = torch.tensor([0.0, 1.0, 1.0, 6.0])[:, None]
+    for attention in model.network.forecaster:
+        torch.nn.init.constant_(attention.output.bias, 1e6)
+    model._forecast(4)
+    assert timeline[4:7].unique(dim=1).flatten().tolist() == [8, 10, 12]
 
 
 def test_two_sources_lend_the_newest_statistics_to_the_future():
