@@ -32,7 +32,8 @@ def answer(board: Board, lines: Sequence[Line], drifts: Mapping[str, str]) -> li
         blocks += [Paragraph(question, bold=True), Paragraph(_verdict(theirs))]
     if others:
         lead = "Of the other methods" if theirs else "Against trees that know the time"
-        ahead = f" Clearly better than the trees: {'; '.join(map(_named, clear))}." if (clear := _ahead(others)) else ""
+        clear = ", ".join(line.label for line in _ahead(others))
+        ahead = f" Clearly better than the trees: {clear}." if clear else ""
         blocks.append(Paragraph(f"{lead}, the least error ratio is that of {_named(others[0])}.{ahead}"))
     return [*blocks, _by_drift(board, [line.row for line in theirs], drifts)] if theirs else blocks
 
