@@ -73,6 +73,7 @@ reference: paper leaderboard rolling
 	$(MAKE) report ARGS=
 
 report: $(READY)
+	$(TDGBENCH) report results/reference/drift/ablations --baseline blend $(ARGS)
 	$(TDGBENCH) report results/reference/drift/validation $(ARGS)
 	$(TDGBENCH) report results/reference/drift $(ARGS)
 	$(TDGBENCH) report results/reference/validation $(ARGS)
