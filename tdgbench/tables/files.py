@@ -11,6 +11,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, TypeAlias
 
+import charset_normalizer
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
@@ -92,8 +94,6 @@ def _json_lines(name: str, content: bytes) -> pd.DataFrame:
 
 
 def _delimited(name: str, content: bytes, wanted: Sequence[str]) -> Grid:
-    import charset_normalizer
-
     # Its score for "messy" text is made for prose and misjudges digits and signs, so it is given nothing to score.
     found = charset_normalizer.from_bytes(
         content, steps=1, chunk_size=1, threshold=10, cp_isolation=["utf_8", "utf_16", "cp1252"]
@@ -108,7 +108,8 @@ def _delimited(name: str, content: bytes, wanted: Sequence[str]) -> Grid:
 
     delimiter = _delimiter("".join(islice(lines(), HEAD_ROWS))[:100_000].splitlines(keepends=True), wanted)
     head = grid_of(name, islice(_records(name, lines(), delimiter), HEAD_ROWS), delimiter, TEXT)
-    count = (content.count(b"\n") or content.count(b"\r")) + (not content.endswith((b"\n", b"\r")))
+    feeds = sum(np.count_nonzero(part == ord("\n")) for part in np.array_split(np.frombuffer(content, np.uint8), 256))
+    count = (int(feeds) or content.count(b"\r")) + (not content.endswith((b"\n", b"\r")))
     require_size(name, count - HEAD_ROWS, head.cells.shape[1])
     even = _even_rows(content, encoding, head, count) if count > HEAD_ROWS else None
     return even or grid_of(name, _records(name, lines(), delimiter), delimiter, TEXT)
@@ -139,7 +140,7 @@ def _even_rows(content: bytes, encoding: str, head: Grid, lines: int) -> Grid | 
         table = pyarrow.csv.read_csv(
             pa.BufferReader(content),
             pyarrow.csv.ReadOptions(
-                use_threads=False, block_size=2**22, column_names=names, encoding=encoding.replace("_8_sig", "8")
+                use_threads=False, block_size=2**20, column_names=names, encoding=encoding.replace("_8_sig", "8")
             ),
             pyarrow.csv.ParseOptions(delimiter=head.delimiter, ignore_empty_lines=False),
             pyarrow.csv.ConvertOptions(

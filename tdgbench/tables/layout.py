@@ -115,7 +115,9 @@ def _header_position(grid: Grid, wanted: Sequence[str]) -> int:
 def _repeats(header: pd.Series, body: pd.DataFrame) -> list[int]:
     """Files that were joined end to end keep each one's header."""
     for place, heading in header.dropna().items():
-        body = body[body[place] == heading]
+        if not (same := body[place] == heading).any():
+            return []
+        body = body[same]
     return list(body.index)
 
 

@@ -92,7 +92,7 @@ def readings_of(cells: pd.Series) -> list[Numbers]:
     for mark, other in ((".", ","), (",", ".")):
         if any(_parse(cell, mark) and not _parse(cell, other) for cell in head) and not reading(mark).unread.any():
             return [reading(mark)]
-    if cells.dtype == TEXT and not any(cells.str.contains(sign, regex=False).any() for sign in ".,．，"):
+    if cells.dtype == TEXT and not matching(cells, "[.,．，]").any():
         return [replace(reading("."), mark="")]
     point, comma = reading("."), reading(",")
     if np.array_equal(point.unread, comma.unread):

@@ -44,9 +44,9 @@ class Schema:
     def inputs(self, values: Mapping[str, np.ndarray], times: np.ndarray) -> np.ndarray:
         """(rows, inputs). A date counts in days from the row's own time, which stays in range as time goes on."""
         origin = times / DAY if self.timeline.calendar else 0
-        blocks = [values[c.name] - origin if c.kind == "date" else values[c.name] for c in self.columns]
-        blocks += [cycle_inputs(cycle, times) for cycle in self.cycles]
-        return np.vstack([block.T for block in blocks], dtype=float).T if blocks else np.zeros((len(times), 1))
+        inputs = [values[c.name] - origin if c.kind == "date" else values[c.name] for c in self.columns]
+        inputs += [column for cycle in self.cycles for column in cycle_inputs(cycle, times).T]
+        return np.array(inputs, float).T if inputs else np.zeros((len(times), 1))
 
     def read(self, table: RawTable) -> tuple[np.ndarray, np.ndarray]:
         """The inputs and times of new rows. Where row order was the time, they all fall in the next period."""
