@@ -11,6 +11,7 @@ from scipy.special import softmax
 from tdgbench import Config, State, Task, TdgError, around, linear_range, log_range, setting
 
 MAX_COLUMNS = 100  # that one tree considers, which bounds its cost on images and wide tables
+MAX_ROWS = 300_000  # that one tree learns from, drawn anew each round (stochastic gradient boosting)
 BINNING_CELLS = 10**7  # sampled to place the bins, at 12 bytes each
 USUAL_SHARE, MOST_RARITY = 0.1, 10
 # With many classes, rounds are fewer and bolder.
@@ -161,6 +162,8 @@ def _parameters(config: TreesConfig, task: Task, rows: int, columns: int, rarity
         "num_threads": 1,
         "verbosity": -1,
     }
+    if rows > MAX_ROWS:
+        parameters |= {"bagging_fraction": MAX_ROWS / rows, "bagging_freq": 1}
     return parameters | (_economies(config, classes, rows // leaf_rows) if classes > config.many_classes > 0 else {})
 
 

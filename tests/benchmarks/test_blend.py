@@ -26,11 +26,12 @@ def measure(rows):
         y = effects[x[:, 2].astype(int)] + x[:, 3] * (1 + 0.1 * index) + x[:, 4] * x[:, 5] + rng.normal(size=len(x))
         periods.append(tdgbench.Domain(x, y, float(index)))
     data = tdgbench.Dataset("big", periods, tdgbench.Task("regression", (20,)), categorical=(0, 1, 2))
-    start, [problem] = time.process_time(), make_split(data, PERIODS - 1, [PERIODS], "native").problems
+    start, split = time.process_time(), make_split(data, PERIODS - 1, [PERIODS], "native")
+    [problem] = split.problems
     fit_method(model := Blend(), problem.sources, problem.task)
-    model.predict(problem.tested[PERIODS].x, np.full(rows // PERIODS, PERIODS))
+    predicted = split.restored([model.predict(problem.tested[PERIODS].x, np.full(rows // PERIODS, PERIODS))])
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6)
-    return {"seconds": time.process_time() - start, "GB": peak}
+    return {"seconds": time.process_time() - start, "GB": peak, "MAE": np.abs(predicted - y).mean()}
 
 
 @pytest.mark.parametrize(("rows", "seconds"), [(30_000, 15), (1_000_000, 300)])

@@ -90,6 +90,15 @@ def test_many_classes_take_a_smaller_model_and_lose_no_accuracy():
     assert error(lean, target) <= error(full, target) + 0.01
 
 
+def test_in_a_long_table_each_tree_learns_from_a_sample(monkeypatch):
+    monkeypatch.setattr("tdgbench.methods._trees.MAX_ROWS", 1000)
+    x = np.random.default_rng(0).uniform(size=(4000, 1))
+    model = fitted(BoostedTrees, [Domain(x, 3 * x[:, 0], 0.0)], ONE_VALUE)
+    roots = model.trees.booster.trees_to_dataframe().query("node_depth == 1")["count"]
+    assert roots.between(850, 1150).all() and roots.nunique() > 1
+    assert model.predict(np.array([[0.2], [0.8]]), 1.0) == pytest.approx([0.6, 2.4], abs=0.05)
+
+
 def test_without_lightgbm_the_module_imports_and_its_fit_names_the_cure():
     program = """
 import sys
