@@ -80,8 +80,9 @@ def side_by_side(tmp_path):
     if archive.returncode:
         pytest.skip("needs the repository's history")
     subprocess.run(["tar", "-x", "-C", tmp_path], input=archive.stdout, check=True)
-    pip = [sys.executable, "-m", "pip", "-q", "install", "--no-deps", "--no-build-isolation"]
-    subprocess.run([*pip, "--target", tmp_path / "site-packages", tmp_path], check=True)
+    pip = [sys.executable, "-m", "pip", "-q", "install", "--target", tmp_path / "site-packages"]
+    subprocess.run([*pip, "--no-deps", "--no-build-isolation", tmp_path], check=True)
+    subprocess.run([*pip, "--constraint", tmp_path / "constraints.txt", "clevercsv"], check=True)  # it alone needs this
     (tmp_path / "empty").mkdir()
 
     def both(arguments):
