@@ -235,9 +235,11 @@ def _judge(cell: _Cell, fresh: Sequence[Record], cells: int, *, final: bool) -> 
     one_row = 100 / fresh[0].rows if metric.unit == "%" and run.dataset.task.is_classification else 0.0
     if final:
         tolerance = final_tolerance(stored, [metric.sign(now) * score for score in new.values()], one_row, cells)
-    elif new.keys() <= old.keys():  # the same seeds should give nearly the same scores
-        before, tolerance = fmean(old[seed] for seed in new), least_tolerance(stored, one_row)
     else:
         tolerance = screening_tolerance(stored, len(new), one_row)
+        if new.keys() <= old.keys():
+            before = fmean(old[seed] for seed in new)
+            if fresh[0].processor == cell.stored[0].processor:  # only then do the same seeds repeat their scores
+                tolerance = least_tolerance(stored, one_row)
     outcome = "regression" if metric.loss(now) - metric.loss(before) > tolerance else "ok"
     return dataclasses.replace(verdict, outcome=outcome, stored=before, now=now, tolerance=tolerance, seeds=len(new))

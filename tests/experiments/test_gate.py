@@ -1,3 +1,4 @@
+import dataclasses
 import shutil
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import pytest
 import tdgbench
 from tdgbench.methods.ctot import CtotOde
 from tdgbench.stats.tolerance import final_tolerance, screening_tolerance
+from tdgbench.store.folders import write_record
 from tests.toys import command, line_dataset
 
 PLUGIN = Path(__file__).with_name("plugin.py")
@@ -74,6 +76,17 @@ def test_users_gate_their_own_plugin_against_their_own_results(tmp_path):
     result = command("check", "--against", out, "--plugin", plugin, "--jobs", 1)
     assert (result.returncode, "regression" in result.stdout) == (1, True)
     assert {path: path.read_bytes() for path in out.rglob("*.json")} == stored
+
+
+@pytest.mark.parametrize(("processor", "seeds"), [(None, 10), ("another", 2)])
+def test_a_small_change_is_looked_into_only_on_the_stored_processor(tmp_path, processor, seeds):
+    stored = tdgbench.run("constant", "drifting-slope", seeds=3, out=tmp_path, jobs=1).records
+    for record, factor in zip(stored, (0.95, 0.95, 1.3), strict=True):
+        scores = {"mae": factor * record.value}
+        changed = dataclasses.replace(record, scores=scores, processor=processor or record.processor)
+        write_record(tmp_path, changed, {})
+    [verdict] = tdgbench.check(against=tmp_path, jobs=1).verdicts
+    assert (verdict.outcome, verdict.seeds) == ("ok", seeds)
 
 
 def test_a_missing_cell_a_failed_run_and_other_data_each_fail_the_gate(tmp_path):
