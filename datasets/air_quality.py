@@ -38,4 +38,5 @@ AIR_QUALITY = Recipe(
     order=38,
     group="drift",
     drift="seasons or waves",
+    final_periods={"drift": 4},
 )

@@ -34,4 +34,5 @@ APPLIANCE = Recipe(
     unit="10 Wh",
     order=7,
     standard=True,
+    final_periods={"paper": 1},
 )

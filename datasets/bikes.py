@@ -39,4 +39,5 @@ BIKES = Recipe(
     order=23,
     group="drift",
     drift="seasons or waves",
+    final_periods={"drift": 4},
 )

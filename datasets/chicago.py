@@ -38,4 +38,5 @@ CHICAGO = Recipe(
     order=37,
     group="drift",
     drift="a steady trend",
+    final_periods={"drift": 4},
 )

@@ -38,4 +38,5 @@ CONGRESS = Recipe(
     order=31,
     group="drift",
     drift="a steady trend",
+    final_periods={"drift": 4},
 )

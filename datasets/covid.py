@@ -43,4 +43,5 @@ COVID = Recipe(
     order=32,
     group="drift",
     drift="seasons or waves",
+    final_periods={"drift": 4},
 )

@@ -42,4 +42,5 @@ ELEC2 = Recipe(
     standard=True,
     group="drift",
     drift="jumps",
+    final_periods={"paper": 1, "drift": 4},
 )

@@ -42,4 +42,5 @@ GAS = Recipe(
     group="drift",
     drift="jumps",
     most_folds=3,
+    final_periods={"drift": 3},
 )

@@ -48,4 +48,5 @@ HOTEL = Recipe(
     order=36,
     group="drift",
     drift="seasons or waves",
+    final_periods={"drift": 4},
 )

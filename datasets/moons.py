@@ -25,4 +25,5 @@ MOONS = Recipe(
     scaling="none",
     order=1,
     standard=True,
+    final_periods={"paper": 1},
 )

@@ -37,4 +37,5 @@ ONP = Recipe(
     ),
     order=3,
     standard=True,
+    final_periods={"paper": 1},
 )

@@ -41,4 +41,5 @@ ROT_MNIST = Recipe(
     scaling="none",
     order=2,
     standard=True,
+    final_periods={"paper": 1},
 )

@@ -42,4 +42,5 @@ SEATTLE = Recipe(
     order=35,
     group="drift",
     drift="a steady trend",
+    final_periods={"drift": 4},
 )

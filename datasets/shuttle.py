@@ -31,4 +31,5 @@ SHUTTLE = Recipe(
     ),
     order=4,
     standard=True,
+    final_periods={"paper": 1},
 )

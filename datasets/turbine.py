@@ -42,4 +42,5 @@ TURBINE = Recipe(
     order=33,
     group="drift",
     drift="seasons or waves",
+    final_periods={"drift": 4},
 )

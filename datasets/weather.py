@@ -35,4 +35,5 @@ WEATHER = Recipe(
     order=22,
     group="drift",
     drift="little drift",
+    final_periods={"drift": 4},
 )

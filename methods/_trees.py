@@ -73,11 +73,18 @@ class Trees:
     ) -> Self:
         """`x` is (rows, columns). With `start`, the trees learn what to add to those scores."""
         lightgbm = _lightgbm()
-        # LightGBM reads NaN as 0 in a column that had none in training. A column that had some gets NaN here.
-        fill = np.array([np.median(column) for column in x.T])
-        fill[list(task.categorical)] = np.nan
-        rows = lightgbm.Dataset(x, y, weight=weights, init_score=start, categorical_feature=list(task.categorical))
         parameters = _parameters(config, task, len(x), x.shape[1], rarity(y, task)) | {"seed": seed}
+        # Fewer gaps than fill a leaf teach nothing, and LightGBM reads NaN as 0 in a column that had none.
+        gaps, fill = np.isnan(x).sum(axis=0), np.full(x.shape[1], np.nan)
+        for column in np.setdiff1d(np.flatnonzero(gaps < parameters["min_data_in_leaf"]), task.categorical):
+            fill[column] = np.nanmedian(x[:, column])
+        if gaps[~np.isnan(fill)].any():
+            x = np.where(np.isnan(x), fill.astype(x.dtype), x)
+        bins, options = None, {"categorical_feature": list(task.categorical)}
+        if task.categorical or len(x) > parameters["bin_construct_sample_cnt"]:
+            sample, binning = _binning(x, task, parameters, seed)
+            bins = lightgbm.Dataset(sample, params=(parameters := parameters | binning), **options)
+        rows = lightgbm.Dataset(x, y, reference=bins, weight=weights, init_score=start, params=parameters, **options)
         return cls(lightgbm.train(parameters, rows), fill)
 
     def scores(self, x: np.ndarray) -> np.ndarray:
@@ -128,6 +135,26 @@ def class_factors(y: np.ndarray, task: Task, weights: np.ndarray | None = None) 
 
 def tilted(predictions: np.ndarray, factors: np.ndarray) -> np.ndarray:
     return predictions * factors / (predictions @ factors)[:, None] if len(factors) else predictions
+
+
+def _binning(x: np.ndarray, task: Task, parameters: dict[str, Any], seed: int) -> tuple[np.ndarray, dict[str, Any]]:
+    """Rows to place the bins by, with every category, extreme and gap; and the parameters that give each a bin.
+
+    Left alone, LightGBM pools the rarest categories with each other and with unseen ones, and knows only of what its
+    own sample holds.
+    """
+    categorical, bins = list(task.categorical), [parameters["max_bin"]] * x.shape[1]
+    rows = [np.random.default_rng(seed).permutation(len(x))[: parameters["bin_construct_sample_cnt"]]]
+    for column, values in enumerate(x.T):
+        if column in categorical:
+            rows.append(np.unique(values, return_index=True)[1])
+            bins[column] = len(rows[-1]) + 2
+        else:
+            known = np.nan_to_num(values, nan=np.fmin.reduce(values))
+            rows.append(np.array([known.argmin(), known.argmax(), np.isnan(values).argmax()]))
+    sample = x[np.append(np.unique(np.concatenate(rows)), 0)]
+    sample[-1, categorical] = np.nan
+    return sample, {"max_bin_by_feature": bins, "bin_construct_sample_cnt": len(sample), "feature_pre_filter": False}
 
 
 def _objective(config: TreesConfig, task: Task) -> str:

@@ -11,8 +11,6 @@ from tdgbench import Domain, Method, State, Task
 
 from ._trees import Trees, TreesConfig, answers, class_factors, flattened, tilted
 
-BoostedTreesConfig = TreesConfig
-
 
 class BoostedTrees(Method):
     name = "boosted-trees"
@@ -21,8 +19,8 @@ class BoostedTrees(Method):
     order = 2
     citation = "Ke et al., NeurIPS 2017"
     input_encoding = "native"
-    Config = BoostedTreesConfig
-    config: BoostedTreesConfig
+    Config = TreesConfig
+    config: TreesConfig
 
     def fit(self, sources: Sequence[Domain], task: Task) -> None:
         x, y = np.concatenate([flattened(domain.x) for domain in sources]), np.concatenate([d.y for d in sources])

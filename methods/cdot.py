@@ -116,7 +116,7 @@ class CDOT(NetworkMethod):
     def _points(self, sources: Sequence[Rows], index: int, limit: int) -> Domain:
         """At most `limit` rows of a source, flattened and in double precision for the solvers."""
         rows = sources[index][torch.randperm(len(sources[index]))[:limit]]
-        return Domain(rows.x.flatten(1).cpu().double().numpy(), rows.y.cpu().numpy(), self.times[index])
+        return Domain(rows.x.flatten(1).cpu().double().numpy(), rows.y.cpu().numpy(), self.source_times[index])
 
     def _rows(self, points: Domain) -> Rows:
         return Rows(self.tensor(points.x).view(-1, *self.task.input_shape), self.tensor(points.y, torch.int64))

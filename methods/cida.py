@@ -102,7 +102,7 @@ class CIDA(NetworkMethod):
 
     def train(self, sources: Sequence[Rows]) -> None:
         config, rows = self.config, pooled(sources)
-        times = torch.cat([self.index(source.x, time) for source, time in zip(sources, self.times, strict=True)])
+        times = torch.cat([self.index(source.x, time) for source, time in zip(sources, self.source_times, strict=True)])
         indices = batches(len(rows), config.batch_size)
         label_loss = training_loss(config, self.task)
         discriminator = Discriminator(self.task.backbone.hidden[-1]).to(self.device)
@@ -126,4 +126,4 @@ class CIDA(NetworkMethod):
 
     def index(self, x: Tensor, time: float) -> Tensor:
         """(rows, 1): the domain index u, which runs from −1/2 at the first source to 1/2 at the last."""
-        return x.new_full((len(x), 1), self.position(time) / (len(self.times) - 1) - 0.5)
+        return x.new_full((len(x), 1), self.position(time) / (len(self.source_times) - 1) - 0.5)

@@ -97,7 +97,7 @@ class DDA(NetworkMethod):
 
     @property
     def window(self) -> int:
-        return min(self.config.window, len(self.times))
+        return min(self.config.window, len(self.source_times))
 
     def build(self) -> DDANetwork:
         return DDANetwork(self.task, self.window)
@@ -149,4 +149,4 @@ class DDA(NetworkMethod):
 
     def outputs(self, x: Tensor, time: float) -> Tensor:
         network = self.network
-        return network.head(network.heads[bisect_left(self.times[-self.window :], time)], network.extractor(x))
+        return network.head(network.heads[bisect_left(self.source_times[-self.window :], time)], network.extractor(x))

@@ -99,7 +99,7 @@ class Drain(NetworkMethod):
     network: DrainNetwork
 
     def build(self) -> DrainNetwork:
-        return DrainNetwork(self.task, len(self.times), self.config)
+        return DrainNetwork(self.task, len(self.source_times), self.config)
 
     def train(self, sources: Sequence[Rows]) -> None:
         memory = self.network.first_memory()
@@ -122,13 +122,13 @@ class Drain(NetworkMethod):
             batch = rows[next(indices)]
             return label_loss(network(generated.weights, batch.x), batch.y)
 
-        steps = max(1, config.grown(config.steps, len(self.times)) // len(self.times))
+        steps = max(1, config.grown(config.steps, len(self.source_times)) // len(self.source_times))
         minimise(loss, network.parameters(), steps, config.learning_rate, config.weight_decay)
         return memory
 
     def outputs(self, x: Tensor, time: float) -> Tensor:
         # The first source at or after `time`; past the last one, a domain for each mean gap.
-        domain = bisect_left(self.times, time)
-        if domain == len(self.times):
+        domain = bisect_left(self.source_times, time)
+        if domain == len(self.source_times):
             domain = max(domain, round(min(self.position(time), domain + HORIZON - 1)))
         return self.network(self.network.timeline[domain], x)

@@ -139,7 +139,7 @@ class EvoS(NetworkMethod):
     network: EvoSNetwork
 
     def build(self) -> EvoSNetwork:
-        return EvoSNetwork(self.task, len(self.times), self.config)
+        return EvoSNetwork(self.task, len(self.source_times), self.config)
 
     def train(self, sources: Sequence[Rows]) -> None:
         network = self.network
@@ -162,7 +162,7 @@ class EvoS(NetworkMethod):
 
     def _train_on(self, rows: Rows, domain: int, discriminator: Discriminator) -> None:
         config, network, label_loss = self.config, self.network, training_loss(self.config, self.task)
-        steps = max(1, config.grown(config.steps, len(self.times)) // len(self.times))
+        steps = max(1, config.grown(config.steps, len(self.source_times)) // len(self.source_times))
         indices = batches(len(rows), config.batch_size)
         reversals = (math.tanh(step / (4 * steps)) for step in count())  # 2 / (1 + exp(-i / N)) - 1, N = 2 * steps
 
@@ -185,7 +185,7 @@ class EvoS(NetworkMethod):
 
     def outputs(self, x: Tensor, time: float) -> Tensor:
         # The first source at or after `time`; past the last one, a domain for each mean gap.
-        domain = bisect_left(self.times, time)
-        if domain == len(self.times):
+        domain = bisect_left(self.source_times, time)
+        if domain == len(self.source_times):
             domain = max(domain, round(min(self.position(time), domain + HORIZON - 1)))
         return self.network(self.network.extractor(x), self.network.timeline[domain])

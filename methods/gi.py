@@ -160,7 +160,7 @@ class GI(NetworkMethod):
         return TimeNetwork(self.task)
 
     def train(self, sources: Sequence[Rows]) -> None:
-        times = [self._scaled(time) for time in self.times]
+        times = [self._scaled(time) for time in self.source_times]
         self._pretrain(sources, times)
         # Batch statistics would tie one row's ∂F/∂t to the others' δ, and dropout would change F under the ascent.
         self.network.eval()
@@ -171,7 +171,7 @@ class GI(NetworkMethod):
         return self.network(x, x.new_full((1, 1), self._scaled(time)))
 
     def _scaled(self, time: float) -> float:
-        return min(max(self.position(time) / len(self.times), -MAX_TIME), MAX_TIME)
+        return min(max(self.position(time) / len(self.source_times), -MAX_TIME), MAX_TIME)
 
     def _pretrain(self, sources: Sequence[Rows], times: Sequence[float]) -> None:
         config, rows, label_loss = self.config, pooled(sources), training_loss(self.config, self.task)

@@ -80,7 +80,7 @@ class Koodos(NetworkMethod):
     @property
     def positions(self) -> list[float]:
         """Where the sources of the window stand in time."""
-        return [self.position(time) for time in self.times[-self.config.window :]]
+        return [self.position(time) for time in self.source_times[-self.config.window :]]
 
     def build(self) -> KoodosNetwork:
         return KoodosNetwork(self.task, len(self.positions), self.config)

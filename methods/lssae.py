@@ -171,7 +171,7 @@ class LSSAE(NetworkMethod):
 
     def _step(self, time: float) -> int:
         """One step a source, whatever the gaps between them; after the last, one step a mean gap."""
-        recent = self.times[-MAX_SOURCES:]
+        recent = self.source_times[-MAX_SOURCES:]
         if time <= recent[-1]:
             return bisect_left(recent, time)
         ahead = round(self.position(time) - self.position(recent[-1]))

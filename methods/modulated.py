@@ -119,7 +119,7 @@ class Modulated(NetworkMethod):
         minimise(loss, weights, config.steps, config.learning_rate, config.weight_decay, max_norm=1.0)
 
     def outputs(self, x: Tensor, time: Any) -> Tensor:
-        count = len(self.times)
+        count = len(self.source_times)
         positions = self.position(time) if count > 1 else torch.zeros_like(time)
         # The mean and deviation of a time spread evenly over the sources.
         trend = (positions.clamp(-MOST_AHEAD, count - 1 + MOST_AHEAD) - (count - 1) / 2) / (count / math.sqrt(12))

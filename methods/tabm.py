@@ -96,6 +96,6 @@ class TabM(NetworkMethod):
         return members.log_softmax(dim=-1).logsumexp(dim=0) if self.task.is_classification else members.mean(dim=0)
 
     def chances(self, sources: Sequence[Rows]) -> Tensor:
-        ages = [self.position(self.times[-1]) - self.position(time) for time in self.times]
+        ages = [self.position(self.source_times[-1]) - self.position(time) for time in self.source_times]
         weights = [0.5 ** (age / self.config.half_life) if self.config.half_life else 1.0 for age in ages]
         return torch.tensor(weights, dtype=torch.float64).repeat_interleave(torch.tensor(list(map(len, sources))))

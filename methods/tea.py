@@ -88,7 +88,7 @@ class Tea(NetworkMethod):
     network: Experts
 
     def build(self) -> Experts:
-        return Experts(Predictor(self.task), min(len(self.times), MOST_EXPERTS))
+        return Experts(Predictor(self.task), min(len(self.source_times), MOST_EXPERTS))
 
     def train(self, sources: Sequence[Rows]) -> None:
         config, network = self.config, self.network
@@ -106,7 +106,7 @@ class Tea(NetworkMethod):
 
     def predictor_at(self, time: float) -> Callable[[Tensor], Tensor]:
         network = self.network
-        point = forecast(network.coordinates.mean(dim=1), self.position(time) - self.position(self.times[-1]))
+        point = forecast(network.coordinates.mean(dim=1), self.position(time) - self.position(self.source_times[-1]))
         weights = nearness((network.coordinates - point).norm(dim=-1).flatten(), self.config.sharpness)
         averaged = copy.deepcopy(network.predictor)
         mean = weights @ network.snapshots.flatten(0, 1)

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 import tdgbench
+from tdgbench.lineup import BACKTEST_METHODS, PRIORS
 from tdgbench.stats.intervals import PastErrors
 from tdgbench.stats.recommendation import choose
-from tdgbench.tables.backtesting import DEFAULT_METHODS
 
 LEVEL = 0.9
 
@@ -21,9 +21,9 @@ def replayed_advice(runs: pd.DataFrame) -> pd.DataFrame:
     """For each data set, the mean error of each default method and of the advice."""
     means = {}
     for dataset, own in runs.groupby("dataset"):
-        errors = own.pivot_table("value", "target", "method")[list(DEFAULT_METHODS)]
+        errors = own.pivot_table("value", "target", "method")[list(BACKTEST_METHODS)]
         picks = [
-            choose({name: errors[name].to_numpy()[:seen] for name in errors}, own.rows.mean()).method
+            choose({name: errors[name].to_numpy()[:seen] for name in errors}, own.rows.mean(), PRIORS).method
             for seen in range(1, len(errors))
         ]
         later = errors.iloc[1:]

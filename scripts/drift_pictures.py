@@ -13,8 +13,8 @@ from matplotlib.figure import Figure as Canvas
 import tdgbench
 from tdgbench.core.protocols import Protocol
 from tdgbench.metrics import METRICS
-from tdgbench.reports.drawing import draw
-from tdgbench.reports.sections import Figure
+from tdgbench.reports.blocks import Figure
+from tdgbench.reports.render.images import draw
 
 FOLDER = Path(__file__).resolve().parents[1] / "docs" / "figures"
 ROWS = 2000  # of a period

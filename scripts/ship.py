@@ -8,7 +8,7 @@ import csv
 import sys
 from pathlib import Path
 
-from tdgbench.reports.runs import write_csv, write_runs
+from tdgbench.reports.render.csv_files import write_csv, write_runs
 from tdgbench.store.folders import read_records
 from tdgbench.store.packing import pack
 from tdgbench.store.tuned import read_tuned, write_tuned

@@ -9,8 +9,10 @@ from tdgbench.catalog.inventory import inventory as list  # noqa: F401
 from tdgbench.catalog.recipes import Recipe
 from tdgbench.catalog.registry import load_dataset
 from tdgbench.contract import Contract, check_method
+from tdgbench.core.columns import Column
 from tdgbench.core.data import Backbone, Dataset, Domain, Task, domains_by_period
 from tdgbench.core.method import Method, State
+from tdgbench.core.periods import Periods
 from tdgbench.core.seeding import derived_seed
 from tdgbench.core.settings import Config, around, choice, linear_range, log_range, setting
 from tdgbench.core.sklearn_method import from_sklearn
@@ -20,19 +22,21 @@ from tdgbench.experiments.benchmark import Results, run
 from tdgbench.experiments.gate import Check, check
 from tdgbench.experiments.studies import study
 from tdgbench.experiments.tuning import Tuning, tune
+from tdgbench.forecasting.walk import walk_forward
 from tdgbench.metrics import Metric
 from tdgbench.reports import Comparison, Report, compare, report
 from tdgbench.store.predictions import load_predictions
 from tdgbench.store.records import Record
 
 if TYPE_CHECKING:
-    from tdgbench.tables import Backtest, Model, backtest, fit, load_model, predict
+    from tdgbench.deploy import Backtest, Model, backtest, fit, load_model, predict
 
 __all__ = [
     "Arrays",
     "Backbone",
     "Backtest",
     "Check",
+    "Column",
     "Comparison",
     "Config",
     "Contract",
@@ -43,6 +47,7 @@ __all__ = [
     "Method",
     "Metric",
     "Model",
+    "Periods",
     "Recipe",
     "Record",
     "Report",
@@ -73,11 +78,12 @@ __all__ = [
     "setting",
     "study",
     "tune",
+    "walk_forward",
 ]  # `list` is left out, so that a star import does not hide the built-in
 
 
 def __getattr__(name: str) -> Any:
     """The names for users' tables load pandas, which a worker process can do without."""
     if name in __all__:
-        return getattr(importlib.import_module("tdgbench.tables"), name)
+        return getattr(importlib.import_module("tdgbench.deploy"), name)
     raise AttributeError(f"module 'tdgbench' has no attribute {name!r}")

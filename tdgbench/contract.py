@@ -14,7 +14,7 @@ from tdgbench.catalog.entries import MethodEntry, overrides_by_method
 from tdgbench.catalog.plugins import cause_of
 from tdgbench.catalog.registry import MethodLike, Plugins, Registry
 from tdgbench.core.data import Backbone, Domain, Task
-from tdgbench.core.fitting import checked_prediction, fit_method, require_device, row_times
+from tdgbench.core.fitting import checked_prediction, fit_method, require_device, rows_at
 from tdgbench.core.method import Method, State
 from tdgbench.core.seeding import borrowed_generators, one_thread, seed_everything
 from tdgbench.errors import TdgError
@@ -111,7 +111,7 @@ class _Trial:
 
     def predict(self, method: Method, x: np.ndarray | None = None, time: float | None = None) -> np.ndarray:
         x, time = self.x if x is None else x, self.time if time is None else time
-        prediction = checked_prediction(method, x, time, self.task).copy()
+        prediction = checked_prediction(method, rows_at(x, time), self.task).copy()
         if self.task.is_classification:
             is_distribution = prediction.min() >= 0 and np.allclose(prediction.sum(axis=1), 1, atol=1e-3)
             _require(is_distribution, "each row must hold probabilities: none negative, with a sum of 1")
@@ -153,7 +153,7 @@ def _inputs_unchanged(trial: _Trial) -> None:
         seed_everything(SEED)
         method.source_times = [domain.time for domain in sources]
         method.fit(sources, trial.task)
-        method.predict(x, row_times(x, trial.time, None) if method.uses_row_times else trial.time)
+        method.predict(x, np.full(len(x), trial.time) if method.uses_row_times else trial.time)
     before, after = ([array.tobytes() for d in ds for array in (d.x, d.y)] for ds in (trial.domains(), sources))
     _require(before == after, "fit changed its sources; work on a copy")
     _require(np.array_equal(x, trial.x), "predict changed x; work on a copy")

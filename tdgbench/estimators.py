@@ -20,13 +20,15 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from tdgbench.catalog.registry import MethodLike
+from tdgbench.deploy.models import one_method
+from tdgbench.deploy.scoring import score_table
+from tdgbench.deploy.training import train
 from tdgbench.errors import TdgError
-from tdgbench.tables.cells import Conventions, key_of, split
-from tdgbench.tables.frames import as_pandas
-from tdgbench.tables.models import one_method
-from tdgbench.tables.prediction import read_new_rows, score
-from tdgbench.tables.training import train
-from tdgbench.tables.understanding import Question, understand
+from tdgbench.lineup import TIMELESS
+from tdgbench.reading.cells import key_of
+from tdgbench.reading.frames import as_pandas
+from tdgbench.reading.raw_table import Conventions, split
+from tdgbench.tables.datasets import TableOptions, load_table
 
 __all__ = ["TemporalClassifier", "TemporalRegressor"]
 
@@ -34,7 +36,7 @@ __all__ = ["TemporalClassifier", "TemporalRegressor"]
 class _TemporalEstimator(BaseEstimator):
     def __init__(
         self,
-        method: MethodLike = "boosted-trees",
+        method: MethodLike = TIMELESS,
         *,
         time: str | int | Sequence[str | int] | None = None,
         every: str | None = None,
@@ -73,26 +75,25 @@ class _TemporalEstimator(BaseEstimator):
         conventions = Conventions.given(None, None, self.date_order)
         used = set(map(key_of, [*frame, *split(time)]))
         levels = [str(name) for name in frame.index.names if name is not None and key_of(name) not in used]
-        question = Question(target, time, self.every, self.domains, levels, task, conventions)
-        understanding = understand(frame.assign(**{target: y}), question)
+        options = TableOptions(target, time, self.every, self.domains, levels, task, conventions)
+        loaded = load_table(frame.assign(**{target: y}), options)
         entry = one_method(self.method)
         # An estimator is tested by its user, for whatever horizon.
-        self._model = train(understanding, entry, self.settings or {}, self.random_state or 0, self.device, horizon=0)
-        self.warnings_ = understanding.summary.warnings
+        self._model = train(loaded, entry, self.settings or {}, self.random_state or 0, self.device, horizon=0)
+        self.warnings_ = loaded.summary.warnings
         self.warnings_ += [
             f"{name!r} is in the index of X, and no input; use reset_index() for that" for name in levels
         ]
         return self
 
-    def _scores(self, X: Any) -> pd.DataFrame:
+    def _scores(self, X: Any) -> np.ndarray:
         check_is_fitted(self, "warnings_")
-        table = read_new_rows(self._model, self._frame(X, reset=False), Conventions())
-        result = score(self._model, table)
-        if (timeless := result["prediction"].isna().to_numpy()).any():
+        table, predictions = score_table(self._model, self._frame(X, reset=False), Conventions())
+        if (timeless := predictions.timeless).any():
             raise TdgError(f"row {table.cells.index[timeless][0]} of X has no time; fill it in, or leave the row out")
         for message in table.warnings:
             warnings.warn(message, stacklevel=3)
-        return result
+        return predictions.outputs
 
     def _frame(self, X: Any, *, reset: bool) -> pd.DataFrame:
         if hasattr(X, "__arrow_c_stream__") and hasattr(X, "columns"):
@@ -128,8 +129,9 @@ class TemporalClassifier(ClassifierMixin, _TemporalEstimator):
 
     def predict_proba(self, X: Any) -> np.ndarray:
         scores = self._scores(X)
-        columns = [f"probability_{index}" for index in range(len(self.classes_))]
-        return scores.reindex(columns=columns, fill_value=0.0).to_numpy(float, copy=True)
+        probabilities = np.zeros((len(scores), len(self.classes_)))  # a class may have had no row with a time
+        probabilities[:, list(self._model.classes)] = scores
+        return probabilities
 
     def predict(self, X: Any) -> np.ndarray:
         probabilities = self.predict_proba(X)
@@ -143,4 +145,4 @@ class TemporalRegressor(RegressorMixin, _TemporalEstimator):
         return self._fit(X, check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=float), "regression")
 
     def predict(self, X: Any) -> np.ndarray:
-        return self._scores(X)["prediction"].to_numpy(float, copy=True)
+        return self._scores(X)[:, 0]

@@ -20,6 +20,15 @@ def private_cache():
         yield
 
 
+@pytest.fixture(autouse=True)
+def flags():
+    """Messages name options as the command line does."""
+    from tdgbench.options import spelled_as_flags
+
+    with spelled_as_flags():
+        yield
+
+
 class InlinePool:
     def __init__(self, jobs, time_limit):
         pass
@@ -45,7 +54,7 @@ class InlinePool:
 def quick(monkeypatch):
     """Runs with no worker process and no drawing, which are most of a small one's cost."""
     monkeypatch.setattr("tdgbench.experiments.runner.LocalPool", InlinePool)
-    monkeypatch.setattr("tdgbench.reports.drawing.draw", lambda figure: {"png": b""})
+    monkeypatch.setattr("tdgbench.reports.render.images.draw", lambda figure: {"png": b""})
 
 
 @pytest.fixture
@@ -60,5 +69,5 @@ def canvases(monkeypatch):
         figure.draw(filled[figure.name])
         return {"png": b""}
 
-    monkeypatch.setattr("tdgbench.reports.drawing.draw", fill)
+    monkeypatch.setattr("tdgbench.reports.render.images.draw", fill)
     return filled

@@ -22,3 +22,32 @@ def test_files_of_format_2_give_what_they_gave(tmp_path, quick):
     assert read_tuned(tmp_path / "runs/tuned/trend.json")["drifting-slope"].metric == "mae"
     expected = pd.read_csv(tmp_path / "predicted.csv").prediction.tolist()
     assert tdgbench.predict(tmp_path / "model.tdg", tmp_path / "new.csv").prediction.tolist() == pytest.approx(expected)
+
+
+@pytest.fixture
+def release(tmp_path, monkeypatch):
+    """What 0c6baad wrote itself; fixtures/write_release_2.py made it."""
+    shutil.unpack_archive(Path(__file__).with_name("fixtures") / "release-2.zip", tmp_path)
+    monkeypatch.chdir(tmp_path)
+
+
+def test_models_of_format_2_predict_what_they_did_and_survive_being_saved_again(release):
+    expected = pd.read_csv("predicted.csv", index_col=["model", "row"])
+    names = expected.index.unique("model")
+    assert len(names) == 15
+    for name in names:
+        tdgbench.load_model(f"models/{name}").save("again.tdg")
+        own = expected.loc[name].dropna(axis=1)
+        for path in (f"models/{name}", "again.tdg"):
+            found = tdgbench.predict(path, "new.csv", interval=0.9 if "lower" in own else None)
+            assert found[list(own)].to_numpy() == pytest.approx(own.to_numpy(), rel=1e-4, abs=1e-5), name
+
+
+def test_a_backtest_of_that_release_gives_the_advice_and_the_commands_that_it_gave(release, quick):
+    def advice(report):
+        return " ".join(report.partition("predictions.csv")[0].split())
+
+    assert (
+        "--na-values -200 --method recent-trees --set trees=30 --set row_times=true" in Path("advice.txt").read_text()
+    )
+    assert advice(str(tdgbench.report("backtest"))) == advice(Path("advice.txt").read_text())

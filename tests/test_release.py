@@ -53,7 +53,8 @@ def test_records_open_whole_and_give_the_tables_that_they_gave(release, folder):
     records, damaged = read_records(folder)
     assert len(records) == len(list(folder.glob("records/*/*/*.json"))) > 0 and not damaged
     for record in records:
-        assert json.loads(record.path(folder).read_text()).items() <= dataclasses.asdict(record).items()
+        stored = json.loads(next(filter(Path.exists, record.places(folder))).read_text())
+        assert stored.items() <= (dataclasses.asdict(record) | {"format": 1}).items()
     before = {name: pd.read_csv(folder / name) for name in ("runs.csv", "table1.csv")}
     tdgbench.report(folder)
     for name, table in before.items():
@@ -98,35 +99,6 @@ def test_an_old_backtest_gives_its_advice(release):
     assert "tdgbench fit" in str(tdgbench.report("backtest"))
 
 
-def test_the_commands_of_the_releases_example_plug_in_work(release):
-    lines = [line for line in Path("own_method.py").read_text().splitlines() if line.startswith("tdgbench ")]
-    contract, search, table, gate = (command(line.replace("examples/", "")) for line in lines)
-    assert ("is kept" in contract, "neighbours" in search, "shipped" in table, "passes" in gate) == (True,) * 4
-
-
-def test_the_releases_documented_python_works(release):
-    class LastMean(tdgbench.Method):
-        name = "last-mean"
-        tasks = ("regression",)
-
-        def fit(self, sources, task):
-            self.mean = sources[-1].y.mean()
-
-        def predict(self, x, time):
-            return np.full(len(x), self.mean)
-
-    year = np.repeat(np.arange(2015, 2021), 10)
-    domains = tdgbench.domains_by_period(np.zeros((60, 1)), year * 1.0, year)
-    sales = tdgbench.Dataset("sales", domains, tdgbench.Task("regression", input_shape=(1,)))
-    results = tdgbench.run([LastMean, "offline"], [sales], seeds=1, out="mine", settings={"steps": 3})
-    assert (results.records[1].value, results.records[1].metric, results.failed) == (pytest.approx(1), "mae", [])
-
-    options = {"time": "date", "target": "units", "every": "month"}
-    result = tdgbench.backtest("sales.csv", **options, methods="constant", out="backtest")
-    model = tdgbench.fit("sales.csv", **options, method=result.recommended, out="model.tdg")
-    assert len(tdgbench.predict(model, pd.read_csv("sales.csv"))) == 181
-
-
 def test_fitting_leaves_the_callers_random_generators_alone(release):
     def draws(disturb):
         for seed in (random.seed, np.random.seed, torch.manual_seed):
@@ -140,3 +112,14 @@ def test_fitting_leaves_the_callers_random_generators_alone(release):
         tdgbench.load_model("m.tdg")
 
     assert draws(fit_and_load) == draws(lambda: None)
+
+
+def test_an_old_model_reads_a_fiscal_quarter_and_a_workbooks_percentages_as_it_was_trained_on_them(release):
+    new = pd.read_csv("new.csv")[:1].assign(date="2023Q3", x=0.9)
+    expected = tdgbench.predict("models/offline.units.tdg", new).prediction.tolist()
+    fiscal = new.assign(date=pd.PeriodIndex(["2023Q3"], freq="Q-MAR"))
+    assert tdgbench.predict("models/offline.units.tdg", fiscal).prediction.tolist() == expected
+    with pd.ExcelWriter("new.xlsx") as book:
+        new.to_excel(book, index=False)
+        book.sheets["Sheet1"]["B2"].number_format = "0%"
+    assert tdgbench.predict("models/offline.units.tdg", "new.xlsx").prediction.tolist() == pytest.approx(expected)

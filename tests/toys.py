@@ -8,6 +8,8 @@ import numpy as np
 
 from tdgbench import Backbone, Dataset, Domain, Task
 from tdgbench.core.fitting import fit_method
+from tdgbench.features.plan import fitters_for
+from tdgbench.forecasting.splits import split_at
 
 SMALL = Backbone(hidden=(16, 16))
 TWO_CLASSES = Task("classification", (2,), (0, 1), SMALL)
@@ -47,6 +49,10 @@ def swinging_line(periods, length, rows=150, seed=0):
     inputs = rng.normal(size=(periods, rows, 2)).astype(np.float32)
     slopes = np.cos(2 * np.pi * np.arange(periods) / length)
     return [Domain(x, slopes[k] * x[:, 0] + 0.1 * rng.normal(size=rows), float(k)) for k, x in enumerate(inputs)]
+
+
+def make_split(dataset, origin, targets, encoding="numbers"):
+    return split_at(origin, targets, dataset.domains, dataset.raw_task, fitters_for(dataset, encoding))
 
 
 def harnessed(method, sources, task, seed=0, **settings):

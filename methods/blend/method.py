@@ -1,13 +1,14 @@
 """Blend from top to bottom. Four unlike experts predict, and a backtest inside the sources decides their weights."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import ClassVar
 
 import numpy as np
 import torch
 
-from tdgbench import Config, Domain, Method, State, Task, around, choice, derived_seed, log_range, setting
+from tdgbench import Config, Domain, Method, State, Task, around, choice, derived_seed, log_range, setting, walk_forward
 
 from .._history import History
 from .._parts import joined, part
@@ -56,11 +57,19 @@ class Blend(Method):
         self.trees = self.grown_trees(sources, self.config.trees)
         self.networks = self.untrained_networks(rows)
         steps = round(self.config.steps * min(max(len(rows) / USUAL_ROWS, 1) ** 0.5, MOST_GROWTH))
-        ends, trials = np.cumsum([len(domain.y) for domain in sources]), []
-        for seen in range(first := max(1, len(sources) - self.config.folds), len(sources) + 1):
-            self.networks.learn(rows[: ends[seen - 1]], steps if seen == first else 1 + steps // 3, 1 + steps // 4)
-            if seen < len(sources):
-                trials.append(self.trial(sources[:seen], sources[seen]))
+        first = max(1, len(sources) - self.config.folds)
+
+        def catch_up(seen: Sequence[Domain]) -> None:
+            known = rows[: sum(len(domain.y) for domain in seen)]
+            self.networks.learn(known, steps if len(seen) == first else 1 + steps // 3, 1 + steps // 4)
+
+        def learn(past: Sequence[Domain], _: Task) -> Callable[[Domain], np.ndarray]:
+            catch_up(past)
+            return partial(self.trial_answers, self.trial_trees(past))
+
+        walk = walk_forward(sources, task, learn, range(first, len(sources)))
+        trials = [Trial(answers, self._tested(sources[forecast.target]).y) for forecast, answers in walk]
+        catch_up(sources)
         self.weights = self.weights_from(trials)
         recent = rows.recent(self.trees[0].config.half_life)
         self.factors = class_factors(recent.y, task, recent.weights)
@@ -109,13 +118,14 @@ class Blend(Method):
         by_networks = self.networks.predict(flattened(x), self.position(times))
         return np.array([*(expert.predict(x, times) for expert in trees), *by_networks])
 
-    def trial(self, past: Sequence[Domain], tested: Domain) -> Trial:
-        """The trees of a trial are a cheaper likeness of the final ones."""
+    def trial_trees(self, past: Sequence[Domain]) -> TreeExperts:
+        """A cheaper likeness of the final ones."""
         share = TRIAL_ROWS / sum(len(domain.y) for domain in past)
-        trees = self.grown_trees([self._sample(domain, share) for domain in past], 1 + self.config.trees // 3)
-        tested = self._sample(tested, TESTED_ROWS / len(tested.y))
-        times = np.full(len(tested.y), tested.time) if tested.times is None else tested.times
-        return Trial(self.answers(trees, tested.x, times), tested.y)
+        return self.grown_trees([self._sample(domain, share) for domain in past], 1 + self.config.trees // 3)
+
+    def trial_answers(self, trees: TreeExperts, rows: Domain) -> np.ndarray:
+        rows = self._tested(rows)
+        return self.answers(trees, rows.x, rows.row_times)
 
     def weights_from(self, trials: Sequence[Trial]) -> np.ndarray:
         return trust(trials, len(EXPERTS), self.task, self.config.caution)
@@ -137,6 +147,9 @@ class Blend(Method):
 
     def _mixed(self, answers: np.ndarray) -> np.ndarray:
         return tilted(np.tensordot(self.weights, answers, 1), self.factors)
+
+    def _tested(self, domain: Domain) -> Domain:
+        return self._sample(domain, TESTED_ROWS / len(domain.y))
 
     def _sample(self, domain: Domain, share: float) -> Domain:
         order = np.random.default_rng(derived_seed(self.seed, "sample")).permutation(len(domain.y))

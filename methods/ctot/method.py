@@ -67,7 +67,7 @@ class Ctot(NetworkMethod):
         if config.read_out == "real-rows":
             points = self.network.real_points
         else:
-            points = self.virtual_points(time if config.read_out == "extrapolation" else self.times[-1])
+            points = self.virtual_points(time if config.read_out == "extrapolation" else self.source_times[-1])
         readout = self.readout(points)
         return lambda x: readout(backbone.features(x))
 
@@ -119,7 +119,7 @@ class Ctot(NetworkMethod):
 
         given = [tensor.cpu().numpy() for tensor in vars(trajectories).values()]
         terms = interpolation and (interpolation.weight, interpolation.position, weights_of(self.network.backbone))
-        inputs = (config, weights_of(dynamics), self.times, given, terms, self.label_loss)
+        inputs = (config, weights_of(dynamics), self.source_times, given, terms, self.label_loss)
         load_weights(dynamics, self.cached("dynamics", inputs, compute))
 
     @torch.no_grad()
@@ -168,9 +168,9 @@ class Ctot(NetworkMethod):
     # Bookkeeping
 
     def build(self) -> CtotNetwork:
-        backbone = MultiHead(self.task, len(self.times))
+        backbone = MultiHead(self.task, len(self.source_times))
         size = backbone.extractor.width + (not self.task.is_classification)
-        dynamics = self.build_dynamics(size, [self.clock(time) for time in self.times[-self.window :]])
+        dynamics = self.build_dynamics(size, [self.clock(time) for time in self.source_times[-self.window :]])
         real_shape = (self.virtual_count if self.config.read_out == "real-rows" else 0, size)
         return CtotNetwork(backbone, dynamics, self.task.outputs, real_shape)
 
@@ -183,12 +183,12 @@ class Ctot(NetworkMethod):
         in_plane = way_back(x, self.network.backbone.features(self.tensor(x)))
         rows = [Rows(self.tensor(domain.x), self.tensor(domain.y, torch.int64)) for domain in sources]
         trajectories = self.mine_trajectories(self.encode_samples(rows), [len(r) for r in rows[-self.window :]])
-        times = [self.clock(moment) for moment in [*self.times, time]]
+        times = [self.clock(moment) for moment in [*self.source_times, time]]
         return plane_pictures(dynamics, trajectories, times, in_plane, self.generator)
 
     def clock(self, time: float) -> float:
         """`time` on the dynamics' scale: 0 one mean gap before the window, and 1 one mean gap after it."""
-        first, last = self.position(self.times[-self.window]), self.position(self.times[-1])
+        first, last = self.position(self.source_times[-self.window]), self.position(self.source_times[-1])
         gap = (last - first) / (self.window - 1) if self.window > 1 else 1.0
         return (1 + (self.position(time) - first) / gap) / (self.window + 1)
 
@@ -207,7 +207,7 @@ class Ctot(NetworkMethod):
 
     @property
     def window(self) -> int:
-        return min(self.config.window or len(self.times), len(self.times))
+        return min(self.config.window or len(self.source_times), len(self.source_times))
 
     @property
     def virtual_count(self) -> int:

@@ -110,7 +110,7 @@ class CtotPlus(NetworkMethod):
             network.trust.copy_(self.tensor(self.choose_trust(np.hstack(errors))))
 
     def predictor_at(self, time: float) -> Callable[[Tensor], Tensor]:
-        experts = self.experts_after(self.position(time) - self.position(self.times[-1]))
+        experts = self.experts_after(self.position(time) - self.position(self.source_times[-1]))
 
         def outputs(x: Tensor) -> Tensor:
             mixed = torch.einsum("e,erk->rk", self.network.trust, experts(x))
@@ -225,4 +225,4 @@ class CtotPlus(NetworkMethod):
 
     def gap(self, source: int) -> float:
         """The mean gaps between `source` and the one before it."""
-        return self.position(self.times[source]) - self.position(self.times[source - 1])
+        return self.position(self.source_times[source]) - self.position(self.source_times[source - 1])

@@ -20,6 +20,8 @@ CHUNK_CELLS = 10**6
 # A column's scale sets its penalty: levels are nearly free, and trends in the effects must earn their place.
 LEVEL_SCALE, WAVE_SCALE, TREND_SCALE = 3.0, 10.0, 0.3
 RIDGE = 10.0
+# An effect of this many deviations, from rows so few that the penalty takes over a twentieth of it, is set free.
+LARGE_EFFECT, FEW_ROWS, FREE_SCALE = 1.5, 20 * RIDGE, 30.0
 ABSENT = -10.0  # the logit of a class that the rows lack
 
 
@@ -43,6 +45,9 @@ class Linear:
         ]
         design = sparse.hstack([*blocks, *(matrix * carrier[:, None] for carrier in carriers.T)], format="csr")
         weights, intercept = _regression(design, rows, task)
+        if not task.is_classification:
+            plain = sum(block.shape[1] for block in blocks) + np.arange(matrix.shape[1])
+            weights, intercept = _relaxed(design, plain, weights, intercept, rows, task)
         levels, swings, effects = np.split(weights, np.cumsum([block.shape[1] for block in blocks]))
         levels = LEVEL_SCALE * levels + intercept
         effects = effects.reshape(carriers.shape[1], matrix.shape[1], -1)
@@ -69,6 +74,19 @@ def _carriers(periods: np.ndarray, clock: np.ndarray) -> np.ndarray:
     now, half_life, cycle = clock
     trend = TREND_SCALE * damped(periods - now) / half_life
     return np.column_stack([np.ones(len(periods)), trend, waves(periods, cycle)])
+
+
+def _relaxed(
+    design: sparse.csr_array, plain: np.ndarray, weights: np.ndarray, intercept: np.ndarray, rows: History, task: Task
+) -> tuple[np.ndarray, np.ndarray]:
+    """An adaptive ridge on the `plain` columns, for the one large customer or the rare sale. A leaf needs more rows."""
+    own, scales = design[:, plain], np.ones(design.shape[1])
+    large = np.abs(weights[plain, 0]) * abs(own).max(axis=0).toarray().ravel() > LARGE_EFFECT
+    scales[plain[large & (rows.weights @ own.power(2) < FEW_ROWS)]] = FREE_SCALE
+    if (scales == 1).all():
+        return weights, intercept
+    weights, intercept = _regression(sparse.csr_array(design * scales), rows, task)
+    return weights * scales[:, None], intercept
 
 
 def _regression(design: sparse.csr_array, rows: History, task: Task) -> tuple[np.ndarray, np.ndarray]:

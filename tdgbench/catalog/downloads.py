@@ -3,7 +3,6 @@
 import hashlib
 import io
 import os
-import time
 import zipfile
 import zlib
 from dataclasses import dataclass
@@ -13,15 +12,16 @@ from typing import TYPE_CHECKING
 import unlzw3
 
 from tdgbench.console import say, warn
+from tdgbench.disk import cache_folder, write_atomically
 from tdgbench.errors import DataUnavailable, TdgError
-from tdgbench.storage import cache_folder, write_atomically
 
 if TYPE_CHECKING:
     import requests
 
 TIMEOUT_SECONDS = (4, 30)  # to connect, and between two pieces of an answer
-PAUSES_SECONDS = (0, 1, 3)  # before each round of attempts
-PASSING_STATUSES = (408, 429, 500, 502, 503, 504)
+ATTEMPTS = 3
+BACKOFF_SECONDS = 1.0
+BUSY = (408, 429, 500, 502, 503, 504)  # statuses that may pass
 
 
 @dataclass(frozen=True)
@@ -78,29 +78,37 @@ def _matches(file: DataFile, content: bytes) -> bool:
 
 
 def _download(file: DataFile) -> bytes:
-    """Tries each mirror in turn, and again those whose failure may pass."""
+    """Tries each mirror in turn. urllib3 waits for a busy server; an answer that was cut or damaged is asked again."""
     import requests
-    from urllib3.exceptions import MaxRetryError
+    from urllib3.util import Retry
 
-    failures: dict[str, str] = {}
-    urls = list(file.urls)
-    for pause in PAUSES_SECONDS:
-        time.sleep(pause if urls else 0)
-        for url in list(urls):
-            try:
-                answer = requests.get(url, timeout=TIMEOUT_SECONDS)
-            except requests.RequestException as error:
-                unreachable = bool(error.args) and isinstance(error.args[0], MaxRetryError)
-                fault = "could not be reached" if unreachable else "was cut off"
-                failures[url], may_pass = f"{fault} ({type(error).__name__})", not unreachable
-            else:
-                content = _unpack(answer.content, file.member) if answer.ok else None
-                if content is not None and _matches(file, content):
+    patience = Retry(
+        ATTEMPTS - 1,
+        connect=0,
+        backoff_factor=BACKOFF_SECONDS,
+        status_forcelist=BUSY,
+        raise_on_status=False,
+    )
+    failures = {}
+    with requests.Session() as session:
+        for scheme in ("http://", "https://"):
+            session.mount(scheme, requests.adapters.HTTPAdapter(max_retries=patience))
+        for url in file.urls:
+            for _ in range(ATTEMPTS):
+                try:
+                    answer = session.get(url, timeout=TIMEOUT_SECONDS)
+                except requests.exceptions.ChunkedEncodingError:
+                    failures[url] = "was cut off"
+                    continue
+                except requests.RequestException as error:
+                    failures[url] = f"could not be reached ({type(error).__name__})"
+                    break
+                if answer.ok and (content := _unpack(answer.content, file.member)) and _matches(file, content):
                     say(f"downloaded {file.path}")
                     return content
-                failures[url], may_pass = _fault(answer), answer.ok or answer.status_code in PASSING_STATUSES
-            if not may_pass:
-                urls.remove(url)
+                failures[url] = _fault(answer)
+                if not answer.ok:
+                    break
     causes = "; ".join(f"{url} {fault}" for url, fault in failures.items())
     raise DataUnavailable(f"the download of {file.path} failed: {causes}" if causes else "no download is known")
 

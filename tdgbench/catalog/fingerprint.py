@@ -6,52 +6,62 @@ records list their versions.
 """
 
 import ast
+import dis
 import functools
-import importlib.util
-import inspect
 import sys
 import types
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
+from tdgbench.catalog.imports import files_reached, imported_names, located
 from tdgbench.catalog.locations import HARNESS, is_library
-from tdgbench.storage import digest
+from tdgbench.hashing import digest
+
+DECIDING = ("core", "features", "forecasting")
 
 
 def fingerprint(definition: object) -> str:
     """The fingerprint of a class, with its bases, of a function, or of a torch module with its weights."""
-    return _fingerprint(definition, set())
+    return _fingerprint(definition)[0]
 
 
 def method_fingerprint(method: type) -> str:
-    """With the harness's `core`, and its `nn` if the method uses that."""
-    files: set[Path] = set()
-    own = _fingerprint(method, files)
-    used = [part.__module__ for part in method.__mro__] + [name for f in files for name in _imported_names(f, "")]
-    neural = any(f"{name}.".startswith("tdgbench.nn.") for name in used)
-    folders = ["core", "nn"] if neural else ["core"]
+    """With the layers of the harness that decide a prediction, and its `nn` if the method uses that."""
+    own, files = _fingerprint(method)
+    used = [part.__module__ for part in method.__mro__] + [name for file in files for name in imported_names(file)]
+    folders = [*DECIDING, *["nn"] * any(f"{name}.".startswith("tdgbench.nn.") for name in used)]
     return digest(own, [_normalised(path) for folder in folders for path in sorted((HARNESS / folder).glob("*.py"))])
 
 
-def _fingerprint(definition: object, files: set[Path]) -> str:
-    live = []
+@dataclass
+class _Seen:
+    """What describing live objects has come across."""
+
+    objects: set[int] = field(default_factory=set)
+    modules: set[str] = field(default_factory=set)
+
+
+def _fingerprint(definition: object) -> tuple[str, set[Path]]:
+    live, roots, seen = [], [], _Seen()
     if isinstance(definition, functools.partial):
-        live.append(_describe([definition.args, definition.keywords], set()))
+        live.append(_describe([definition.args, definition.keywords], seen))
         definition = definition.func
     if not isinstance(definition, type) and hasattr(definition, "state_dict"):
         live.append([repr(definition), [weights.cpu().numpy() for weights in definition.state_dict().values()]])
         definition = type(definition)
     for part in definition.__mro__[:-1] if isinstance(definition, type) else [definition]:
-        module = sys.modules.get(getattr(part, "__module__", ""))
-        path = _source_file(module)
+        path = _source_file(sys.modules.get(getattr(part, "__module__", "")))
         is_own = part.__module__.partition(".")[0] not in (*sys.stdlib_module_names, "torch")
-        if module and path and _is_followed(path, is_own):
-            _collect(module, path, files)
+        if path and _is_followed(path, is_own):
+            roots.append((part.__module__, path))
         if path is None or not _is_importable(part):
-            live.append(_describe(part, set()))
-    return digest(sorted(map(_normalised, files)), live)
+            live.append(_describe(part, seen))
+    roots += [found for name in seen.modules for found in located(name) if _is_followed(found[1], False)]
+    files = files_reached(roots, _is_followed)
+    return digest(sorted(map(_normalised, files)), live), files
 
 
 def _source_file(module: types.ModuleType | None) -> Path | None:
@@ -71,37 +81,16 @@ def _is_importable(part: object) -> bool:
     return module.__name__ != "__main__" and getattr(module, getattr(part, "__qualname__", ""), None) is part
 
 
-def _collect(module: types.ModuleType, path: Path, files: set[Path]) -> None:
-    if path in files:
-        return
-    files.add(path)
-    package = module.__name__.partition(".")[0]
-    for name in [module.__package__ or "", *_imported_names(path, module.__package__ or "")]:
-        imported = sys.modules.get(name)
-        if imported and (source := _source_file(imported)):
-            if _is_followed(source, name.partition(".")[0] == package):
-                _collect(imported, source, files)
-        elif (sibling := path.parent / f"{name.rpartition('.')[2]}.py").is_file():  # imported inside a function
-            files.add(sibling)
-
-
-def _imported_names(path: Path, package: str) -> Iterator[str]:
-    for node in ast.walk(ast.parse(path.read_bytes())):
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom) and (package or not node.level):
-            base = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
-            yield base
-            yield from (f"{base}.{alias.name}" for alias in node.names)
-
-
 def _normalised(path: Path) -> str:
     return _without_prose(path.read_bytes())
 
 
 @functools.cache
 def _without_prose(source: bytes) -> str:
-    tree = ast.parse(source)
+    try:
+        tree = ast.parse(source)
+    except SyntaxError:  # importing it reports that, with the line
+        return source.hex()
     for node in ast.walk(tree):
         if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef) and ast.get_docstring(node) is not None:
             node.body = node.body[1:] or [ast.Pass()]
@@ -120,18 +109,24 @@ def _outline(node: object) -> object:
     return [_outline(item) for item in node] if isinstance(node, list) else node
 
 
-def _describe(value: object, seen: set[int]) -> object:
+def _describe(value: object, seen: _Seen) -> object:
     """What a definition made at run time (in a notebook, or by a function) consists of, read from the live objects."""
     if isinstance(value, staticmethod | classmethod):
         return _describe(value.__func__, seen)
     if isinstance(value, property):
         return _describe(value.fget, seen)
+    if isinstance(value, types.ModuleType):
+        if not (file := _source_file(value)) or _is_followed(file, False):  # with its parts, as in lib.net.level()
+            seen.modules.update(name for name in list(sys.modules) if f"{name}.".startswith(f"{value.__name__}."))
+        return value.__name__
     if isinstance(value, types.CodeType):
+        seen.modules.update(_imports_in(value))
         return [value.co_code.hex(), value.co_names, [_describe(constant, seen) for constant in value.co_consts]]
     if isinstance(value, type | types.FunctionType):
-        if id(value) in seen or (_source_file(sys.modules.get(value.__module__)) and _is_importable(value)):
+        seen.modules.add(value.__module__)
+        if id(value) in seen.objects or (_source_file(sys.modules.get(value.__module__)) and _is_importable(value)):
             return f"{value.__module__}.{value.__qualname__}"
-        seen.add(id(value))
+        seen.objects.add(id(value))
         return [_describe(member, seen) for member in _members(value)]
     if isinstance(value, list | tuple):
         return [_describe(item, seen) for item in value]
@@ -141,6 +136,7 @@ def _describe(value: object, seen: set[int]) -> object:
         return sorted(map(repr, value))
     if hasattr(value, "get_params"):  # a scikit-learn estimator, whose repr is abridged
         return _describe([type(value), value.get_params(deep=False)], seen)
+    seen.modules.add(type(value).__module__)
     return value if isinstance(value, np.ndarray) else repr(value)
 
 
@@ -150,7 +146,16 @@ def _members(value: type | types.FunctionType) -> Iterable[object]:
         return [item for item in written.items() if item[0] in ("__init__", "__call__") or item[0][:2] != "__"]
     used = [(name, value.__globals__[name]) for name in _global_names(value.__code__) if name in value.__globals__]
     captured = [cell.cell_contents for cell in value.__closure__ or ()]
-    return [value.__code__, value.__defaults__, captured, [item for item in used if not inspect.ismodule(item[1])]]
+    return [value.__code__, value.__defaults__, captured, used]
+
+
+def _imports_in(code: types.CodeType) -> Iterator[str]:
+    module = ""
+    for instruction in dis.get_instructions(code):
+        if instruction.opname == "IMPORT_NAME":
+            yield (module := instruction.argval)
+        elif instruction.opname == "IMPORT_FROM":
+            yield f"{module}.{instruction.argval}"
 
 
 def _global_names(code: types.CodeType) -> list[str]:

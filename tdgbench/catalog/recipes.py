@@ -1,18 +1,24 @@
 """Recipes: data sets that are described up front and built only when a run needs their rows."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from tdgbench.catalog.downloads import DataFile, download_folder, is_present, locate, user_folder
 from tdgbench.catalog.fingerprint import fingerprint
+from tdgbench.core.columns import Column
 from tdgbench.core.data import Dataset, Domain, Scaling, Task, require_plain_name
+from tdgbench.core.periods import Periods
 from tdgbench.core.protocols import Forecast, Protocol
-from tdgbench.errors import DataUnavailable, TdgError
-from tdgbench.storage import digest
+from tdgbench.errors import DataUnavailable, TdgError, unknown
+from tdgbench.hashing import digest
 
+PAPER = "paper"  # the suite of the standard data sets
 LAST = 1000  # the place in tables of what names none
+_DECIDING = ("scaling", "categorical", "columns", "periods", "calendar")
+_SHARED = (*_DECIDING, "label", "unit")  # the fields that a recipe and its data set have in common
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,9 +39,16 @@ class Recipe:
     group: str = ""  # a word that selects several data sets at once, such as "drift"
     drift: str = ""  # its chief kind of drift, by which the drift suite's report sums up
     most_folds: int | None = None  # the most periods that a protocol tests, where there are few to learn from
+    # For each suite that it is in: how many of the last periods give the final figures. With none, the last one does.
+    final_periods: Mapping[str, int] = field(default_factory=dict)
+    columns: tuple[Column, ...] = ()  # these three as in a `Dataset`
+    periods: Periods | None = None
+    calendar: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         require_plain_name("data set", self.name)
+        if not all(0 < count < self.domain_count for count in self.final_periods.values()):
+            raise TdgError(f"data set {self.name!r}: a suite has 1 to {self.domain_count - 1} final periods")
 
     @property
     def is_present(self) -> bool:
@@ -44,15 +57,23 @@ class Recipe:
     @cached_property
     def identity(self) -> str:
         """Changes whenever the rows may have, and is known without loading them."""
-        return digest(self._rows_identity(), self.task, self.backbone_code, self.scaling, self.categorical)
+        return digest(self._rows_identity(), self.task, self.backbone_code, *map(self._shared().get, _DECIDING))
 
     @cached_property
     def backbone_code(self) -> str:
         return "" if (module := self.task.backbone.module) is None else fingerprint(module)
 
+    def final_count(self, suite: str | None = None) -> int:
+        """How many of the last periods are final in `suite`; without one, the most that any suite has."""
+        if suite is None:
+            return max(self.final_periods.values(), default=1)
+        if suite not in self.final_periods:
+            raise unknown(f"suite of {self.name}", suite, self.final_periods)
+        return self.final_periods[suite]
+
     def forecasts(self, protocol: Protocol) -> list[Forecast]:
         capped = replace(protocol, folds=min(protocol.folds, self.most_folds or protocol.folds))
-        return capped.forecasts(self.name, self.domain_count)
+        return capped.forecasts(self.name, self.domain_count, self.final_count())
 
     def paths(self) -> list[Path]:
         """The verified files, downloaded if need be."""
@@ -67,7 +88,10 @@ class Recipe:
         domains = tuple(self.build(*self.paths()))
         if len(domains) != self.domain_count:
             raise TdgError(f"data set {self.name!r} declares {self.domain_count} domains but has {len(domains)}")
-        return Dataset(self.name, domains, self.task, self.scaling, self.categorical, self.label, self.unit)
+        return Dataset(self.name, domains, self.task, **self._shared())
+
+    def _shared(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in _SHARED}
 
     def _rows_identity(self) -> object:
         return [file.sha256 for file in self.files], fingerprint(self.build)
@@ -79,8 +103,9 @@ class LoadedRecipe(Recipe):
     dataset: Dataset
 
     def __init__(self, data: Dataset) -> None:
-        super().__init__(data.name, data.task, len(data.domains), lambda: data.domains, (), data.scaling, data.label)
-        vars(self).update(dataset=data, unit=data.unit, categorical=data.categorical)
+        shared = {name: getattr(data, name) for name in _SHARED}
+        super().__init__(data.name, data.task, len(data.domains), lambda: data.domains, **shared)
+        vars(self).update(dataset=data)
 
     def _rows_identity(self) -> object:
         return list(self.dataset.domains)

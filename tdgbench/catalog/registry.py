@@ -13,17 +13,18 @@ from types import ModuleType
 from typing import Any, TypeVar
 
 from tdgbench.catalog.entries import MethodEntry, describe_method
+from tdgbench.catalog.fingerprint import DECIDING
 from tdgbench.catalog.locations import HARNESS
-from tdgbench.catalog.plugins import Plugin, blaming
+from tdgbench.catalog.plugins import blaming, read_plugins
 from tdgbench.catalog.recipes import LoadedRecipe, Recipe
 from tdgbench.core.data import Dataset, Kind
 from tdgbench.core.method import Method
+from tdgbench.disk import cache_folder, write_json
 from tdgbench.errors import TdgError, unknown
+from tdgbench.hashing import digest
 from tdgbench.metrics import METRICS, Metric
-from tdgbench.storage import cache_folder, digest, write_json
 
 ENTRY_POINT_GROUPS = ("tdgbench.methods", "tdgbench.datasets", "tdgbench.metrics")
-DEFAULT_METHODS = "baselines,ctot"
 
 MethodLike = str | type[Method]
 DatasetLike = str | Dataset | Recipe
@@ -32,6 +33,10 @@ Datasets = DatasetLike | Iterable[DatasetLike]
 Metrics = str | Metric | Iterable[str | Metric]
 Plugins = str | Path | Iterable[str | Path]
 Named = TypeVar("Named", MethodEntry, Recipe)
+
+
+def listed(plugins: Plugins) -> list[str | Path]:
+    return [plugins] if isinstance(plugins, str | Path) else list(plugins)
 
 
 def package_folder(name: str) -> Path:
@@ -51,11 +56,11 @@ class Registry:
                 with blaming(f"the entry point {point.name} = {point.value}"):
                     point.load()
                 self._add(importlib.import_module(point.module), point.attr, module=point.module)
-        for path in [plugins] if isinstance(plugins, str | Path) else plugins:
-            plugin = Plugin.read(path)
+        for plugin in read_plugins(listed(plugins)):
             if not self._add(plugin.load(), plugin=plugin):
                 raise TdgError(
-                    f"the plug-in {path} defines no tdgbench.Method subclass with a name, no data set and no metric"
+                    f"the plug-in {plugin.path} defines no tdgbench.Method subclass with a name, "
+                    "no data set and no metric"
                 )
 
     @property
@@ -67,12 +72,12 @@ class Registry:
         built_in = [recipe for module in _modules("datasets") for recipe in _recipes_in(module)]
         return _by_name("data set", [*built_in, *self._datasets])
 
-    def select_methods(self, wanted: Methods | None) -> list[MethodEntry]:
-        """Methods by name, group, `all` or class. By default: the baselines, CTOT and the user's own."""
+    def select_methods(self, wanted: Methods) -> list[MethodEntry]:
+        """Methods by name, group, `all` or class."""
         known = self.methods
         groups = {entry.group for entry in known.values()} | {"all"}
         chosen = []
-        for item in _items("method", f"{DEFAULT_METHODS}{',own' * ('own' in groups)}" if wanted is None else wanted):
+        for item in _items("method", wanted):
             if inspect.isclass(item) and issubclass(item, Method):
                 chosen.append(describe_method(item))
             elif not isinstance(item, str):
@@ -192,7 +197,7 @@ def _as_recipe(data: Dataset | Recipe) -> Recipe:
 
 def _built_in_methods() -> list[MethodEntry]:
     """Importing the methods loads torch, so their entries are kept in the cache for as long as no source changes."""
-    folders = [package_folder("methods"), HARNESS / "core", HARNESS / "nn", HARNESS / "catalog"]
+    folders = [package_folder("methods"), *(HARNESS / name for name in (*DECIDING, "nn", "catalog"))]
     sources = [(path.name, path.read_bytes().hex()) for folder in folders for path in sorted(folder.rglob("*.py"))]
     path = cache_folder() / "methods" / f"{digest(sources)}.json"
     with contextlib.suppress(OSError, ValueError, KeyError, TypeError):

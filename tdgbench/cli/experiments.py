@@ -8,7 +8,6 @@ import typer
 import tdgbench
 from tdgbench.catalog.inventory import settings_table
 from tdgbench.catalog.registry import Registry
-from tdgbench.catalog.studies import STUDIES
 from tdgbench.cli.options import (
     Assignments,
     DatasetNames,
@@ -30,6 +29,7 @@ from tdgbench.cli.options import (
 from tdgbench.console import say
 from tdgbench.experiments.benchmark import DEFAULT_OUT, Results
 from tdgbench.experiments.tuning import DEFAULT_TRIALS
+from tdgbench.studies import STUDIES
 
 WithReference = Annotated[bool, typer.Option("--with-reference", help="Show the shipped results beside these.")]
 ProtocolName = Annotated[str, typer.Option("--protocol", metavar="NAME", help="paper, validation or rolling.")]
@@ -123,6 +123,7 @@ def tune(
     folds: Folds = None,
     horizon: Horizon = "1",
     shared: Annotated[bool, typer.Option("--shared", help="One set of settings for all the data sets.")] = False,
+    suite: Annotated[str | None, typer.Option(metavar="NAME", help="Keep off this suite's final periods only.")] = None,
     metric: MetricNames = None,
     assignments: Assignments = None,
     plugins: PluginFiles = None,
@@ -141,6 +142,7 @@ def tune(
         folds=folds,
         horizon=horizon,
         shared=shared,
+        suite=suite,
         metric=metric,
         out=out,
         settings=parse_assignments(assignments),
@@ -155,7 +157,8 @@ def tune(
     if tuning.chosen:
         say(f"the settings are in {out / 'tuned'}; `tdgbench run --out {out}` refits with them on all sources")
     if tuning.failed:
-        say(f"no trial succeeded for {', '.join(sorted({f'{r.method} on {r.dataset}' for r in tuning.failed}))}")
+        cells = ", ".join(sorted({f"{record.method} on {record.dataset}" for record in tuning.failed}))
+        say(f"nothing was stored for {cells}: no trial succeeded, or a worker died. The same command resumes")
         raise typer.Exit(1)
 
 

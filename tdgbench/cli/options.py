@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from tdgbench.errors import TdgError
+from tdgbench.options import spelled_as_flags
 
 app = typer.Typer(
     help="Benchmarks for temporal domain generalization: train on past periods, predict a future one.",
@@ -57,11 +58,12 @@ def _show_version(asked: bool) -> None:
 
 @app.callback()
 def _common(
+    context: typer.Context,
     _: Annotated[
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
     ] = False,
 ) -> None:
-    pass
+    context.with_resource(spelled_as_flags())
 
 
 def parse_assignments(assignments: list[str] | None) -> dict[str, str]:

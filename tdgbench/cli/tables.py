@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from tdgbench import tables
+from tdgbench import deploy
 from tdgbench.cli.experiments import finish
 from tdgbench.cli.options import (
     Assignments,
@@ -23,7 +23,7 @@ from tdgbench.cli.options import (
     parse_assignments,
 )
 from tdgbench.console import say
-from tdgbench.tables.backtesting import DEFAULT_FOLDS, DEFAULT_OUT, DEFAULT_SEEDS
+from tdgbench.deploy.backtesting import DEFAULT_FOLDS, DEFAULT_OUT, DEFAULT_SEEDS
 from tdgbench.wording import counted
 
 
@@ -37,6 +37,8 @@ Time = Annotated[str | None, _option("--time", "COL[,COL]", "The columns that ho
 Every = Annotated[str | None, _option("--every", "PERIOD", "day, week, month, quarter or year.")]
 Domains = Annotated[int | None, _option("--domains", "N", "In place of --every: N periods of about equal size.")]
 Drop = Annotated[list[str] | None, _option("--drop", "COL,COL", "Columns that are not inputs.")]
+Categorical = Annotated[list[str] | None, _option("--categorical", "COL,COL", "Columns to read as categories.")]
+Numeric = Annotated[list[str] | None, _option("--numeric", "COL,COL", "Columns to read as quantities.")]
 Task = Annotated[str | None, _option("--task", "TASK", "classification or regression; by default from the target.")]
 NaValues = Annotated[list[str] | None, _option("--na-values", "A,B", "Values that mean missing, such as -200.")]
 Decimal = Annotated[str | None, _option("--decimal", "MARK", "The decimal mark, . or , if 1,234 is ambiguous.")]
@@ -52,6 +54,8 @@ def backtest(
     domains: Domains = None,
     out: Out = DEFAULT_OUT,
     drop: Drop = None,
+    categorical: Categorical = None,
+    numeric: Numeric = None,
     task: Task = None,
     na_values: NaValues = None,
     decimal: Decimal = None,
@@ -69,7 +73,7 @@ def backtest(
     time_limit: TimeLimit = None,
 ) -> None:
     """Compare methods on the last periods of your own table, and recommend one."""
-    results = tables.backtest(
+    results = deploy.backtest(
         file,
         target=target,
         time=time,
@@ -77,6 +81,8 @@ def backtest(
         domains=domains,
         out=out,
         drop=_joined(drop),
+        categorical=_joined(categorical),
+        numeric=_joined(numeric),
         task=task,
         na_values=_joined(na_values),
         decimal=decimal,
@@ -106,6 +112,8 @@ def fit(
     every: Every = None,
     domains: Domains = None,
     drop: Drop = None,
+    categorical: Categorical = None,
+    numeric: Numeric = None,
     task: Task = None,
     na_values: NaValues = None,
     decimal: Decimal = None,
@@ -119,7 +127,7 @@ def fit(
     device: Device = "cpu",
 ) -> None:
     """Train one method on all of your table, and save it."""
-    tables.fit(
+    deploy.fit(
         file,
         target=target,
         method=method,
@@ -128,6 +136,8 @@ def fit(
         domains=domains,
         out=out,
         drop=_joined(drop),
+        categorical=_joined(categorical),
+        numeric=_joined(numeric),
         task=task,
         na_values=_joined(na_values),
         decimal=decimal,
@@ -159,7 +169,7 @@ def predict(
     device: Device = "cpu",
 ) -> None:
     """Score new rows with a saved model, each at its own time."""
-    result = tables.predict(
+    result = deploy.predict(
         model,
         file,
         out=out,

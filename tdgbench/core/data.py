@@ -1,15 +1,18 @@
 """Domains, tasks and data sets."""
 
 import dataclasses
+import math
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any, Literal, Self, get_args
 
 import numpy as np
 
 from tdgbench.console import warn
+from tdgbench.core.columns import Column, numbered_columns
+from tdgbench.core.periods import Periods
 from tdgbench.errors import TdgError, unknown
 
 Kind = Literal["classification", "regression"]
@@ -28,9 +31,23 @@ class Domain:
     y: np.ndarray  # (rows,): values, or indices into the task's classes
     time: float  # in any unit
     times: np.ndarray | None = None  # (rows,): each row's own time, in the same unit
+    ids: np.ndarray | None = None  # (rows,): whole numbers that tell the rows apart, such as a file's lines
+    texts: Mapping[str, np.ndarray] = field(default_factory=dict)  # the columns of text, until a feature encodes them
+    # Of a source as a method gets it: y * scale + shift is in the target's own units. One number, or one for each row.
+    shift: np.ndarray | float = 0.0
+    scale: np.ndarray | float = 1.0
 
     def subset(self, rows: np.ndarray) -> "Domain":
-        return Domain(self.x[rows], self.y[rows], self.time, None if self.times is None else self.times[rows])
+        arrays: dict[str, Any] = {name: a[rows] for name, a in vars(self).items() if isinstance(a, np.ndarray)}
+        return dataclasses.replace(self, **arrays, texts={name: cells[rows] for name, cells in self.texts.items()})
+
+    def unlabelled(self) -> "Domain":
+        return dataclasses.replace(self, y=np.full(len(self.y), np.nan, np.float32))
+
+    @property
+    def row_times(self) -> np.ndarray:
+        """Each row's own time, or else the period's."""
+        return np.full(len(self.x), float(self.time)) if self.times is None else self.times.astype(np.float64)
 
 
 @dataclass(frozen=True)
@@ -58,11 +75,13 @@ class Task:
 
     kind: Kind
     input_shape: tuple[int, ...]
-    classes: tuple[int | str, ...] = ()
+    classes: tuple[Any, ...] = ()
     backbone: Backbone = Backbone()  # or a module's factory, which stands for Backbone((128,), module=factory)
     # The harness fills in the rest.
     categorical: tuple[int, ...] = ()  # under the native encoding: the columns that hold category codes
     scored_by: str = ""  # the metric asked for, if not the usual one
+    columns: tuple[Column, ...] = field(default=(), repr=False)  # of x, flattened
+    periods: Periods | None = None  # how time was cut, where the data set says
 
     def __post_init__(self) -> None:
         if self.kind not in KINDS:
@@ -71,6 +90,8 @@ class Task:
             raise TdgError("a classification task lists its classes, and a regression task has none")
         if not isinstance(self.backbone, Backbone):
             object.__setattr__(self, "backbone", Backbone((128,), module=self.backbone))
+        if len(self.columns) != (count := math.prod(self.input_shape)):
+            object.__setattr__(self, "columns", numbered_columns(count, tuple(self.categorical)))
 
     @property
     def is_classification(self) -> bool:
@@ -85,6 +106,12 @@ class Task:
     def metric(self) -> str:
         """The name of the metric to train for."""
         return self.scored_by or USUAL_METRIC[self.kind]
+
+    def with_columns(self, columns: Sequence[Column]) -> Self:
+        """An image keeps its shape for as long as it keeps its number of columns."""
+        shape = tuple(self.input_shape) if len(columns) == len(self.columns) else (len(columns),)
+        categorical = tuple(index for index, column in enumerate(columns) if column.kind == "category")
+        return dataclasses.replace(self, input_shape=shape, columns=tuple(columns), categorical=categorical)
 
     def for_metric(self, name: str) -> Self:
         return dataclasses.replace(self, scored_by="" if name == USUAL_METRIC[self.kind] else name)
@@ -101,6 +128,10 @@ class Dataset:
     categorical: tuple[int, ...] = ()  # input columns that hold category codes
     label: str = ""  # the spelling in tables, if not the name
     unit: str = ""  # of a regression target
+    # Those of x in its order, and any others: the time, the target, text. By default x0, x1, ...
+    columns: tuple[Column, ...] = field(default=(), repr=False)
+    periods: Periods | None = None  # how time was cut into the domains
+    calendar: tuple[str, ...] = ()  # the inputs that may be made from each row's date, such as "day of week"
 
     def __post_init__(self) -> None:
         require_plain_name("data set", self.name)
@@ -111,16 +142,38 @@ class Dataset:
         if not all(earlier.time < later.time for earlier, later in pairwise(self.domains)):
             raise TdgError(f"data set {self.name!r}: the domains' times must increase")
         shape = tuple(self.task.input_shape)
-        if not set(self.categorical) <= set(range(int(np.prod(shape)))):
+        if not set(self.categorical) <= set(range(math.prod(shape))):
             raise TdgError(f"data set {self.name!r}: categorical must hold positions of input columns, counted from 0")
         for index, domain in enumerate(self.domains):
             if fault := _fault(domain, self.task):
                 raise TdgError(f"data set {self.name!r}, domain {index}: {fault}")
+        object.__setattr__(self, "columns", self._named_columns())
+        object.__setattr__(self, "categorical", self.raw_task.categorical)
+        object.__setattr__(self, "domains", _with_ids(self.domains))
         if self.task.backbone.channels and (len(shape) != 3 or shape[2] <= MOST_COLOURS < shape[0]):
             warn(
                 f"data set {self.name!r}: convolutions read the shape {shape} as (channels, height, width); "
                 "put the channels first, as with np.moveaxis(x, -1, 1)"
             )
+
+    @property
+    def raw_task(self) -> Task:
+        """The task with all that is known of the columns, before any feature is fitted."""
+        inputs = [column for column in self.columns if column.is_in_x]
+        return dataclasses.replace(self.task.with_columns(inputs), periods=self.periods)
+
+    def _named_columns(self) -> tuple[Column, ...]:
+        count = math.prod(self.task.input_shape)
+        if not self.columns:
+            return numbered_columns(count, tuple(self.categorical))
+        places = [place for place, column in enumerate(self.columns) if column.is_in_x]
+        if len(places) != count:
+            raise TdgError(f"data set {self.name!r}: x has {count} columns, but `columns` names {len(places)}")
+        coded = {places[index] for index in self.categorical}
+        return tuple(
+            dataclasses.replace(column, kind="category") if place in coded or column.role == "entity" else column
+            for place, column in enumerate(self.columns)
+        )
 
     def with_backbone(self, backbone: Any, name: str) -> Self:
         """The same rows for another network, under a name of their own so that no table mixes the two."""
@@ -156,6 +209,15 @@ def require_plain_name(kind: str, name: object) -> None:
         raise TdgError(f"{name!r} cannot name a {kind}; use up to 80 letters, digits and the signs . + - _")
 
 
+def _with_ids(domains: Sequence[Domain]) -> list[Domain]:
+    """Rows that have no id are counted from 0, through all the domains."""
+    ends = np.cumsum([len(domain.y) for domain in domains])
+    return [
+        dataclasses.replace(domain, ids=np.arange(end - len(domain.y), end)) if domain.ids is None else domain
+        for domain, end in zip(domains, ends, strict=True)
+    ]
+
+
 def _fault(domain: Domain, task: Task) -> str | None:
     x, y, times = domain.x, domain.y, domain.times
     if not all(map(_holds_numbers, (x, y))):
@@ -170,6 +232,8 @@ def _fault(domain: Domain, task: Task) -> str | None:
         return f"y must hold indices into the task's classes, 0 to {task.outputs - 1}"
     if times is not None and not (_holds_numbers(times) and times.shape == y.shape and np.isfinite(times).all()):
         return "times must be a NumPy array with a finite number for each row"
+    if any(np.shape(cells) != y.shape for cells in (y if domain.ids is None else domain.ids, *domain.texts.values())):
+        return "ids and each column of texts must have one entry for each row"
     return None
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,12 +10,12 @@ from tdgbench.core.data import Domain, Task
 from tdgbench.core.method import Method
 from tdgbench.core.seeding import one_thread, seed_everything
 from tdgbench.errors import TdgError
+from tdgbench.options import option
 
 
 def fit_method(method: Method, sources: Sequence[Domain], task: Task) -> None:
     copies = [
-        Domain(d.x.copy(), d.y.copy(), d.time, row_times(d.x, d.time, d.times) if method.uses_row_times else None)
-        for d in sources
+        replace(d, x=d.x.copy(), y=d.y.copy(), times=d.row_times if method.uses_row_times else None) for d in sources
     ]
     method.source_times = [float(domain.time) for domain in sources]
     with one_thread():
@@ -22,12 +23,10 @@ def fit_method(method: Method, sources: Sequence[Domain], task: Task) -> None:
         method.fit(copies, task)
 
 
-def checked_prediction(
-    method: Method, x: np.ndarray, time: float, task: Task, times: np.ndarray | None = None
-) -> np.ndarray:
-    """`time` is the period's, and `times` has the rows' own, where they are known."""
+def checked_prediction(method: Method, rows: Domain, task: Task) -> np.ndarray:
+    x = rows.x
     with one_thread():
-        prediction = np.asarray(method.predict(x.copy(), row_times(x, time, times) if method.uses_row_times else time))
+        prediction = np.asarray(method.predict(x.copy(), rows.row_times if method.uses_row_times else rows.time))
     expected = (len(x), task.outputs) if task.is_classification else (len(x),)
     if prediction.shape != expected or prediction.dtype.kind not in "biuf":
         wanted = "class probabilities" if task.is_classification else "values"
@@ -37,8 +36,9 @@ def checked_prediction(
     return prediction
 
 
-def row_times(x: np.ndarray, time: float, times: np.ndarray | None) -> np.ndarray:
-    return np.full(len(x), float(time)) if times is None else times.astype(np.float64)
+def rows_at(x: np.ndarray, time: float) -> Domain:
+    """Rows with no labels."""
+    return Domain(x, np.full(len(x), np.nan), time)
 
 
 def require_device(device: str, *, here: bool = True) -> None:
@@ -51,4 +51,6 @@ def require_device(device: str, *, here: bool = True) -> None:
 
     if int(device.partition(":")[2] or 0) >= torch.cuda.device_count():
         found = f"finds {torch.cuda.device_count()} CUDA GPUs" if torch.version.cuda else "is built without CUDA"
-        raise TdgError(f"device {device!r} is not available: torch {torch.__version__} {found}; use --device cpu")
+        raise TdgError(
+            f"device {device!r} is not available: torch {torch.__version__} {found}; use {option('device', 'cpu')}"
+        )

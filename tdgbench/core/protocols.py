@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from tdgbench.errors import TdgError, unknown
+from tdgbench.options import option
 
 USUAL_FOLDS = {"paper": 1, "validation": 1, "rolling": 3}
 PROTOCOLS = tuple(USUAL_FOLDS)
@@ -35,18 +36,24 @@ class Protocol:
     def given(cls, name: str, folds: int | None = None, horizon: Horizons = 1) -> "Protocol":
         if name not in PROTOCOLS:
             raise unknown("protocol", name, PROTOCOLS)
-        folds = USUAL_FOLDS[name] if folds is None else _at_least_one("--folds", folds)
+        folds = USUAL_FOLDS[name] if folds is None else _at_least_one(f"{option('folds')}", folds)
         if name == "paper" and folds > 1:
-            raise TdgError("the paper protocol tests the last period alone; give --protocol rolling with --folds")
+            raise TdgError(
+                "the paper protocol tests the last period alone; "
+                f"give {option('protocol', 'rolling')} with {option('folds')}"
+            )
         listed = horizon.split(",") if isinstance(horizon, str) else horizon
         horizons = {_at_least_one("the horizon", h) for h in (listed if isinstance(listed, Iterable) else [listed])}
         if not horizons:
             raise TdgError("name at least one horizon")
         return cls(name, folds, tuple(sorted(horizons)))
 
-    def forecasts(self, dataset: str, domain_count: int) -> list[Forecast]:
-        """Each target at each horizon that leaves it enough sources, in order of origin."""
-        end = domain_count - (self.folds if self.name == "validation" else 0)
+    def forecasts(self, dataset: str, domain_count: int, final: int = 1) -> list[Forecast]:
+        """Each target at each horizon that leaves it enough sources, in order of origin.
+
+        Validation ends before the `final` last periods, and before those that `rolling` tests with as many folds.
+        """
+        end = domain_count - (max(final, self.folds) if self.name == "validation" else 0)
         fewest = 2 if self.name == "rolling" or self.folds > 1 else 1  # a fold needs two sources to show any change
         targets = range(max(fewest, end - self.folds), end)
         if not targets:

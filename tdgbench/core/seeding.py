@@ -3,12 +3,16 @@
 import contextlib
 import random
 import sys
+import threading
 from collections.abc import Iterator
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from tdgbench.storage import digest
+from tdgbench.hashing import digest
+
+# The generators, the thread limits and the imported modules belong to the process, so its threads must take turns.
+TURN = threading.RLock()
 
 
 def derived_seed(seed: int, purpose: str) -> int:
@@ -27,7 +31,7 @@ def seed_everything(seed: int) -> None:
 @contextlib.contextmanager
 def borrowed_generators() -> Iterator[None]:
     """For fitting in the caller's process: the global generators go on afterwards as if nothing had drawn from them."""
-    with contextlib.ExitStack() as stack:
+    with TURN, contextlib.ExitStack() as stack:
         stack.callback(random.setstate, random.getstate())
         stack.callback(np.random.set_state, np.random.get_state())
         if torch := sys.modules.get("torch"):
@@ -38,7 +42,7 @@ def borrowed_generators() -> Iterator[None]:
 @contextlib.contextmanager
 def one_thread() -> Iterator[None]:
     """The number of threads changes the order of floating-point sums, and with it the scores."""
-    with contextlib.ExitStack() as stack:
+    with TURN, contextlib.ExitStack() as stack:
         if torch := sys.modules.get("torch"):
             stack.callback(torch.set_num_threads, torch.get_num_threads())
             torch.set_num_threads(1)

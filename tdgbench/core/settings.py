@@ -56,7 +56,7 @@ def setting(
         only: The one kind of task on which the setting has an effect.
         refit: False if `predict` alone reads the setting. `tune` then tries each `choice` on one fitted model.
         limits: The smallest and largest valid number. Without them, a whole number with a positive default must be
-            at least 1, and any other number with a default of 0 or more at least 0.
+            at least 1, and any other number with a default of 0 or more at least 0, unless `space` goes lower.
         formerly: The value for a model or tuned settings from before the setting existed, if not the default.
     """
     if not refit and space is not None and space.kind != "choice":
@@ -104,6 +104,10 @@ class Setting:
             raise unknown(f"value of {self.name}", str(value), map(str, self.allowed))
         return tuple(value) if isinstance(value, list) else value
 
+    def _searched_numbers(self) -> list[float]:
+        values = self.space.values if self.space and self.space.kind != "around" else ()
+        return [value for value in values if isinstance(value, int | float)]
+
     def _number(self, value: Any) -> float:
         whole = self.type == "int"
         try:
@@ -113,7 +117,7 @@ class Setting:
         if not math.isfinite(number) or (whole and not number.is_integer()):
             raise TdgError(f"setting {self.name!r} must be a {'whole ' if whole else ''}number, not {value!r}")
         least = -math.inf if self.default < 0 else int(whole and self.default > 0)
-        low, high = self.limits or (least, math.inf)
+        low, high = self.limits or (min([least, *self._searched_numbers()]), math.inf)
         if not low <= number <= high:
             wanted = f"at least {low:g}" if high == math.inf else f"between {low:g} and {high:g}"
             raise TdgError(f"setting {self.name!r} must be {wanted}, not {value!r}")

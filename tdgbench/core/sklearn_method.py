@@ -61,8 +61,7 @@ def from_sklearn(
     for key, values in ({"window": None} | dict(space or {})).items():
         if key not in defaults:
             raise unknown(f"parameter of {type(estimator).__name__}", key, defaults)
-        # A range keeps the default's type; a choice may mix types, as in (None, 3, 10).
-        kind = Any if values and values.kind == "choice" else type(defaults[key])
+        kind = _type_of(defaults[key], values)
         meaning = "newest sources to fit on; 0 for all" if key == "window" else "a parameter of the estimator"
         fields.append(
             (key, kind, setting(defaults[key], meaning, values, limits=(0, np.inf) if key == "window" else None))
@@ -75,3 +74,13 @@ def from_sklearn(
         "__module__": sys._getframe(1).f_globals.get("__name__", "__main__"),  # so that a plug-in counts it as its own
     }
     return type("FromSklearn", (SklearnMethod,), attributes)
+
+
+def _type_of(default: Any, space: Space | None) -> Any:
+    """The default's, if the space shares it. scikit-learn mixes types: None or a depth, a count or a fraction."""
+    if space is None:
+        return type(default)
+    if space.kind == "choice" or type(default) not in (int, float):
+        return Any
+    counts = space.kind == "around" or (max(space.values) > 1 and all(end % 1 == 0 for end in space.values))
+    return type(default) if counts or type(default) is float else Any

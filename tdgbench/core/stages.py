@@ -10,7 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from tdgbench.core.seeding import derived_seed, seed_everything
-from tdgbench.storage import digest, write_atomically
+from tdgbench.disk import write_atomically
+from tdgbench.hashing import digest
 
 Arrays = dict[str, np.ndarray]
 _COST = "__cost__"

@@ -12,6 +12,7 @@ from tdgbench.console import say
 from tdgbench.core.protocols import Horizons, Protocol
 from tdgbench.experiments.plan import plan, seed_list
 from tdgbench.experiments.runner import Runner
+from tdgbench.lineup import ORACLE_LEARNERS, TREE_ORACLE, methods_or_usual
 from tdgbench.reports import Choices, Report, write_report
 from tdgbench.store.folders import protocol_folder
 from tdgbench.store.locks import locked
@@ -19,8 +20,6 @@ from tdgbench.store.records import Record
 from tdgbench.store.tuned import tuned_folders
 
 DEFAULT_OUT = Path("results/latest")
-ORACLE_LEARNERS = "last-domain,inc-finetune"
-TREE_ORACLE = "recent-trees"  # a further learner, where it is among the methods
 
 
 @dataclass(frozen=True)
@@ -86,7 +85,7 @@ def run(
         with_reference: Show the shipped results of the other methods in the report.
     """
     registry, out, test = Registry(plugins), Path(out), Protocol.given(protocol, folds, horizon)
-    entries, recipes = registry.select_methods(methods), registry.select_datasets(datasets)
+    entries, recipes = methods_or_usual(registry, methods), registry.select_datasets(datasets)
     metrics = registry.select_metrics(metric, (recipe.task.kind for recipe in recipes))
     planned = partial(
         plan,

@@ -1,5 +1,6 @@
 """A pool of workers on a Dask cluster."""
 
+import dataclasses
 import logging
 import pickle
 import weakref
@@ -9,10 +10,11 @@ from typing import Any
 import cloudpickle
 
 from tdgbench.console import say
-from tdgbench.core.splits import Split
 from tdgbench.errors import TdgError
 from tdgbench.experiments.jobs import Job, Outcome, perform
 from tdgbench.experiments.workers import outcome_of
+from tdgbench.forecasting.splits import Split
+from tdgbench.options import option
 
 CONNECT_SECONDS = 5
 
@@ -25,7 +27,7 @@ class DaskPool:
             import dask
             import distributed
         except ImportError:
-            raise TdgError("--scheduler needs Dask: in the checkout, run pip install '.[cluster]'") from None
+            raise TdgError(f"{option('scheduler')} needs Dask: in the checkout, run pip install '.[cluster]'") from None
         self.settings = dask.config.set({"distributed.admin.large-graph-warning-threshold": "100GB"})
         logging.getLogger("distributed").setLevel(logging.CRITICAL)
         try:
@@ -53,7 +55,13 @@ class DaskPool:
         return self.executor.submit(_perform_sealed, _Sealed(job), self.rows[split])
 
     def outcome(self, future: Future[Outcome]) -> Outcome:
-        return outcome_of(future)
+        from distributed import KilledWorker
+
+        if future.cancelled() or not isinstance(future.exception(), KilledWorker):
+            return outcome_of(future)
+        # Dask blames all that a worker held when it died: the job queued beside the culprit, and its rows.
+        self.rows.clear()
+        return dataclasses.replace(outcome_of(future), in_doubt=True)
 
     def close(self) -> None:
         self.client.close()

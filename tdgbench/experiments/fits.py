@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from tdgbench.catalog.plugins import blaming
 from tdgbench.core.data import Dataset
 from tdgbench.core.method import Encoding
-from tdgbench.core.splits import Split, checksum, make_oracle_split, make_split
 from tdgbench.experiments.plan import Run
+from tdgbench.features.plan import fitters_for
+from tdgbench.forecasting.splits import Split, checksum, oracle_split, split_at
 from tdgbench.grouping import grouped
 
 
@@ -26,10 +27,11 @@ def fits_of(runs: Sequence[Run]) -> Iterator[Fit]:
             dataset = recipe.load()
         rows_checksum = checksum(dataset)
         for (origin, encoding, seen), on_split in grouped(on_dataset, _split_key).items():
+            rows = dataset.domains, dataset.raw_task, fitters_for(dataset, encoding)
             if seen is None:
-                split = make_split(dataset, origin, sorted({run.forecast.target for run in on_split}), encoding)
+                split = split_at(origin, sorted({run.forecast.target for run in on_split}), *rows)
             else:
-                split = make_oracle_split(dataset, origin, seen, encoding)
+                split = oracle_split(origin, seen, *rows)
             for sharing in grouped(on_split, lambda run: run.fit).values():
                 yield Fit(sharing, dataset, rows_checksum, split)
 

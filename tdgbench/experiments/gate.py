@@ -12,13 +12,15 @@ from tabulate import tabulate
 
 from tdgbench.catalog.entries import MethodEntry, overrides_by_method
 from tdgbench.catalog.recipes import Recipe
-from tdgbench.catalog.registry import DEFAULT_METHODS, Datasets, Methods, Metrics, Plugins, Registry, package_folder
+from tdgbench.catalog.registry import Datasets, Methods, Metrics, Plugins, Registry, package_folder
 from tdgbench.core.protocols import Protocol
 from tdgbench.errors import TdgError
 from tdgbench.experiments.plan import Run, plan, seed_list
 from tdgbench.experiments.runner import Runner
 from tdgbench.grouping import grouped
+from tdgbench.lineup import TABLE1_METHODS
 from tdgbench.metrics import Metric
+from tdgbench.options import option
 from tdgbench.stats.tolerance import final_tolerance, least_tolerance, screening_tolerance
 from tdgbench.store.folders import read_records
 from tdgbench.store.predictions import scored
@@ -163,7 +165,7 @@ def _chosen_cells(
     registry: Registry, stored: Sequence[Record], methods: Methods | None, datasets: Datasets | None, shipped: bool
 ) -> list[tuple[MethodEntry, Recipe]]:
     if shipped:
-        core = [entry.name for entry in registry.select_methods(DEFAULT_METHODS)]
+        core = [entry.name for entry in registry.select_methods(TABLE1_METHODS)]
         everyone = [*core, *(record.method for record in stored)]
         usual = {(m, d) for names, sets in [(everyone, GENERATED), (core, REAL)] for m in names for d in sets}
     else:
@@ -172,7 +174,7 @@ def _chosen_cells(
         entries = registry.select_methods(sorted({m for m, _ in usual}) if methods is None else methods)
         recipes = registry.select_datasets(sorted({d for _, d in usual}) if datasets is None else datasets)
     except TdgError as error:
-        raise TdgError(f"{error} (for one of your own, give its --plugin)") from None
+        raise TdgError(f"{error} (for one of your own, give its {option('plugins')})") from None
     # Whatever is named must be there; what is left to the default is checked where it usually is.
     pairs = [(entry, recipe) for recipe in recipes for entry in entries]
     if methods is not None and datasets is not None:
@@ -195,7 +197,7 @@ def _repeated(
     by_forecast, found = grouped(stored, lambda record: record.forecast), []
     for forecast, own in sorted(by_forecast.items()):
         if (name := own[0].trained_for or own[0].metric) not in registry.metrics:
-            raise TdgError(f"the stored runs were trained for the metric {name!r}; give its --plugin")
+            raise TdgError(f"the stored runs were trained for the metric {name!r}; give its {option('plugins')}")
         runs = plan(
             [method],
             [dataset],

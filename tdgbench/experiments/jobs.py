@@ -2,9 +2,8 @@
 
 import dataclasses
 import functools
-import threading
 import traceback
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -13,16 +12,15 @@ import numpy as np
 
 from tdgbench.catalog.entries import MethodEntry
 from tdgbench.catalog.plugins import cause_of
-from tdgbench.core.fitting import checked_prediction, fit_method, require_device
+from tdgbench.core.data import Domain, Task
+from tdgbench.core.fitting import checked_prediction, fit_method, require_device, rows_at
 from tdgbench.core.method import Method
-from tdgbench.core.splits import Problem
+from tdgbench.core.seeding import TURN
 from tdgbench.core.stages import Arrays, Stages, clocks
 from tdgbench.experiments.machine import library_versions, processor
+from tdgbench.forecasting.splits import Problem
 
 GRID_SIDE = 120
-
-# Random generators are global to a process, so a worker with several threads must take its jobs in turn.
-_ONE_JOB_A_PROCESS = threading.Lock()
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +43,7 @@ class Job:
 class Answer:
     """For one tested period. Its time is that of the whole fit and its own predictions."""
 
-    predictions: list[list[np.ndarray]]  # [read-out][problem]
+    predictions: list[tuple[np.ndarray, ...]]  # [read-out][problem]
     seconds: float
     cpu_seconds: float
 
@@ -55,11 +53,12 @@ class Outcome:
     answers: dict[int, Answer] = field(default_factory=dict)  # by target; none after a failure
     arrays: Arrays = field(default_factory=dict)
     details: dict[str, Any] = field(default_factory=dict)  # fields of the record
+    in_doubt: bool = False  # its worker died, perhaps of another job
 
 
 def perform(job: Job, problems: Sequence[Problem]) -> Outcome:
     """Each problem gets a model of its own; only an oracle has more than one."""
-    with _ONE_JOB_A_PROCESS:
+    with TURN:
         try:
             return _perform(job, [dataclasses.replace(p, task=p.task.for_metric(job.metric)) for p in problems])
         except (Exception, SystemExit) as error:
@@ -76,17 +75,14 @@ def _perform(job: Job, problems: Sequence[Problem]) -> Outcome:
     stages = Stages(job.stage_folder, job.method.code + job.backbone_code)
 
     start = clocks()
-    for method, problem in zip(methods, problems, strict=True):
-        method.stages = stages
-        fit_method(method, problem.sources, problem.task)
+    forecasts = [
+        problem.forecasts(functools.partial(_learnt, method, stages, job.readouts or ({},)), job.targets)
+        for method, problem in zip(methods, problems, strict=True)
+    ]
     fitting, answers = clocks() - start, {}
     for target in job.targets:
         start = clocks()
-        predict = functools.partial(_prediction, target)
-        predictions = [
-            [predict(readout, *pair) for pair in zip(methods, problems, strict=True)]
-            for readout in job.readouts or ({},)
-        ]
+        predictions = list(zip(*(next(own)[1] for own in forecasts), strict=True))
         answers[target] = Answer(predictions, *(fitting + stages.saved + clocks() - start).round(4).tolist())
 
     details = {
@@ -97,10 +93,18 @@ def _perform(job: Job, problems: Sequence[Problem]) -> Outcome:
     return Outcome(answers, _pictures(methods[0], problems[0], job.targets[0]) if job.pictures else {}, details)
 
 
-def _prediction(target: int, readout: dict[str, Any], method: Method, problem: Problem) -> np.ndarray:
-    method.config = dataclasses.replace(method.config, **readout)
-    rows = problem.tested[target]
-    return checked_prediction(method, rows.x, rows.time, problem.task, rows.times)
+def _learnt(
+    method: Method, stages: Stages, readouts: Sequence[dict[str, Any]], sources: Sequence[Domain], task: Task
+) -> Callable[[Domain], list[np.ndarray]]:
+    """What predicts rows under each read-out."""
+
+    def prediction(rows: Domain, readout: dict[str, Any]) -> np.ndarray:
+        method.config = dataclasses.replace(method.config, **readout)
+        return checked_prediction(method, rows, task)
+
+    method.stages = stages
+    fit_method(method, sources, task)
+    return lambda rows: [prediction(rows, readout) for readout in readouts]
 
 
 def _pictures(method: Method, problem: Problem, target: int) -> Arrays:
@@ -113,7 +117,7 @@ def _pictures(method: Method, problem: Problem, target: int) -> Arrays:
         axes = np.linspace(low - 0.1 * (high - low), high + 0.1 * (high - low), GRID_SIDE).T  # (2, side)
         grid = np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, 2).astype(np.float32)
         shown = np.unique([1, len(times) // 2, len(times) - 1])
-        fields = np.stack([checked_prediction(method, grid, times[index], problem.task) for index in shown])
+        fields = np.stack([checked_prediction(method, rows_at(grid, times[index]), problem.task) for index in shown])
         probabilities = fields.reshape(len(shown), GRID_SIDE, GRID_SIDE, -1).astype(np.float16)
         arrays |= {"grid_axes": axes, "grid_domains": shown, "grid_probabilities": probabilities}
     return arrays

@@ -12,10 +12,11 @@ from tdgbench.core.data import USUAL_METRIC, Kind
 from tdgbench.core.protocols import Forecast, Protocol
 from tdgbench.core.seeding import derived_seed
 from tdgbench.errors import TdgError
+from tdgbench.hashing import digest
 from tdgbench.metrics import METRICS, Metric
-from tdgbench.storage import digest
+from tdgbench.options import option
 from tdgbench.store.folders import ORACLE_FOLDER
-from tdgbench.store.records import Record
+from tdgbench.store.records import Record, Status
 from tdgbench.store.tuned import Tuned, find_tuned
 
 MAX_SEEDS = 1000
@@ -79,7 +80,7 @@ class Run:
             "unit": self.dataset.unit,
         }
 
-    def record(self, device: str, status: str = "ok", **outcome: Any) -> Record:
+    def record(self, device: str, status: Status = "ok", **outcome: Any) -> Record:
         return Record(
             method=self.method.name,
             dataset=self.dataset.name,
@@ -120,7 +121,9 @@ def plan(
     """
     protocol = protocol or Protocol()
     if pictures and protocol.horizons != (1,):
-        raise TdgError("pictures show every domain up to the target; leave out --pictures or --horizon")
+        raise TdgError(
+            f"pictures show every domain up to the target; leave out {option('pictures')} or {option('horizon')}"
+        )
     overrides, chosen_seeds = overrides_by_method(methods, settings or {}), seed_list(seeds)
     runs = []
     for dataset in datasets:
@@ -153,7 +156,10 @@ def _applicable(method: MethodEntry, tuned: Tuned | None) -> dict[str, Any]:
     borrowed = method.settings_from != method.name
     try:
         given = {name: value for name, value in tuned.settings.items() if name in names or not borrowed}
-        return method.former_settings | method.checked(given)
+        # A search stores every setting. So an entry that lacks only later ones is older than they are, and one that
+        # lacks others too was written by hand, and means the defaults.
+        is_older = tuned.from_older_format or names - given.keys() <= method.former_settings.keys()
+        return (method.former_settings if is_older else {}) | method.checked(given)
     except TdgError as error:
         raise TdgError(f"the tuned settings in {method.settings_from}.json do not fit: {error}") from None
 

@@ -23,6 +23,7 @@ from tdgbench.experiments.progress import RunProgress
 from tdgbench.experiments.workers import LocalPool, Pool
 from tdgbench.grouping import grouped
 from tdgbench.metrics import METRICS
+from tdgbench.options import option
 from tdgbench.store.folders import read_record, write_names, write_record
 from tdgbench.store.predictions import Labels, blaming_metric, has_labels, labels_path, write_labels
 from tdgbench.store.records import DamagedRecord, Record, as_json
@@ -50,7 +51,9 @@ class Runner:
         if time_limit is not None and not 0 < time_limit <= MAX_SECONDS:
             raise TdgError(f"the time limit must be above 0 and at most {MAX_SECONDS:,} seconds, not {time_limit}")
         if time_limit and scheduler:
-            raise TdgError("--time-limit ends a worker process, which on a cluster is not ours to end; leave one out")
+            raise TdgError(
+                f"{option('time_limit')} ends a worker process, which on a cluster is not ours to end; leave one out"
+            )
         self.time_limit = time_limit
         require_device(device, here=not scheduler)
         self.jobs = loky.cpu_count() if jobs in (None, -1) else jobs
@@ -118,22 +121,31 @@ class Runner:
     def _without_data(self, run: Run) -> Record:
         """A skip does not take the place of an earlier result, even of one that is out of date."""
         record = run.record(self.device, "skipped", reason="its data is not on this machine", data_missing=True)
-        earlier = (each.path(run.folder) for each in (record, dataclasses.replace(record, format=1)))
-        return record if any(map(Path.exists, earlier)) else write_record(run.folder, record)
+        return record if any(map(Path.exists, record.places(run.folder))) else write_record(run.folder, record)
 
     def _perform(self, runs: Sequence[Run]) -> Iterator[tuple[Run, Record]]:
         self._pool = pool = self._pool or (
             DaskPool(self.scheduler) if self.scheduler else LocalPool(self.jobs, self.time_limit)
         )
-        queue, in_flight = fits_of(runs), dict[Future[Outcome], Fit]()
+        in_doubt: list[Run] = []
+        for fit, outcome in self._outcomes(pool, fits_of(runs)):
+            if outcome.in_doubt:
+                in_doubt += fit.runs
+            else:
+                yield from ((run, self._store(run, fit, outcome)) for run in fit.runs)
+        for alone in fits_of(in_doubt):
+            for fit, outcome in self._outcomes(pool, iter([alone])):
+                yield from ((run, self._store(run, fit, outcome)) for run in fit.runs)
+
+    def _outcomes(self, pool: Pool, queue: Iterator[Fit]) -> Iterator[tuple[Fit, Outcome]]:
+        in_flight: dict[Future[Outcome], Fit] = {}
         while True:
             for _, fit in zip(range(pool.capacity() - len(in_flight)), queue, strict=False):
                 in_flight[pool.submit(self._job(fit), fit.split)] = fit
             if not in_flight:
                 return
             for future in wait(in_flight, timeout=1, return_when=FIRST_COMPLETED).done:
-                fit, outcome = in_flight.pop(future), pool.outcome(future)
-                yield from ((run, self._store(run, fit, outcome)) for run in fit.runs)
+                yield in_flight.pop(future), pool.outcome(future)
 
     def _job(self, fit: Fit) -> Job:
         run = fit.runs[0]
@@ -158,7 +170,7 @@ class Runner:
             return write_record(run.folder, run.record(self.device, "failed", **details))
 
         answer, labels = outcome.answers[target], Labels.of(fit.dataset, target)
-        candidates = [fit.split.restored(predictions) for predictions in answer.predictions]
+        candidates = [fit.split.restored(target, predictions) for predictions in answer.predictions]
         best = _best_readout(run, labels, candidates) if run.readouts else 0
         details |= {"seconds": answer.seconds, "cpu_seconds": answer.cpu_seconds}
         record = run.record(self.device, "ok", **details, chosen_readout=run.readouts[best] if run.readouts else {})
@@ -180,8 +192,8 @@ def _pictures(fit: Fit, outcome: Outcome, labels: Labels) -> Arrays:
     """A picture of classes in a plane also shows each domain's scaled rows, labelled as in the data set."""
     arrays = dict(outcome.arrays)
     if "grid_domains" in arrays:
-        problem, classes = fit.split.problems[0], fit.split.preprocessings[0].classes
-        rows = [(domain.x, classes[domain.y]) for domain in problem.sources]
+        problem = fit.split.problems[0]
+        rows = [(seen.x, d.y.astype(np.int64)) for seen, d in zip(problem.sources, fit.dataset.domains, strict=False)]
         for index, (x, y) in enumerate([*rows, (problem.tested[len(rows)].x, labels.y)]):
             arrays |= {f"x{index}": x, f"y{index}": y}
     return arrays

@@ -6,7 +6,6 @@ from typing import Any
 
 from tdgbench.catalog.entries import MethodEntry, overrides_by_method
 from tdgbench.catalog.registry import Datasets, Registry
-from tdgbench.catalog.studies import STUDIES, Arm
 from tdgbench.core.protocols import Protocol
 from tdgbench.errors import TdgError, unknown
 from tdgbench.experiments.benchmark import DEFAULT_OUT, Results
@@ -15,6 +14,7 @@ from tdgbench.experiments.runner import Runner
 from tdgbench.reports import report
 from tdgbench.store.locks import locked
 from tdgbench.store.tuned import tuned_folders
+from tdgbench.studies import STUDIES, Arm
 
 
 def study(
@@ -62,7 +62,7 @@ def study(
         )
     runs.sort(key=lambda run: (run.dataset.order, run.dataset.name))
     runner = Runner(out, jobs, device, scheduler, time_limit)
-    with locked(out):
+    with locked(out, *(run.folder for run in runs)):
         with runner:
             records = runner.complete(runs, require_data=strict or datasets is not None)
         return Results(records, report(out))

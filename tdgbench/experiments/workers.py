@@ -23,9 +23,11 @@ import cloudpickle
 import loky
 from loky.backend import resource_tracker
 
-from tdgbench.core.splits import Problem, Split
 from tdgbench.experiments.jobs import Job, Outcome, failure, perform
+from tdgbench.forecasting.splits import Problem, Split
+from tdgbench.store.records import Record
 
+_DIED = "the worker process died"
 _SET_PARENT_DEATH_SIGNAL = 1
 _ENVIRONMENT = {
     **dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1"),
@@ -139,7 +141,12 @@ def outcome_of(future: Future[Outcome]) -> Outcome:
     except Exception as error:  # `perform` catches a method's own errors, so this is the worker's end
         signalled = re.search(r"SIG[A-Z]+", str(error))
         how = signalled[0] if signalled else type(error).__name__
-        return failure(f"the worker process died ({how}): it crashed, was killed or ran out of memory", error)
+        return failure(f"{_DIED} ({how}): it crashed, was killed or ran out of memory", error)
+
+
+def is_accident(record: Record) -> bool:
+    """Whether the run failed through the machine, which says nothing of its settings."""
+    return record.status == "failed" and record.reason.startswith((_DIED, MemoryError.__name__))
 
 
 def _start_worker(driver: int) -> None:

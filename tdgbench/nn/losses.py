@@ -38,9 +38,9 @@ def absolute_loss(outputs: Tensor, y: Tensor) -> Tensor:
 
 
 def training_loss(config: object, task: Task, paper: Loss = task_loss) -> Loss:
-    """Cross-entropy for classes. For values, the metric's loss if `config` asks for it, or else the `paper`'s."""
+    """Cross-entropy for classes. For values, the metric's loss, unless `config` asks for the `paper`'s."""
     if task.is_classification:
         return task_loss
-    if isinstance(config, LossConfig) and config.loss == "metric":
-        return absolute_loss if task.metric == "mae" else task_loss
-    return paper
+    if isinstance(config, LossConfig) and config.loss == "paper":
+        return paper
+    return absolute_loss if task.metric == "mae" else task_loss

@@ -12,6 +12,7 @@ from tdgbench.core.data import Domain, Task
 from tdgbench.core.method import Method, State
 from tdgbench.core.stages import Arrays
 from tdgbench.nn.backbones import Predictor
+from tdgbench.nn.losses import training_loss
 from tdgbench.nn.training import Rows, TrainingConfig
 
 CHUNK_ROWS = 1024
@@ -35,7 +36,7 @@ class NetworkMethod(Method):
     """Write `train`; for anything but the plain backbone, also `build` and `outputs`.
 
     All that `outputs` needs must be a parameter or buffer of `self.network`, or follow from `self.config`, `self.seed`,
-    `self.task` and `self.times`. The method can then be saved with no further code.
+    `self.task` and `self.source_times`. The method can then be saved with no further code.
 
     With `uses_row_times`, each source has `times`, and the `time` of `outputs` and `predictor_at` is a (rows,) float64
     tensor for one chunk of rows.
@@ -45,7 +46,7 @@ class NetworkMethod(Method):
     network: nn.Module
 
     def build(self) -> nn.Module:
-        """The untrained network for `self.task` and the sources' `self.times`."""
+        """The untrained network for `self.task` and the sources' `self.source_times`."""
         return Predictor(self.task)
 
     @abstractmethod
@@ -76,7 +77,7 @@ class NetworkMethod(Method):
         return (outputs.softmax(dim=1) if self.task.is_classification else outputs[:, 0]).cpu().numpy()
 
     def export_state(self) -> State:
-        return State(weights_of(self.network), {"times": self.times})
+        return State(weights_of(self.network), {"times": self.source_times})
 
     def import_state(self, state: State, task: Task) -> None:
         self._prepare(task, state.values["times"])
@@ -89,12 +90,13 @@ class NetworkMethod(Method):
     def _as_rows(self, domain: Domain) -> Rows:
         y = self.tensor(domain.y, torch.int64 if self.task.is_classification else torch.float32)
         time = domain.time if domain.times is None else domain.times
-        return Rows(self.tensor(domain.x), y, times=self._row_times(domain.x, time) if self.uses_row_times else None)
+        times = self._row_times(domain.x, time) if self.uses_row_times else None
+        return Rows(self.tensor(domain.x), y, times=times, loss=training_loss(self.config, self.task))
 
     def _row_times(self, x: np.ndarray, time: float | np.ndarray) -> Tensor:
         return self.tensor(np.full(len(x), time, np.float64), torch.float64)
 
     def _prepare(self, task: Task, times: Sequence[float]) -> None:
         self.task = task
-        self.times = self.source_times = [float(time) for time in times]
+        self.source_times = [float(time) for time in times]
         self.network = self.build().to(self.device)

@@ -32,18 +32,20 @@ class Rows:
     y: Tensor
     # Each row's own time, for a method with `uses_row_times`. It is float64, since float32 would round Unix times.
     times: Tensor | None = field(default=None, kw_only=True)
+    loss: Loss = field(default=task_loss, kw_only=True)  # the one that the task's metric calls for
 
     def __len__(self) -> int:
         return len(self.y)
 
     def __getitem__(self, index: Tensor | slice) -> "Rows":
-        return Rows(self.x[index], self.y[index], times=None if self.times is None else self.times[index])
+        times = None if self.times is None else self.times[index]
+        return Rows(self.x[index], self.y[index], times=times, loss=self.loss)
 
 
 def pooled(domains: Sequence[Rows]) -> Rows:
     x, y = torch.cat([rows.x for rows in domains]), torch.cat([rows.y for rows in domains])
     times = [rows.times for rows in domains if rows.times is not None]
-    return Rows(x, y, times=torch.cat(times) if len(times) == len(domains) else None)
+    return Rows(x, y, times=torch.cat(times) if len(times) == len(domains) else None, loss=domains[0].loss)
 
 
 def batches(rows: int, size: int) -> Iterator[Tensor]:
@@ -94,12 +96,12 @@ def minimise(
         optimiser.step((1 + math.cos(math.pi * step / steps)) / 2)
 
 
-def train_supervised(network: nn.Module, rows: Rows, config: TrainingConfig, loss: Loss = task_loss) -> None:
-    """Empirical risk minimisation on shuffled minibatches of `rows`."""
+def train_supervised(network: nn.Module, rows: Rows, config: TrainingConfig, loss: Loss | None = None) -> None:
+    """Empirical risk minimisation on shuffled minibatches of `rows`, by default under the metric's loss."""
     indices = batches(len(rows), config.batch_size)
 
     def batch_loss() -> Tensor:
         batch = rows[next(indices)]
-        return loss(network(batch.x), batch.y)
+        return (loss or rows.loss)(network(batch.x), batch.y)
 
     minimise(batch_loss, network.parameters(), config.steps, config.learning_rate, config.weight_decay)

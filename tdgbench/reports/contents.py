@@ -3,27 +3,29 @@
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from tdgbench.catalog.studies import STUDIES
+from tdgbench.analysis.score_table import Board, Entry, boards_by_horizon
+from tdgbench.analysis.selection import Choices
+from tdgbench.analysis.shipped import shipped_entries
+from tdgbench.analysis.standings import Standings, standings_of
 from tdgbench.core.protocols import PROTOCOLS
 from tdgbench.errors import TdgError
-from tdgbench.reports import backtest, plots
-from tdgbench.reports.board import Board, Entry, boards_by_horizon
-from tdgbench.reports.choices import Choices
-from tdgbench.reports.headroom import headroom_rows, headroom_section, headrooms
-from tdgbench.reports.horizons import horizon_blocks
-from tdgbench.reports.overall import USUAL_BASELINE, overall_lines, overall_output
-from tdgbench.reports.provenance import settings_section
-from tdgbench.reports.published import beside_section, published_section
-from tdgbench.reports.scores import difference_table, score_rows, score_table, to_best
-from tdgbench.reports.sections import Block, Figure, Output, Section
-from tdgbench.reports.shipped import shipped_entries
-from tdgbench.reports.standings import Standings, standings_of
-from tdgbench.reports.studies import study_output
-from tdgbench.reports.suite import SUITE_BASELINE, answer, is_suite
-from tdgbench.reports.times import time_rows, time_table, timings_of
+from tdgbench.lineup import SUITE_BASELINE, USUAL_BASELINE
+from tdgbench.reports import backtest
+from tdgbench.reports.blocks import Block, Figure, Output, Section
+from tdgbench.reports.figures.scores import periods_figure, seeds_figure, time_figure
+from tdgbench.reports.sections.headroom import headroom_rows, headroom_section, headrooms
+from tdgbench.reports.sections.horizons import horizon_blocks
+from tdgbench.reports.sections.overall import overall_lines, overall_output
+from tdgbench.reports.sections.provenance import settings_section
+from tdgbench.reports.sections.published import beside_section, published_section
+from tdgbench.reports.sections.scores import difference_table, score_rows, score_table, to_best
+from tdgbench.reports.sections.studies import study_output
+from tdgbench.reports.sections.suite import answer, is_suite
+from tdgbench.reports.sections.times import time_rows, time_table, timings_of
 from tdgbench.stats.comparison import CONFIDENCE
 from tdgbench.store import backtests
 from tdgbench.store.folders import ORACLE_FOLDER
+from tdgbench.studies import STUDIES
 
 PROTOCOL_FOLDERS = tuple(pattern for name in PROTOCOLS for pattern in (name, f"{name}-h[0-9]*"))
 SUB_FOLDERS = (
@@ -104,13 +106,11 @@ def _table1(
         yield from (table, overall_output(board, standings, baseline or USUAL_BASELINE), by_horizon, headroom)
     yield Output(Section("Which differences are real", _differences(board, standings)))
     if board.scored_columns and not (is_backtest and all(len(entry.seeds) < 2 for entry in board.entries)):
-        yield Output(Section("Every seed", [plots.seeds_figure(board)]))
+        yield Output(Section("Every seed", [seeds_figure(board)]))
     if not is_backtest:  # which draws its own, with the periods' names
         yield Output(Section("Error by target period", _periods(board, "targets")))
     if own.scored_columns and (timings := timings_of(own)):
-        section = Section(
-            "Training time", [*([] if is_backtest else [plots.time_figure(own)]), time_table(own, timings)]
-        )
+        section = Section("Training time", [*([] if is_backtest else [time_figure(own)]), time_table(own, timings)])
         yield Output(section, "times", time_rows(timings))
 
 
@@ -130,4 +130,4 @@ def _differences(board: Board, standings: Standings) -> list[Block]:
 
 def _periods(board: Board, name: str) -> list[Figure]:
     several_targets = any(len(runs) > 1 for entry in board.entries for runs in entry.seeds)
-    return [plots.periods_figure(board, name)] if several_targets else []
+    return [periods_figure(board, name)] if several_targets else []

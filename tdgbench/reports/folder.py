@@ -7,16 +7,17 @@ from pathlib import Path
 
 from rich.console import Console
 
+from tdgbench.analysis.folder_scores import folders_in, read_cells
+from tdgbench.analysis.selection import Choices, Names, names_in
 from tdgbench.catalog.registry import Metrics, Plugins, Registry
-from tdgbench.reports.choices import Choices, Names, names_in
+from tdgbench.disk import write_atomically
+from tdgbench.reports.blocks import Figure, Output, Paragraph, Section
 from tdgbench.reports.contents import SUB_FOLDERS, outputs_of
-from tdgbench.reports.latex import latex
-from tdgbench.reports.markdown import markdown
-from tdgbench.reports.reading import read_cells
-from tdgbench.reports.runs import write_csv, write_runs
-from tdgbench.reports.sections import Figure, Output, Paragraph, Section
-from tdgbench.reports.terminal import terminal_text
-from tdgbench.storage import write_atomically
+from tdgbench.reports.render.csv_files import write_csv, write_runs
+from tdgbench.reports.render.latex import latex
+from tdgbench.reports.render.markdown import markdown
+from tdgbench.reports.render.terminal import terminal_text
+from tdgbench.store.locks import locked
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,11 @@ def report(
 
 
 def write_report(root: Path, registry: Registry, metric: Metrics | None, choices: Choices) -> Report:
+    with locked(*(place for place in folders_in(root, SUB_FOLDERS) if place.is_dir())):
+        return _written_report(root, registry, metric, choices)
+
+
+def _written_report(root: Path, registry: Registry, metric: Metrics | None, choices: Choices) -> Report:
     reading = read_cells(root, SUB_FOLDERS, registry, metric)
     drifts = {name: recipe.drift for name, recipe in registry.datasets.items() if recipe.drift}
     outputs, damaged = outputs_of(root, reading.entries, choices, drifts), reading.damaged
@@ -81,8 +87,8 @@ def _write_tables(root: Path, output: Output) -> None:
 
 
 def _write_page(root: Path, sections: Sequence[Section]) -> None:
-    from tdgbench.reports.drawing import draw  # matplotlib and Jinja are slow to import
-    from tdgbench.reports.page import page
+    from tdgbench.reports.render.html import page
+    from tdgbench.reports.render.images import draw  # matplotlib and Jinja are slow to import
 
     figures = {block.name: draw(block) for section in sections for block in section.blocks if isinstance(block, Figure)}
     for name, files in figures.items():

@@ -1,4 +1,4 @@
-"""Which method to deploy: the one with the least expected error on the next period. docs/own-table.md has the rule.
+"""Which method to deploy: the one with the least expected error on the next period. docs/advice.md has the rule.
 
 A few periods say little, so each method's measured lead over a strong default is shrunk towards what is usual for it.
 """
@@ -9,15 +9,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
-CONSTANT = "constant"
-# How far behind `blend` a method is expected to be before any test, as a share of the error.
-USUALLY_BEHIND = {"blend": 0.0, "trend-trees": 0.07, "recent-trees": 0.07, "boosted-trees": 0.15}
-OTHERS_BEHIND = 0.12
-BETWEEN_TABLES = 0.12  # the standard deviation of that share
+BETWEEN_TABLES = 0.12  # the standard deviation of how far behind the default a method is, as a share of the error
 BETWEEN_PERIODS = 0.05  # and of one period's, before any is seen and on many rows
 SMALL_LOSS = 0.01  # that a simpler method may cost
 NO_HELP = 0.05  # the inputs are shown not to help if a gain of this size is ruled out
 RANGE = 0.8
+
+
+@dataclass(frozen=True)
+class Priors:
+    """What is expected of the methods before any test."""
+
+    behind: Mapping[str, float]  # how far behind the best each is, as a share of the error
+    others_behind: float
+    constant: str  # the method that learns nothing from the inputs
 
 
 @dataclass(frozen=True)
@@ -33,16 +38,16 @@ class Recommendation:
         return min(self.errors, key=self.errors.__getitem__)
 
 
-def choose(errors: Mapping[str, np.ndarray], rows: float) -> Recommendation:
+def choose(errors: Mapping[str, np.ndarray], rows: float, priors: Priors) -> Recommendation:
     """`errors` has each method's error on each period, simplest method first. `rows` is the size of a period."""
     means = {name: float(own.mean()) for name, own in errors.items()}
-    learners = [name for name in errors if name != CONSTANT]
-    usual = {name: USUALLY_BEHIND.get(name, OTHERS_BEHIND) for name in learners}
-    default = min(learners, key=usual.__getitem__, default=CONSTANT)
-    if CONSTANT in errors:
-        gains = [_behind(errors[CONSTANT], errors[name], rows) for name in learners]
+    learners = [name for name in errors if name != priors.constant]
+    usual = {name: priors.behind.get(name, priors.others_behind) for name in learners}
+    default = min(learners, key=usual.__getitem__, default=priors.constant)
+    if priors.constant in errors:
+        gains = [_behind(errors[priors.constant], errors[name], rows) for name in learners]
         if all(gain <= SMALL_LOSS and gain + 2 * math.sqrt(variance) < NO_HELP for gain, variance in gains):
-            return Recommendation(CONSTANT, means, default, CONSTANT)
+            return Recommendation(priors.constant, means, default, priors.constant)
 
     expected = {}
     for name in learners:

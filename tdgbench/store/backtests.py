@@ -5,14 +5,18 @@ import json
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
+
+import msgspec
 
 from tdgbench.console import say, warn
+from tdgbench.disk import write_json
 from tdgbench.errors import TdgError
-from tdgbench.storage import require_known_format, write_json
+from tdgbench.store.migrations import require_known_format, upgraded_backtest
 from tdgbench.wording import counted, some
 
 FILE = "backtest.json"
-FORMAT = 1
+FORMAT = 2
 AGEING_FOLDER = "ageing"  # the records of the same fits on later periods, which say how often to retrain
 
 
@@ -78,8 +82,9 @@ class Overview:
     summary: Summary
     drift: Drift
     simplest_first: list[str]  # the methods
-    fit_arguments: list[str]  # what `tdgbench fit` needs to read the table in the same way
-    method_arguments: dict[str, list[str]]  # and to make each method as it was tested
+    file: str  # the table's
+    fit_options: dict[str, Any]  # the keywords with which `fit` reads the table in the same way
+    method_options: dict[str, dict[str, Any]]  # and makes each method as it was tested
 
 
 def write_overview(folder: Path, overview: Overview) -> None:
@@ -90,10 +95,7 @@ def read_overview(folder: Path) -> Overview:
     path = folder / FILE
     try:
         stored = json.loads(path.read_bytes())
-        require_known_format(path, stored.pop("format"), FORMAT)
-        summary = stored["summary"]
-        summary["columns"] = [ColumnLine(**line) for line in summary["columns"]]
-        summary["periods"] = [PeriodLine(**line) for line in summary["periods"]]
-        return Overview(**stored | {"summary": Summary(**summary), "drift": Drift(**stored["drift"])})
-    except (ValueError, TypeError, KeyError, AttributeError) as error:
+        version = require_known_format(path, stored["format"], FORMAT)
+        return msgspec.convert(upgraded_backtest(stored, version), Overview)
+    except (msgspec.ValidationError, ValueError, TypeError, KeyError, AttributeError) as error:
         raise TdgError(f"{path} is damaged ({type(error).__name__}: {error}); run the backtest again") from None

@@ -20,10 +20,12 @@ from pathlib import Path
 import numpy as np
 
 from tdgbench.core.stages import Arrays
-from tdgbench.storage import require_known_format, write_atomically, write_json
+from tdgbench.disk import write_atomically, write_json
+from tdgbench.metrics import METRICS, Metric
 from tdgbench.store import records as formats
+from tdgbench.store.migrations import require_known_format
 from tdgbench.store.records import NAME_FIELDS, DamagedRecord, Names, Record
-from tdgbench.store.scores import scores_from_losses
+from tdgbench.store.scores import with_scores
 
 ORACLE_FOLDER = "oracle"  # below the folder of the runs that the oracles are paired with
 NAMES = "names.json"
@@ -38,7 +40,7 @@ def read_records(folder: Path) -> tuple[list[Record], list[str]]:
         names = _read_names(folder.resolve())
     except DamagedRecord as error:
         names, damaged = _no_names(), [str(error)]
-    # Of two records of one run, the later in this order counts: packed, format 1, current.
+    # Of two records of one run, the later in this order counts: packed, under an older name, current.
     loose = sorted(record_files(folder), key=lambda path: (bool(_FILE_NAME.fullmatch(path.name)), path))
     for path in [*sorted(folder.glob(f"records/[!.]*{PACKED}")), *loose]:
         try:
@@ -59,12 +61,11 @@ def read_record(path: Path) -> Record:
         record = formats.from_json(json.loads(path.read_bytes()), path)
     except ValueError as error:
         raise formats.damaged(path, f"{type(error).__name__}: {error}") from None
-    if record.path(Path()).parts[1:] != path.parts[-3:]:
+    if path.parts[-3:] not in (place.parts[1:] for place in record.places(Path())):
         raise formats.damaged(path, "its name is that of another run")
     arrays = _verified_arrays(path, record)
-    if record.format == 1 and record.ok:
-        losses = dict(np.load(io.BytesIO(arrays))).get("losses") if arrays else None
-        return scores_from_losses(record, losses)
+    if arrays and not record.rows and (losses := dict(np.load(io.BytesIO(arrays))).get("losses")) is not None:
+        return scored_by_losses(record, losses)
     return record
 
 
@@ -76,15 +77,15 @@ def read_packed(path: Path) -> list[Record]:
 
 
 def read_arrays(folder: Path, record: Record) -> Arrays:
-    """The arrays beside a record: its `prediction` (in format 1, its rows' `losses`), and any for pictures."""
-    arrays = _verified_arrays(record.path(folder), record)
+    """The arrays beside a record: its `prediction`, if it has one, and any for pictures."""
+    arrays = _verified_arrays(next(filter(Path.exists, record.places(folder)), record.path(folder)), record)
     return dict(np.load(io.BytesIO(arrays))) if arrays else {}
 
 
 def write_record(folder: Path, record: Record, arrays: Arrays | None = None) -> Record:
     """Store a record in place of any earlier one. The arrays go first, so the record never names what is absent."""
     record = write_arrays(folder, record, arrays) if arrays else record
-    path, former = record.path(folder), dataclasses.replace(record, format=1).path(folder)
+    path, former = record.places(folder)
     write_atomically(path, (json.dumps(formats.as_json(record), default=repr) + "\n").encode())
     for stale in (former, former.with_suffix(".npz"), *([] if record.arrays_sha256 else [path.with_suffix(".npz")])):
         stale.unlink(missing_ok=True)
@@ -167,7 +168,7 @@ def _read_names(folder: Path) -> Names:
     path = next((place / NAMES for place in places if (place / NAMES).exists()), None)
     if path is None:
         return _no_names()
-    usual = Record("", "", "", 0, 0, "", "")
+    usual = Record("", "", "", 0, 0, "ok", "")
     try:
         stored = json.loads(path.read_bytes())
         require_known_format(path, stored["format"], formats.FORMAT)
@@ -177,3 +178,10 @@ def _read_names(folder: Path) -> Names:
         }
     except (ValueError, TypeError, KeyError, AttributeError) as error:
         raise formats.damaged(path, f"{type(error).__name__}: {error}") from None
+
+
+def scored_by_losses(record: Record, losses: np.ndarray) -> Record:
+    """For a record that has each row's loss in place of its prediction. Absolute errors also give the RMSE."""
+    metrics = [Metric(record.metric, lambda y, prediction: prediction), METRICS["rmse"]]
+    scored = with_scores(record, metrics, np.zeros(len(losses)), losses.astype(np.float64))
+    return dataclasses.replace(scored, scores=scored.scores | record.scores)

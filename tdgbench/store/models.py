@@ -4,18 +4,39 @@ import hashlib
 import json
 import re
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
+import msgspec
 import numpy as np
 import safetensors.numpy
 
 from tdgbench.core.stages import Arrays
 from tdgbench.errors import TdgError
-from tdgbench.storage import require_known_format
+from tdgbench.store.migrations import require_known_format, upgraded_model
 
-FORMAT = 2
+FORMAT = 3
 _MAGIC = b"tdgbench-model"
 _DESCRIPTION = "description"
+MALFORMED = (msgspec.MsgspecError, LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError)
+
+Part = TypeVar("Part")
+
+
+def described(part: object, arrays: Arrays) -> Any:
+    """Dataclasses as JSON values. Each array is added to `arrays`, and its key stands in its place."""
+
+    def plain(value: Any) -> Any:
+        if not isinstance(value, np.ndarray):
+            return _plain(value)
+        arrays[key := str(len(arrays))] = value
+        return key
+
+    return msgspec.to_builtins(part, str_keys=True, enc_hook=plain)
+
+
+def rebuilt(kind: type[Part], description: Any, arrays: Arrays) -> Part:
+    """The reverse of `described`. It raises one of `MALFORMED` for what does not have the types of `kind`."""
+    return msgspec.convert(description, kind, str_keys=True, dec_hook=lambda _, key: arrays[key])
 
 
 def model_bytes(description: dict[str, Any], arrays: Arrays) -> bytes:
@@ -41,24 +62,13 @@ def read_model(path: Path) -> tuple[dict[str, Any], Arrays]:
     try:
         arrays = {name: array.copy() for name, array in safetensors.numpy.load(body).items()}
         description = json.loads(arrays.pop(_DESCRIPTION).tobytes())
-        return _from_format_1(description, arrays) if int(fields[1]) == 1 else (description, arrays)
-    except (safetensors.SafetensorError, ValueError, KeyError, TypeError, RecursionError) as error:
+        return upgraded_model(description, arrays, int(fields[1]))
+    except (safetensors.SafetensorError, *MALFORMED) as error:
         raise damaged(path, f"{type(error).__name__}: {error}") from None
 
 
 def damaged(path: Path, cause: str) -> TdgError:
     return TdgError(f"the model {path} is damaged ({cause}); restore it from a copy, or fit it again")
-
-
-def _from_format_1(description: dict[str, Any], arrays: Arrays) -> tuple[dict[str, Any], Arrays]:
-    """Every method then took encoded numbers, with no bounds and no mean labels. Only networks knew their times."""
-    unbounded = np.full(len(arrays["preprocessing/numeric"]), np.inf)
-    added = {"native": np.array(False), "low": -unbounded, "high": unbounded}
-    added |= {"averaged": np.empty((0, 2)), "means": np.empty((0, 0))}
-    table = description["table"] | {"label_type": {}, "first_format": True}
-    return description | {"source_times": [], "table": table}, arrays | {
-        f"preprocessing/{name}": a for name, a in added.items()
-    }
 
 
 def _plain(value: Any) -> Any:

@@ -5,10 +5,10 @@ import gzip
 import json
 from pathlib import Path
 
+from tdgbench.disk import write_atomically
 from tdgbench.errors import TdgError
-from tdgbench.storage import write_atomically
 from tdgbench.store.folders import PACKED, read_arrays, read_packed, read_records, write_arrays, write_names
-from tdgbench.store.records import FORMAT, as_json
+from tdgbench.store.records import as_json
 
 
 def pack(folder: Path, root: Path, below: Path = Path()) -> None:
@@ -21,7 +21,7 @@ def pack(folder: Path, root: Path, below: Path = Path()) -> None:
         path, packed = destination / "records" / f"{method}{PACKED}", []
         for record in (record for record in records if record.method == method):
             pictures = {k: v for k, v in read_arrays(folder, record).items() if k not in ("prediction", "losses")}
-            bare = dataclasses.replace(record, arrays_sha256="", format=FORMAT)
+            bare = dataclasses.replace(record, arrays_sha256="")
             packed.append(write_arrays(destination, bare, pictures) if pictures else bare)
         renewed = {record.dataset for record in packed}
         packed += [record for record in (read_packed(path) if path.exists() else []) if record.dataset not in renewed]

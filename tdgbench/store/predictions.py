@@ -16,10 +16,9 @@ import numpy as np
 from tdgbench.catalog.plugins import cause_of
 from tdgbench.console import warn
 from tdgbench.core.data import Dataset
-from tdgbench.core.fitting import row_times
+from tdgbench.disk import write_atomically
 from tdgbench.errors import TdgError
 from tdgbench.metrics import METRICS, Metric
-from tdgbench.storage import write_atomically
 from tdgbench.store.folders import compressed, read_arrays, read_records
 from tdgbench.store.records import DamagedRecord, Record, damaged
 from tdgbench.store.scores import with_scores
@@ -38,12 +37,13 @@ class Labels:
     y: np.ndarray  # values, or indices into `classes`
     times: np.ndarray
     classes: tuple[Any, ...]
+    ids: np.ndarray | None  # a folder from before rows had ids holds none
 
     @classmethod
     def of(cls, dataset: Dataset, target: int) -> "Labels":
         domain, task = dataset.domains[target], dataset.task
         y = domain.y.astype(np.int64 if task.is_classification else np.float64)
-        return cls(y, row_times(domain.x, domain.time, domain.times), tuple(task.classes))
+        return cls(y, domain.row_times, tuple(task.classes), domain.ids)
 
 
 def labels_path(folder: Path, record: Record) -> Path:
@@ -54,13 +54,14 @@ def write_labels(path: Path, labels: Labels) -> None:
     classes = json.dumps(
         [name.item() if isinstance(name, np.generic) else name for name in labels.classes], default=str
     )
-    write_atomically(path, compressed({"y": labels.y, "times": labels.times, "classes": np.array(classes)}))
+    arrays = {"y": labels.y, "times": labels.times, "classes": np.array(classes), "ids": labels.ids}
+    write_atomically(path, compressed({name: array for name, array in arrays.items() if array is not None}))
 
 
 def read_labels(path: Path) -> Labels:
     try:
         with np.load(io.BytesIO(path.read_bytes())) as stored:
-            return Labels(stored["y"], stored["times"], tuple(json.loads(stored["classes"].item())))
+            return Labels(stored["y"], stored["times"], tuple(json.loads(stored["classes"].item())), stored.get("ids"))
     except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile, zlib.error) as error:
         raise damaged(path, f"{type(error).__name__}; the command that made it restores it") from None
 
@@ -98,7 +99,7 @@ def load_predictions(folder: str | Path) -> "pd.DataFrame":
     """Every tested row of every finished run in `folder`.
 
     The columns are `method`, `dataset`, `protocol`, `seed`, `origin`, `target`, `horizon`, `row` (its place in the
-    tested period), `time`, `label`, `prediction` and, for classes, `probability_CLASS`.
+    tested period), `time`, `label`, `prediction`, for classes `probability_CLASS`, and the row's `id`.
     """
     import pandas as pd
 
@@ -109,7 +110,8 @@ def load_predictions(folder: str | Path) -> "pd.DataFrame":
     finished, labels_at, frames = [record for record in records if record.ok], functools.cache(read_labels), []
     for record in finished:
         if (prediction := read_arrays(folder, record).get("prediction")) is not None:
-            frames.append(pd.DataFrame(_columns(record, labels_at(labels_path(folder, record)), prediction)))
+            labels = labels_at(labels_path(folder, record))
+            frames.append(pd.DataFrame(_columns(record, labels, prediction) | {"id": labels.ids}))
     if not frames:
         cause = NO_PREDICTIONS if finished else "it holds no finished run"
         raise TdgError(f"there are no predictions in {folder}: {cause}; make some with `tdgbench run`")

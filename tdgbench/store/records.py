@@ -1,23 +1,25 @@
-"""A run's record, and its form as JSON in each format. docs/formats.md describes the fields."""
+"""A run's record, and its form as JSON. docs/formats.md describes the fields."""
 
 import dataclasses
 import math
-import typing
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
+
+import msgspec
 
 from tdgbench.core.data import Kind
 from tdgbench.core.protocols import Forecast
 from tdgbench.errors import TdgError
-from tdgbench.storage import require_known_format
+from tdgbench.store.migrations import former_record_name, require_known_format, upgraded_record
 
 FORMAT = 2
-# How tables show a run. Format 1 kept these in every record; they now stand once, in the folder's names.json.
+# How tables show a run. These stand once, in the folder's names.json.
 NAME_FIELDS = {
     "method": ("method_label", "method_group", "method_order"),
     "dataset": ("dataset_label", "dataset_order", "unit"),
 }
+Status = Literal["ok", "failed", "skipped"]
 Names = dict[str, dict[str, dict[str, Any]]]  # by "method" or "dataset", then by name, then by field
 
 
@@ -34,7 +36,7 @@ class Record:
     protocol: str
     target: int
     seed: int
-    status: str  # "ok", "failed" or "skipped"
+    status: Status
     metric: str  # "error_pct" or "mae"
     value: float | None = None
     seconds: float | None = None  # what the run costs alone: its whole fit, cached stages included, and its prediction
@@ -64,14 +66,13 @@ class Record:
     arrays_sha256: str = ""
     libraries: dict = field(default_factory=dict)
     rows: int = 0  # tested
-    scores: dict = field(default_factory=dict)  # by built-in metric; None where it is undefined on these rows
-    blocks: dict = field(default_factory=dict)  # by built-in metric: its value on each block of rows
+    scores: dict[str, float | None] = field(default_factory=dict)  # by built-in metric; None where it is undefined
+    blocks: dict[str, list[float]] = field(default_factory=dict)  # by built-in metric: its value on each block of rows
     trained_for: str = ""  # the metric that the method was given; none in format 1
     training_seed: int | None = None  # None where it is `seed`
     processor: str = ""
     tuned_for: str = ""  # the metric of the search
     looks: int = 0  # of the search: its trials, times the read-outs tried on each
-    format: int = FORMAT
 
     @property
     def ok(self) -> bool:
@@ -95,11 +96,12 @@ class Record:
         return self.method, self.dataset, self.protocol, self.target, self.horizon, self.seed
 
     def path(self, folder: Path) -> Path:
-        test = f"t{self.target}" if self.format == 1 else f"{self.protocol}-t{self.target}-h{self.horizon}"
-        return folder / "records" / self.dataset / self.method / f"{test}-s{self.seed}.json"
+        name = f"{self.protocol}-t{self.target}-h{self.horizon}-s{self.seed}.json"
+        return folder / "records" / self.dataset / self.method / name
 
-
-_TYPES = typing.get_type_hints(Record)
+    def places(self, folder: Path) -> tuple[Path, Path]:
+        """Where it may lie: under today's name, or under that of an older format."""
+        return self.path(folder), self.path(folder).with_name(former_record_name(self.target, self.seed))
 
 
 def as_json(record: Record) -> dict[str, Any]:
@@ -110,12 +112,12 @@ def as_json(record: Record) -> dict[str, Any]:
 def from_json(stored: Any, path: Path) -> Record:
     """`path` is the file that it came from."""
     try:
-        require_known_format(path, stored["format"], FORMAT)
-        record = Record(**stored)
-    except (TypeError, KeyError) as error:
+        version = require_known_format(path, stored["format"], FORMAT)
+        record = msgspec.convert(upgraded_record(stored, version), Record)
+    except (msgspec.ValidationError, TypeError, KeyError) as error:
         raise damaged(path, f"{type(error).__name__}: {error}") from None
-    if fault := _fault(record):
-        raise damaged(path, fault)
+    if record.ok and (record.value is None or not math.isfinite(record.value)):
+        raise damaged(path, "it holds no score")
     return record
 
 
@@ -128,21 +130,3 @@ def renamed(record: Record, names: Names) -> Record:
     return dataclasses.replace(
         record, **names["method"].get(record.method, {}), **names["dataset"].get(record.dataset, {})
     )
-
-
-def _fault(record: Record) -> str | None:
-    for name, kind in _TYPES.items():
-        value = getattr(record, name)
-        if not isinstance(value, kind) and not (type(value) is int and isinstance(0.0, kind)):
-            return f"{name} is {value!r}"
-    if record.status not in ("ok", "failed", "skipped"):
-        return f"status is {record.status!r}"
-    if record.ok and (record.value is None or not math.isfinite(record.value)):
-        return "it holds no score"
-    if not all(isinstance(values, list) for values in record.blocks.values()) or not all(
-        type(value) in (int, float)
-        for values in ([score or 0 for score in record.scores.values()], *record.blocks.values())
-        for value in values
-    ):
-        return "a score is not a number"
-    return None

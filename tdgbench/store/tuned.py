@@ -7,9 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from tdgbench.catalog.registry import package_folder
+from tdgbench.disk import write_json
 from tdgbench.errors import TdgError
-from tdgbench.storage import require_known_format, write_json
+from tdgbench.store.migrations import require_known_format, upgraded_tuned
 
 FORMAT = 2
 SHARED = "shared"  # the sub-folder of the settings that were searched for several data sets at once
@@ -25,6 +28,7 @@ class Tuned:
     metric: str = ""  # that the trials were trained for and scored by; format 1 names none, and had the usual one
     looks: int = 0  # at that domain: the trials, times the read-outs tried on each; 0 where it was not counted
     kept_defaults: bool = False  # no trial was confirmed to be better
+    from_older_format: bool = False  # not stored: it says which format the entry was read from
 
 
 def tuned_folders(out: Path, tuned: str | Path | None = None) -> list[Path]:
@@ -49,13 +53,10 @@ def read_tuned(path: Path) -> dict[str, Tuned]:
         return {}
     try:
         stored = json.loads(path.read_bytes())
-        require_known_format(path, stored["format"], FORMAT)
-        entries = {dataset: Tuned(**entry) for dataset, entry in stored["datasets"].items()}
-        return {
-            dataset: dataclasses.replace(t, settings=dict(t.settings), validated_on=int(t.validated_on))
-            for dataset, t in entries.items()
-        }
-    except (ValueError, TypeError, KeyError, AttributeError) as error:
+        version = require_known_format(path, stored["format"], FORMAT)
+        entries = {dataset: upgraded_tuned(entry, version) for dataset, entry in stored["datasets"].items()}
+        return msgspec.convert(entries, dict[str, Tuned])
+    except (msgspec.ValidationError, ValueError, TypeError, KeyError, AttributeError) as error:
         raise TdgError(f"{path} is damaged ({type(error).__name__}: {error}); mend it or delete it") from None
 
 
@@ -63,4 +64,6 @@ def write_tuned(folder: Path, method: str, dataset: str, tuned: Tuned) -> None:
     path = folder / f"{method}.json"
     entries = read_tuned(path) | {dataset: tuned}
     datasets = {name: dataclasses.asdict(entries[name]) for name in sorted(entries)}
+    for entry in datasets.values():
+        del entry["from_older_format"]
     write_json(path, {"format": FORMAT, "datasets": datasets})

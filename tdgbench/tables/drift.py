@@ -8,14 +8,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from tdgbench.core.data import Dataset
 from tdgbench.store.backtests import Drift
-from tdgbench.tables.understanding import Understanding
 
 BINS = 10
 
 
-def measure_drift(understanding: Understanding, tested: Sequence[int]) -> Drift:
-    dataset, schema = understanding.dataset, understanding.schema
+def measure_drift(dataset: Dataset, tested: Sequence[int]) -> Drift:
     x, y = (np.concatenate(arrays) for arrays in zip(*((d.x, d.y) for d in dataset.domains), strict=True))
     period = np.repeat(np.arange(len(dataset.domains)), [len(domain.y) for domain in dataset.domains])
     shuffled = np.random.default_rng(0).permutation(period)
@@ -24,8 +23,8 @@ def measure_drift(understanding: Understanding, tested: Sequence[int]) -> Drift:
         bins = _bins(values, is_category)
         return np.maximum(_distances(bins, period) - _distances(bins, shuffled), 0)
 
-    by_column = {c.name: shifts(x[:, index], c.kind == "category") for index, c in enumerate(schema.columns)}
-    level, level_name = [float(domain.y.mean()) for domain in dataset.domains], f"mean of {schema.target}"
+    by_column = {c.name: shifts(x[:, i], c.kind == "category") for i, c in enumerate(dataset.raw_task.columns)}
+    level, level_name = [float(domain.y.mean()) for domain in dataset.domains], f"mean of {dataset.label}"
     if classes := dataset.task.classes:
         shown = 1 if len(classes) == 2 else int(np.bincount(y).argmax())
         level = [float(100 * np.mean(domain.y == shown)) for domain in dataset.domains]

@@ -1,10 +1,6 @@
 """Collects the benchmarks' figures, and prints the ratios that docs/performance.md quotes."""
 
-import os
-import subprocess
-import sys
 from collections import defaultdict
-from pathlib import Path
 
 import pytest
 from tabulate import tabulate
@@ -70,30 +66,3 @@ def pytest_terminal_summary(terminalreporter):
     for topic in ("engine", "advice", "blend"):
         if rows := FIGURES[topic].items():
             terminalreporter.write_line("\n" + tabulate(rows, [topic, "figure"], floatfmt=".3g", tablefmt="github"))
-
-
-@pytest.fixture
-def side_by_side(tmp_path):
-    """Gives a command's processor seconds with the first release and now. Both run at once, to meet one machine."""
-    root = Path(__file__).parents[2]
-    archive = subprocess.run(["git", "archive", "41af28b"], cwd=root, capture_output=True)
-    if archive.returncode:
-        pytest.skip("needs the repository's history")
-    subprocess.run(["tar", "-x", "-C", tmp_path], input=archive.stdout, check=True)
-    pip = [sys.executable, "-m", "pip", "-q", "install", "--target", tmp_path / "site-packages"]
-    subprocess.run([*pip, "--no-deps", "--no-build-isolation", tmp_path], check=True)
-    subprocess.run([*pip, "--constraint", tmp_path / "constraints.txt", "clevercsv"], check=True)  # it alone needs this
-    (tmp_path / "empty").mkdir()
-
-    def both(arguments):
-        children = {}
-        for name, path in {"release": tmp_path / "site-packages", "now": root}.items():
-            words = [sys.executable, "-m", "tdgbench", *arguments, "--out", tmp_path / name]
-            environment = os.environ | {"PYTHONPATH": str(path), "TDGBENCH_CACHE": str(tmp_path / f"{name}-cache")}
-            children[name] = subprocess.Popen(words, cwd=tmp_path / "empty", env=environment)
-        ends = {name: os.wait4(child.pid, 0) for name, child in children.items()}
-        assert [status for _, status, _ in ends.values()] == [0, 0]
-        assert not (tmp_path / "release" / "names.json").exists()  # it really was the release
-        return {name: usage.ru_utime + usage.ru_stime for name, (_, _, usage) in ends.items()}
-
-    return both

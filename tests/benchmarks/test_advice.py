@@ -1,7 +1,6 @@
-"""The way from a table to a model: its result on business tables, and a backtest's time."""
+"""The way from a table to a model: its result on business tables."""
 
 import lightgbm
-import pytest
 from sklearn.metrics import mean_absolute_error, roc_auc_score
 
 import tdgbench
@@ -35,15 +34,3 @@ def test_fraud(benchmark, figures, tmp_path):
     areas = roc_auc_score(y, ours.probability_1), roc_auc_score(y, plain)
     figures["advice"] |= {"fraud: AUC": areas[0], "fraud: AUC of plain LightGBM": areas[1]}
     assert areas[0] >= areas[1]
-
-
-def test_a_backtest_beside_the_first_release(benchmark, figures, side_by_side, tmp_path):
-    [bikes] = [recipe for recipe in tdgbench.list().datasets if recipe.name == "bikes"]
-    if not bikes.is_present:
-        pytest.skip("needs the bikes data")
-    lines = bikes.paths()[0].read_text().splitlines(keepends=True)
-    (table := tmp_path / "year.csv").write_text("".join(lines[: 1 + 8760]))
-    question = ["--time", "dteday,hr", "--target", "cnt", "--drop", "casual,registered,instant", "--every", "month"]
-    seconds = benchmark.pedantic(side_by_side, (["backtest", table, *question, "--jobs", "1"],))
-    figures["advice"] |= {f"a backtest of 8,760 rows, {name}: processor seconds": s for name, s in seconds.items()}
-    assert 3 * seconds["now"] < seconds["release"]

@@ -11,8 +11,8 @@ import pytest
 
 import tdgbench
 from tdgbench.core.fitting import fit_method
-from tdgbench.core.splits import make_split
 from tdgbench.methods.blend import Blend
+from tests.toys import make_split
 
 PERIODS = 12
 

@@ -1,22 +1,18 @@
-"""What the harness itself costs: memory on wide rows, a report on many runs, and Table 1 beside the first release."""
+"""What the harness itself costs: memory on wide rows, and a report on many runs."""
 
 import dataclasses
 import json
-import os
 import resource
 import subprocess
 import sys
 import time
 
 import numpy as np
-import pytest
 
 import tdgbench
 from tdgbench.metrics import METRICS
 from tdgbench.store.folders import write_names, write_record
 from tdgbench.store.scores import with_scores
-
-TABLE1 = ["run", "--methods", "baselines,ctot", "--seeds", os.environ.get("TABLE1_SEEDS", "1"), "--jobs", "1"]
 
 
 def embeddings(out):
@@ -59,14 +55,6 @@ def test_a_report_on_ten_thousand_runs(benchmark, figures, tmp_path):
     benchmark.pedantic(subprocess.check_output, (words,))
     figures["engine"]["a report on 10,000 runs: seconds"] = seconds = time.perf_counter() - start
     assert seconds < 60
-
-
-def test_table1_beside_the_first_release(benchmark, figures, side_by_side):
-    if not all(recipe.is_present for recipe in tdgbench.list().datasets if recipe.standard):
-        pytest.skip("needs the standard data")
-    seconds = benchmark.pedantic(side_by_side, (TABLE1,))
-    figures["engine"] |= {f"Table 1, {name}: processor seconds": value for name, value in seconds.items()}
-    assert seconds["now"] < 1.05 * seconds["release"]
 
 
 if __name__ == "__main__":

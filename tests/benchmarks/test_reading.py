@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.csv
 import pytest
 
-from tdgbench.tables.understanding import Question, understand
+from tdgbench.tables.datasets import TableOptions, load_table
 
 ROUNDS = 3  # the readers take turns, and each one's quickest counts
 TEXT_COLUMNS = {"numbers": 0, "half text": 9}
@@ -35,7 +35,7 @@ def measure(reader, path):
     if reader == "pandas":
         rows = len(pd.read_csv(path))
     else:
-        rows = sum(len(domain.y) for domain in understand(path, Question("x0", "date")).dataset.domains)
+        rows = sum(len(domain.y) for domain in load_table(path, TableOptions("x0", "date")).dataset.domains)
     seconds = time.process_time() - start
     # Unlike getrusage, this leaves out the memory of the process that started this one.
     peak = int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1])

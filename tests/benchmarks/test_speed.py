@@ -7,11 +7,11 @@ import torch
 from torch.utils.flop_counter import FlopCounterMode
 
 from tdgbench.catalog.registry import Registry
-from tdgbench.core.splits import make_split
 from tdgbench.methods.ctot.config import PretrainingConfig, part
 from tdgbench.methods.ctot.pretraining import MultiHead, pretrain
 from tdgbench.nn import Rows, minimise
 from tests.benchmarks.release import RELEASES, release_objective
+from tests.toys import make_split
 
 WHOLE = [name for name, release in RELEASES.items() if release.steps]
 

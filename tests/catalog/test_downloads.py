@@ -49,7 +49,7 @@ def server(tmp_path, monkeypatch):
             self.end_headers()
             self.wfile.write(body)
 
-    monkeypatch.setattr(downloads, "PAUSES_SECONDS", (0, 0, 0))
+    monkeypatch.setattr(downloads, "BACKOFF_SECONDS", 0)
     monkeypatch.delenv("TDGBENCH_OFFLINE")
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
     monkeypatch.setenv("TDGBENCH_CACHE", str(tmp_path / "cache"))

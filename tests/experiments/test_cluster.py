@@ -1,3 +1,4 @@
+import contextlib
 import os
 import shutil
 import signal
@@ -18,27 +19,29 @@ pytest.importorskip("distributed")
 
 
 @pytest.fixture
-def scheduler(tmp_path):
-    """A real scheduler and two workers on loopback."""
+def scheduler(tmp_path, request, monkeypatch):
+    """A real scheduler and two workers on loopback, or one that is started again when it dies."""
+    monkeypatch.setenv("DASK_DISTRIBUTED__SCHEDULER__ALLOWED_FAILURES", "1")
     started, card = [], tmp_path / "scheduler.json"
 
     def start(*arguments):
         words = [sys.executable, "-m", "dask", *arguments, "--host", "127.0.0.1", "--no-dashboard"]
         words += ["--dashboard-address", "127.0.0.1:0", "--scheduler-file", card]
-        started.append(subprocess.Popen(words, cwd=tmp_path, stderr=subprocess.DEVNULL))
+        started.append(subprocess.Popen(words, cwd=tmp_path, stderr=subprocess.DEVNULL, start_new_session=True))
 
     try:
         start("scheduler", "--port", "0")
-        for _ in range(2):
-            start("worker", "--nthreads", "1", "--no-nanny")
+        for _ in range(workers := getattr(request, "param", 2)):
+            start("worker", "--nthreads", "1", "--no-nanny" if workers > 1 else "--nanny")
         from distributed import Client
 
         with Client(scheduler_file=card, set_as_default=False) as client:
-            client.wait_for_workers(2, timeout=120)
+            client.wait_for_workers(workers, timeout=120)
             yield client.scheduler.address
     finally:
         for process in started:
-            process.kill()
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
             process.wait()
 
 
@@ -60,6 +63,13 @@ def test_a_cluster_gives_the_local_scores_even_when_a_worker_is_killed(tmp_path,
 
     options = {"seeds": 1, "plugins": Path(__file__).with_name("backbone.py"), "settings": {"steps": 5}}
     assert not tdgbench.run("offline", "squares", **options, out=tmp_path / "own", scheduler=scheduler).failed
+
+
+@pytest.mark.parametrize("scheduler", [1], indirect=True)
+def test_a_job_that_kills_its_worker_fails_alone(tmp_path, scheduler):
+    options = {"seeds": [1, 0, 2], "plugins": Path(__file__).with_name("plugin.py"), "settings": {"fault": "kill"}}
+    records = tdgbench.run("shifted", line_dataset(), **options, out=tmp_path / "out", scheduler=scheduler).records
+    assert [record.status for record in records] == ["failed", "ok", "ok"]
 
 
 def test_an_unreachable_scheduler_is_a_clear_error(tmp_path, monkeypatch):

@@ -11,8 +11,9 @@ import tdgbench
 from tdgbench import Dataset, Domain, Task, TdgError
 from tdgbench.catalog.registry import Registry
 from tdgbench.core.protocols import Protocol
-from tdgbench.core.splits import make_oracle_split
 from tdgbench.experiments.plan import plan
+from tdgbench.features.plan import fitters_for
+from tdgbench.forecasting.splits import oracle_split
 from tdgbench.store.folders import read_records
 from tdgbench.store.tuned import Tuned, write_tuned
 from tests.reports.synthetic import csv_rows, put
@@ -77,12 +78,11 @@ def test_an_oracle_is_tested_once_on_each_row_and_never_on_one_that_it_saw(rows)
     ids = np.arange(rows, dtype=float)
     past = Domain(np.array([[-1.0], [-2.0]]), np.array([-1.0, -2.0]), 0.0)
     data = Dataset("ids", [past, Domain(ids[:, None], ids, 1.0)], Task("regression", (1,)), "none")
-    split = make_oracle_split(data, 0, 1)
+    split = oracle_split(0, 1, data.domains, data.raw_task, fitters_for(data, "numbers"))
     for problem in split.problems:
         assert sorted([*problem.sources[-1].x[:, 0], *problem.tested[1].x[:, 0]]) == ids.tolist()
-    halves = zip(split.problems, split.preprocessings, strict=True)
-    echoes = [(problem.tested[1].x[:, 0] - fitted.target[0]) / fitted.target[1] for problem, fitted in halves]
-    assert split.restored(echoes) == pytest.approx(ids, abs=1e-4)
+    echoes = [(own.tested[1].x[:, 0] - own.sources[0].shift) / own.sources[0].scale for own in split.problems]
+    assert split.restored(1, echoes) == pytest.approx(ids, abs=1e-4)
 
 
 def test_an_oracle_sees_the_new_level_resumes_and_stays_out_of_the_table_and_the_gate(tmp_path):

@@ -77,11 +77,11 @@ def test_no_tested_label_is_among_what_a_worker_gets(tmp_path, monkeypatch):
 
 def test_rows_are_prepared_once_for_all_seeds_and_methods(tmp_path, monkeypatch):
     calls = []
-    for name in ("checksum", "make_split"):
+    for name in ("checksum", "split_at"):
         real = getattr(fits, name)
         monkeypatch.setattr(fits, name, lambda *given, real=real: calls.append(real.__name__) or real(*given))
     tdgbench.run("constant,shifted", line_dataset(), seeds=3, protocol="rolling", plugins=PLUGIN, out=tmp_path)
-    assert calls == ["checksum", *["make_split"] * 3]
+    assert calls == ["checksum", *["split_at"] * 3]
 
 
 class Clock(tdgbench.Method):

@@ -212,9 +212,9 @@ def test_help_a_report_and_a_finished_run_load_neither_torch_nor_data(tmp_path):
 
 def test_records_of_format_1_open_whole():
     [record], damaged = read_records(FIXTURES / "records-v1")
-    stored = json.loads(record.path(FIXTURES / "records-v1").read_text())
+    stored = json.loads(record.places(FIXTURES / "records-v1")[1].read_text())
     assert not damaged
-    assert stored.items() <= dataclasses.asdict(record).items()
+    assert stored.items() <= (dataclasses.asdict(record) | {"format": 1}).items()
     assert read_arrays(FIXTURES / "records-v1", record)["losses"].mean() == pytest.approx(record.value)
 
 

@@ -93,7 +93,9 @@ def test_every_built_in_search_starts_at_the_defaults_and_proposes_valid_new_set
 
 def test_tuned_settings_of_format_1_open_whole():
     path = Path(__file__).parents[1] / "fixtures/tuned-v1.json"
-    assert read_tuned(path) == {"moons": Tuned({"steps": 700, "learning_rate": 0.004}, 8, 12, 7.5, 9.0)}
+    assert read_tuned(path) == {
+        "moons": Tuned({"steps": 700, "learning_rate": 0.004}, 8, 12, 7.5, 9.0, from_older_format=True)
+    }
 
 
 def test_damaged_tuned_settings_are_named(tmp_path):

@@ -6,9 +6,8 @@ import numpy as np
 import pytest
 
 from tdgbench import Dataset, Domain, State, Task, TdgError
-from tdgbench.core.splits import make_split
 from tdgbench.methods.boosted_trees import BoostedTrees
-from tests.toys import ONE_VALUE, TWO_CLASSES, error, fitted, rising_line, rotating_blobs
+from tests.toys import ONE_VALUE, TWO_CLASSES, error, fitted, make_split, rising_line, rotating_blobs
 
 
 def test_more_rounds_fit_a_line_more_closely():
@@ -67,7 +66,7 @@ def test_shops_are_learned_at_least_as_well_as_by_plain_lightgbm(rows, shops):
     dataset = Dataset("shops", [past, future], Task("regression", (3,)), categorical=(0,))
     split = make_split(dataset, 0, [1], BoostedTrees.input_encoding)
     [problem] = split.problems
-    ours = split.restored([fitted(BoostedTrees, problem.sources, problem.task).predict(problem.tested[1].x, 1.0)])
+    ours = split.restored(1, [fitted(BoostedTrees, problem.sources, problem.task).predict(problem.tested[1].x, 1.0)])
     plain = lightgbm.train({"verbosity": -1}, lightgbm.Dataset(past.x, past.y, categorical_feature=[0]))
     assert np.abs(ours - future.y).mean() < min(np.abs(plain.predict(future.x) - future.y).mean(), 0.7)
 
@@ -112,3 +111,33 @@ BoostedTrees().fit([Domain(np.ones((1, 1)), np.ones(1), 0.0)], Task("regression"
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=False)
     assert done.stdout == "imported\n"
     assert "TdgError: LightGBM cannot load" in done.stderr and "brew install libomp" in done.stderr
+
+
+def by_shop(shops, y, new, **settings):
+    rng = np.random.default_rng(0)
+    x = np.column_stack([[*shops, *new], rng.normal(size=len(shops) + len(new))])
+    domains = [Domain(x[: len(shops)], y + rng.normal(size=len(y)), 0), Domain(x[len(shops) :], np.zeros(len(new)), 1)]
+    split = make_split(Dataset("d", domains, Task("regression", (2,)), categorical=(0,)), 0, [1], "native")
+    [problem] = split.problems
+    model = fitted(BoostedTrees, problem.sources, problem.task, **settings)
+    return split.restored(1, [model.predict(problem.tested[1].x, 1.0)])
+
+
+def test_a_new_shop_is_not_taken_for_the_rarest_one():
+    shops = np.append(np.arange(2400) % 20, [20] * 22)
+    assert by_shop(shops, np.where(shops == 20, 200, 100), [20, 77]) == pytest.approx([200, 100], abs=5)
+
+
+def test_the_rarest_of_a_thousand_categories_is_learnt():
+    shops = np.append(np.arange(40_000) % 999, [999] * 20)
+    assert by_shop(shops, np.where(shops == 999, 200, 100), [999, 5]) == pytest.approx([200, 100], abs=5)
+
+
+@pytest.mark.parametrize(("gaps", "expected"), [(1, 105), (40, 130)])
+def test_gaps_that_the_binning_sample_lacks_are_not_read_as_zero(gaps, expected, monkeypatch):
+    monkeypatch.setattr("tdgbench.methods._trees.BINNING_CELLS", 60)
+    x = np.random.default_rng(0).uniform(100, 110, (20_000, 2))
+    y = np.where(np.arange(len(x)) < gaps, 130, x[:, 0])
+    x[:gaps, 0] = np.nan
+    model = fitted(BoostedTrees, [Domain(x, y, 0.0)], ONE_VALUE)
+    assert model.predict(np.array([[np.nan, 105]]), 1.0) == pytest.approx([expected], abs=3.5)

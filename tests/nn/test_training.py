@@ -44,7 +44,8 @@ class FromOffline(Offline):
 
 
 @pytest.mark.parametrize("method", [Plain, FromOffline])
-def test_a_plug_in_that_does_not_ask_for_the_metrics_loss_keeps_squared_error(method):
+@pytest.mark.parametrize(("metric", "centre"), [("mae", 0), ("rmse", 1)])
+def test_a_plug_in_with_no_loss_setting_trains_on_the_metrics_loss(method, metric, centre):
     skewed = Domain(np.zeros((4, 2), np.float32), np.float32([0, 0, 0, 4]), 0.0)
-    model = fitted(method, [skewed], ONE_VALUE, steps=100, learning_rate=0.03)
-    assert model.predict(skewed.x, 1.0)[0] == pytest.approx(1, abs=0.05)
+    model = fitted(method, [skewed], ONE_VALUE.for_metric(metric), steps=100, learning_rate=0.03)
+    assert model.predict(skewed.x, 1.0)[0] == pytest.approx(centre, abs=0.05)

@@ -5,9 +5,8 @@ import dataclasses
 
 import numpy as np
 
-from tdgbench.store.folders import write_names, write_record
+from tdgbench.store.folders import scored_by_losses, write_names, write_record
 from tdgbench.store.records import Record
-from tdgbench.store.scores import scores_from_losses
 
 
 def put(folder, method, value=None, *, dataset="toy", seed=0, target=3, losses=None, arrays=None, **fields):
@@ -16,7 +15,9 @@ def put(folder, method, value=None, *, dataset="toy", seed=0, target=3, losses=N
     record = Record(method=method, dataset=dataset, target=target, seed=seed, **fields)
     if record.ok:
         losses = np.full(100, value, float) if losses is None else losses
-        record = scores_from_losses(dataclasses.replace(record, value=float(np.mean(losses))), losses)
+        record = scored_by_losses(
+            dataclasses.replace(record, value=(mean := float(np.mean(losses))), scores={record.metric: mean}), losses
+        )
     write_names(folder, [record])
     return write_record(folder, record, arrays)
 

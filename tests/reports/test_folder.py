@@ -12,12 +12,14 @@ import tdgbench.reference
 from tdgbench import TdgError, report
 from tdgbench.catalog.recipes import LAST
 from tdgbench.reports import backtest
-from tdgbench.reports.sections import Paragraph, Section
+from tdgbench.reports.blocks import Paragraph, Section
 from tests.reports.synthetic import csv_rows, put, put_seeds, turning_arrays
 
 
 def files_of(folder):
-    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+    return {
+        path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("[!.]*.*") if path.is_file()
+    }
 
 
 def text_of(path):

@@ -8,11 +8,11 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from tdgbench.reports.latex import latex
-from tdgbench.reports.markdown import markdown
-from tdgbench.reports.page import page
-from tdgbench.reports.sections import Cell, Paragraph, Section, Table, one_line
-from tdgbench.reports.terminal import terminal_text
+from tdgbench.reports.blocks import Cell, Paragraph, Section, Table, one_line
+from tdgbench.reports.render.html import page
+from tdgbench.reports.render.latex import latex
+from tdgbench.reports.render.markdown import markdown
+from tdgbench.reports.render.terminal import terminal_text
 
 AWKWARD = [
     r"\input{nothing} 50% & $5 #1 a_b ^^M ~ {",
@@ -20,6 +20,7 @@ AWKWARD = [
     '*starred* -- ?` "quoted"',
     "two\n\nlines\x1b[2J\x7f",
     "Größe é ő ç ą þ 価格 λ 🙂 € £ ° ∞ … łŁøØæ αβγδεμστ",
+    "".join(map(chr, [*range(0xA0, 0x180), *range(0x391, 0x3CA), *range(0x2010, 0x2027)])),
 ]
 
 
@@ -44,8 +45,11 @@ def test_latex_with_awkward_labels_compiles_alone_and_inside_a_paper(tmp_path, d
 def test_latex_uses_booktabs_and_keeps_bold_marks_and_notes():
     table = Table(["Method", "X\nerror %"], [["a_b", Cell("1.0 ± 0.1", bold=True, mark="†")]], ["Café"])
     text = latex(Section("Table 1: Scores", [table]))
-    assert "\\midrule\n" + r"a\_b & \textbf{1.0 $\pm$ 0.1}\textsuperscript{$\dagger$} \\" + "\n\\bottomrule" in text
-    assert r"\caption{Scores}" in text and r" & error \% \\" in text and r"Caf\'{e}" in text
+    assert (
+        "\\midrule\n" + r"a\_b & \textbf{1.0 \ensuremath{\pm} 0.1}\textsuperscript{{\textdagger}} \\" + "\n\\bottomrule"
+        in text
+    )
+    assert r"\caption{Scores}" in text and r" & error \% \\" in text and r"Caf\'e" in text
 
 
 @given(st.text("ab1 \\`*_[]()<>|&;~$#!-\n", max_size=12))

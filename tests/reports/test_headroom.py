@@ -1,8 +1,8 @@
 import pytest
 
 import tdgbench
-from tdgbench.reports.board import entries_of
-from tdgbench.reports.shipped import shipped_entries
+from tdgbench.analysis.score_table import entries_of
+from tdgbench.analysis.shipped import shipped_entries
 from tests.reports.synthetic import csv_rows, put, put_seeds
 
 

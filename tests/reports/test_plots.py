@@ -1,8 +1,8 @@
 import pytest
 from matplotlib.figure import Figure
 
-from tdgbench.reports.board import Board, entries_of
-from tdgbench.reports.plots import seeds_figure
+from tdgbench.analysis.score_table import Board, entries_of
+from tdgbench.reports.figures.scores import seeds_figure
 from tests.reports.synthetic import put
 
 

@@ -3,11 +3,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tdgbench.reports.board import Board, entries_of
+from tdgbench.analysis.score_table import Board, entries_of
+from tdgbench.analysis.standings import standings_of
+from tdgbench.reports.blocks import Cell
 from tdgbench.reports.digits import decimals_for, number
-from tdgbench.reports.scores import score_table
-from tdgbench.reports.sections import Cell
-from tdgbench.reports.standings import standings_of
+from tdgbench.reports.sections.scores import score_table
 from tdgbench.store.folders import read_records, write_record
 from tdgbench.store.records import Record
 from tests.reports.synthetic import put, put_seeds

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import signal, stats
 
-from tdgbench.reports.board import entries_of
+from tdgbench.analysis.score_table import entries_of
 from tdgbench.stats.comparison import Contrasts, compare, summarise
 from tests.reports.synthetic import put
 

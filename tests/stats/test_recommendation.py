@@ -3,12 +3,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tdgbench.lineup import PRIORS
 from tdgbench.stats.intervals import PastErrors
 from tdgbench.stats.recommendation import choose, next_period
 
 
 def chosen(rows=1000, **errors):
-    return choose({name.replace("_", "-"): np.array(own, float) for name, own in errors.items()}, rows).method
+    return choose({name.replace("_", "-"): np.array(own, float) for name, own in errors.items()}, rows, PRIORS).method
 
 
 def test_a_far_better_method_wins_over_the_constant_however_unsteady_the_lead():

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from tdgbench import Method, State
-from tdgbench.tables.cells import Conventions
-from tdgbench.tables.understanding import Question, understand
+from tdgbench.reading.raw_table import Conventions
+from tdgbench.tables.datasets import TableOptions, load_table
 
 
 def shop(rows=40, step=4, seed=0):
@@ -23,16 +23,16 @@ def shop(rows=40, step=4, seed=0):
 
 def understood(source, target="sold", time="date", na_values=None, decimal=None, date_order=None, **options):
     conventions = Conventions.given(na_values, decimal, date_order)
-    return understand(source, Question(target, time, conventions=conventions, **options))
+    return load_table(source, TableOptions(target, time, conventions=conventions, **options))
 
 
-def rows_of(understanding):
+def rows_of(loaded):
     """Everything that a method would be given, as nested lists."""
-    return [(np.nan_to_num(d.x, nan=-1).tolist(), d.y.tolist(), d.time) for d in understanding.dataset.domains]
+    return [(np.nan_to_num(d.x, nan=-1).tolist(), d.y.tolist(), d.time) for d in loaded.dataset.domains]
 
 
-def uses(understanding):
-    return {line.name: line.use for line in understanding.summary.columns}
+def uses(loaded):
+    return {line.name: line.use for line in loaded.summary.columns}
 
 
 class Line(Method):

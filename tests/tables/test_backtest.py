@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 import tdgbench
 from tdgbench import TdgError
 from tdgbench.cli import app
-from tdgbench.tables import backtest
+from tdgbench.deploy import backtest
 from tdgbench.tables.drift import measure_drift
 from tests.tables.samples import Line, rising, understood
 
@@ -97,7 +97,7 @@ def test_a_method_that_fails_is_named_and_not_recommended(tmp_path):
 
 def test_drift_is_found_in_the_column_that_moves_and_in_no_other():
     table = rising(rows=400).assign(moving=lambda t: t.x.to_numpy()[::-1] + 100 * (t.year == 2020))
-    drift = measure_drift(understood(table, "x", "year", drop="sales"), [5])
+    drift = measure_drift(understood(table, "x", "year", drop="sales").dataset, [5])
     assert drift.columns["moving"] > 0.8
     assert max(drift.columns["region"], *drift.target) < 0.06
 
@@ -163,7 +163,7 @@ def test_the_printed_commands_lead_to_predictions(tmp_path, monkeypatch):
 def test_a_folder_of_the_first_format_still_gives_its_report(tmp_path):
     folder = shutil.copytree(FIXTURES / "backtest-v1", tmp_path / "old")
     assert "Use boosted-trees." in str(tdgbench.report(folder))
-    for content, message in ((json.dumps({"format": 2}), "upgrade tdgbench"), ("{", "backtest.json is damaged")):
+    for content, message in ((json.dumps({"format": 3}), "upgrade tdgbench"), ("{", "backtest.json is damaged")):
         (folder / "backtest.json").write_text(content)
         with pytest.raises(TdgError, match=message):
             tdgbench.report(folder)

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tdgbench import TdgError
-from tdgbench.tables.cells import tidy_column
-from tdgbench.tables.numerals import readings_of
+from tdgbench.reading.cells import tidy_column
+from tdgbench.reading.numbers import readings_of
 from tests.tables.samples import shop, understood, uses
 
 RNG = np.random.default_rng(1)
@@ -45,7 +45,10 @@ def test_each_column_gets_a_use():
 
 
 def test_a_name_may_hold_a_comma():
-    assert understood(shop().rename(columns={"date": "day, local"}), time="day, local").schema.needed[0] == "day, local"
+    assert (
+        understood(shop().rename(columns={"date": "day, local"}), time="day, local").schema.layout.needed[0]
+        == "day, local"
+    )
 
 
 @pytest.mark.parametrize(
@@ -193,3 +196,36 @@ def test_an_honest_table_draws_no_warning():
 )
 def test_a_suspect_column_draws_a_warning(columns, message):
     assert message in warnings_for(**columns)
+
+
+def test_a_columns_kind_can_be_given():
+    table = shop().assign(aisle=[3, 11] * 20, size_code=np.arange(40) % 7, order=[f"o{n}" for n in range(40)])
+    assert [uses(understood(table))[name] for name in ("aisle", "size_code")] == ["number", "category"]
+    found = uses(understood(table, categorical="AISLE,order", numeric=["size_code"]))
+    assert [found[name] for name in ("aisle", "order", "size_code")] == ["category", "category", "number"]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"numeric": "city"}, "column 'city', row 2: .* is not a number"),
+        ({"numeric": "temp", "categorical": "temp"}, "'temp' is named by two options"),
+        ({"categorical": "sold"}, "'sold' is named by two options"),
+        ({"categorical": "cty"}, "did you mean 'city'"),
+    ],
+)
+def test_a_kind_that_cannot_be_is_refused(options, message):
+    with pytest.raises(TdgError, match=message):
+        understood(shop(), **options)
+
+
+def test_a_data_set_keeps_its_columns_names_roles_and_row_numbers():
+    dataset = understood(shop()[::-1], every="month").dataset
+    assert [(c.name, c.kind, c.role) for c in dataset.columns] == [
+        ("date", "date", "time"),
+        ("sold", "category", "target"),
+        ("city", "category", "input"),
+        ("price", "number", "input"),
+        ("temp", "number", "input"),
+    ]
+    assert np.concatenate([domain.ids for domain in dataset.domains]).tolist() == list(range(40, 0, -1))

@@ -13,9 +13,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tdgbench import TdgError
-from tdgbench.tables import files, limits
-from tdgbench.tables.cells import Conventions
-from tdgbench.tables.files import read_table
+from tdgbench.reading import files, limits
+from tdgbench.reading.cells import key_of
+from tdgbench.reading.files import read_table
+from tdgbench.reading.raw_table import Conventions
 from tests.tables.samples import rows_of, shop, understood, uses
 
 SHOP = shop()
@@ -108,7 +109,7 @@ def test_a_file_as_people_save_it_gives_the_same_rows(form, file):
     found = understood(file(FORMS[form]), every="month")
     assert rows_of(found) == EXPECTED
     assert found.dataset.task.classes == ("no", "yes")
-    assert found.schema.columns[0].levels == ("köln", "na", "são paulo")
+    assert tuple(map(key_of, found.schema.columns[0].levels)) == ("köln", "na", "são paulo")
 
 
 @pytest.mark.parametrize(

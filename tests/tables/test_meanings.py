@@ -8,10 +8,9 @@ import pandas as pd
 import pytest
 
 from tdgbench import TdgError
-from tdgbench.store.models import model_bytes, read_model
-from tdgbench.tables import fit, load_model, predict
-from tdgbench.tables.cells import TEXT
-from tdgbench.tables.numerals import readings_of
+from tdgbench.deploy import fit, load_model, predict
+from tdgbench.reading.cells import TEXT
+from tdgbench.reading.numbers import readings_of
 from tests.tables.samples import Line, rising, rows_of, shop, understood, uses
 
 DAYS = pd.DataFrame({"date": pd.date_range("2023-01-01", periods=60), "x": np.arange(60) * 7 % 60})
@@ -40,23 +39,6 @@ def workbook(tmp_path):
         return tmp_path / "table.xlsx"
 
     return write
-
-
-@pytest.fixture
-def as_format_1(tmp_path):
-    """The model, as if it had been saved in format 1."""
-
-    def reopen(model):
-        model.save(tmp_path / "model")
-        description, arrays = read_model(tmp_path / "model")
-        for entry in (*description["table"]["columns"], *description["table"]["timeline"]["parts"]):
-            del entry["zone"]
-        (tmp_path / "model").write_bytes(model_bytes(description, arrays).replace(b"model 2", b"model 1", 1))
-        old = load_model(tmp_path / "model", method=Line)
-        assert old._schema.first_format
-        return old
-
-    return reopen
 
 
 def fitted(table, **options):
@@ -154,11 +136,11 @@ def test_flags_have_the_same_values_in_any_spelling(trained):
         assert scores(model, spelled(words)) == spelled(words).y.tolist()
 
 
-def test_a_workbooks_percentages_are_what_it_shows(csv, workbook, as_format_1, capsys):
+def test_a_workbooks_percentages_are_what_it_shows(csv, workbook, capsys):
     text, stored = DAYS.assign(x=DAYS.x.astype(str) + "%", y=DAYS.x + 0.5), DAYS.assign(x=DAYS.x / 100, y=DAYS.x + 0.5)
     book = workbook(stored, x="0.0%")
     assert rows_of(understood(book, "y")) == rows_of(understood(csv(text), "y"))
-    for model in (fitted(text), fitted(stored), as_format_1(fitted(stored))):
+    for model in (fitted(text), fitted(stored)):
         assert scores(model, book) == stored.y.tolist()
     predict(fitted(text), stored)
     assert "was taken to be in %" in capsys.readouterr().err
@@ -226,15 +208,6 @@ def test_offsets_order_the_rows():
     ):
         found = understood(pd.DataFrame({"date": dates, "y": np.arange(24) + 0.5})[::-1], "y", domains=2)
         assert np.concatenate([domain.y for domain in found.dataset.domains]).tolist() == [n + 0.5 for n in range(24)]
-
-
-def test_a_model_of_format_1_reads_clocks_and_flags_as_it_did(as_format_1, capsys):
-    table = hourly("Asia/Kolkata").assign(on=[True, False] * 200)
-    utc = table.assign(date=table.date.dt.tz_convert("UTC"))
-    old = as_format_1(fitted(table))
-    assert scores(old, utc) == predict(old, utc.assign(date=utc.date.dt.tz_localize(None))).prediction.tolist()
-    predict(old, table.assign(on=1))
-    assert "has not seen, in 400 rows" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("layout", ["%G %V", "%Y %W"])

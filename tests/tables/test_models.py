@@ -9,9 +9,9 @@ import pandas as pd
 import pytest
 
 from tdgbench import Method, TdgError
+from tdgbench.deploy import fit, load_model, predict
+from tdgbench.deploy.models import one_method
 from tdgbench.store.models import model_bytes, read_model
-from tdgbench.tables import fit, load_model, predict
-from tdgbench.tables.models import one_method
 from tests.tables.samples import Line, rising, shop
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -61,7 +61,9 @@ def test_rows_are_scored_at_their_own_times_in_their_order_and_units(model):
 
 def test_the_method_is_called_once_for_each_period(model, monkeypatch):
     calls = []
-    monkeypatch.setattr(type(model._fitted), "predict", lambda self, x, time: calls.append(len(x)) or np.zeros(len(x)))
+    monkeypatch.setattr(
+        type(model._fits[0].method), "predict", lambda self, x, time: calls.append(len(x)) or np.zeros(len(x))
+    )
     predict(model, NEW)
     assert calls == [1, 2]
 
@@ -151,7 +153,7 @@ def test_models_loaded_in_a_new_process_predict_exactly_as_before(tmp_path):
         )
         before[name] = predict(model, table).iloc[:, 2:].to_numpy().tolist()
     script = (
-        "import json, sys; from tdgbench.tables import predict;"
+        "import json, sys; from tdgbench.deploy import predict;"
         "print(json.dumps({m: predict(m, 'shop.csv').iloc[:, 2:].to_numpy().tolist() for m in sys.argv[1:]}))"
     )
     after = subprocess.run([sys.executable, "-c", script, *before], cwd=tmp_path, capture_output=True, check=True)
@@ -174,7 +176,7 @@ def test_a_model_of_the_first_format_still_predicts_the_same():
         (lambda content: content[:-9], "is damaged .its checksum does not match"),
         (lambda content: content[:20], "is damaged"),
         (lambda content: content.replace(b"north", b"North"), "is damaged"),
-        (lambda content: content.replace(b"model 2", b"model 3", 1), "has format 3.*upgrade tdgbench"),
+        (lambda content: content.replace(b"model 3", b"model 4", 1), "has format 4.*upgrade tdgbench"),
         (lambda content: b"tdgbench-model 1 %s\nx" % hashlib.sha256(b"x").hexdigest().encode(), "is damaged"),
         (lambda content: b"year,x\n", "is not a tdgbench model"),
         (lambda content: b"", "is not a tdgbench model"),
@@ -188,7 +190,7 @@ def test_a_damaged_model_gets_one_line(saved, harm, message):
 
 def test_a_model_with_a_part_missing_is_damaged(saved):
     description, arrays = read_model(saved)
-    del arrays["preprocessing/fill"]
+    del arrays[dict(description["fits"][0]["steps"])["Scales"]["fill"]]
     saved.write_bytes(model_bytes(description, arrays))
     with pytest.raises(TdgError, match="is damaged"):
         load_model(saved, method=Line)
@@ -258,5 +260,5 @@ def test_no_input_is_overwritten(saved, tmp_path):
 
 def test_importing_the_package_loads_no_heavy_library():
     heavy = ("torch", "sklearn", "matplotlib", "scipy", "pyarrow.parquet", "openpyxl")
-    script = f"import sys, tdgbench.tables; print([name for name in {heavy} if name in sys.modules])"
+    script = f"import sys, tdgbench.deploy; print([name for name in {heavy} if name in sys.modules])"
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "[]\n"

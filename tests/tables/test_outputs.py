@@ -9,9 +9,9 @@ import pandas as pd
 import pytest
 
 from tdgbench import TdgError
-from tdgbench.tables import fit, load_model, predict
-from tdgbench.tables.cells import Conventions
-from tdgbench.tables.files import read_table
+from tdgbench.deploy import fit, load_model, predict
+from tdgbench.reading.files import read_table
+from tdgbench.reading.raw_table import Conventions
 from tests.tables.samples import Line, rising
 from tests.tables.test_models import NEW, PLUGIN
 

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tdgbench import TdgError
-from tdgbench.tables import fit, load_model, predict
+from tdgbench.deploy import fit, load_model, predict
 from tests.tables.samples import Line, rising, rows_of, shop, understood
 
 WRITERS = {
@@ -93,6 +93,6 @@ def test_a_damaged_model_with_a_matching_checksum_scores_or_is_refused(folder, m
     model.save(folder / "model")
     body = (folder / "model").read_bytes().partition(b"\n")[2]
     body = edited(body, [(share, len(insert), insert) for share, _, insert in edits])
-    (folder / "model").write_bytes(b"tdgbench-model 2 %s\n%s" % (hashlib.sha256(body).hexdigest().encode(), body))
+    (folder / "model").write_bytes(b"tdgbench-model 3 %s\n%s" % (hashlib.sha256(body).hexdigest().encode(), body))
     with contextlib.suppress(TdgError):
         assert len(predict(load_model(folder / "model", method=Line), rising()[:3])) == 3

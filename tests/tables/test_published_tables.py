@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from tdgbench.tables import backtest, fit, predict
+from tdgbench.deploy import backtest, fit, predict
 from tests.tables.samples import understood
 
 TABLES = {

@@ -6,12 +6,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tdgbench import TdgError
-from tdgbench.tables.cells import Conventions
-from tdgbench.tables.files import read_table
-from tdgbench.tables.periods import EVERY, Periods, cut
-from tdgbench.tables.timeline import infer_times
+from tdgbench import TdgError, fit, predict
+from tdgbench.core.periods import EVERY, Periods
+from tdgbench.reading.files import read_table
+from tdgbench.reading.raw_table import Conventions
+from tdgbench.reading.times import infer_times
+from tdgbench.tables.periods import cut
 from tests.tables.samples import shop, understood, uses
+from tests.toys import make_split
 
 
 def times(columns, date_order="", calendar=True):
@@ -142,7 +144,7 @@ def test_a_plain_number_is_not_taken_for_a_date_unless_dates_are_asked_for():
 def test_a_period_has_a_label_and_stands_at_its_middle(every, label, middle):
     periods = Periods(every)
     number = periods.numbers(np.array([pd.Timestamp("2024-02-29 23:59:59").timestamp()]))[0]
-    assert periods.label(number, True) == label
+    assert periods.label(number) == label
     assert periods.middle(number) == pd.Timestamp(middle).timestamp()
 
 
@@ -198,13 +200,35 @@ def test_the_hour_of_day_is_an_input_but_the_time_is_not():
     table = pd.DataFrame({"day": np.repeat(["2020-01-01", "2020-01-02", "2020-01-03"], 24), "hr": [*range(24)] * 3})
     table["y"] = np.arange(72) % 7 * 1.5
     found = understood(table, "y", "day,hr", every="day", na_values="5")
-    assert found.dataset.domains[1].x.tolist() == [[hour] for hour in range(24)]
-    assert found.dataset.categorical == (0,)
+    problem = make_split(found.dataset, 2, [], "native").problems[0]
+    assert problem.sources[1].x.tolist() == [[hour] for hour in range(24)]
+    assert problem.task.categorical == (0,)
     assert "hour of day" not in uses(understood(table, "y", "day,hr", drop="hour of day"))
 
 
 def test_a_cycle_is_an_input_only_if_the_table_shows_it_twice():
     def cycles(step):
-        return understood(shop(step=step)).schema.cycles
+        return tuple(name for name, use in uses(understood(shop(step=step))).items() if use == "from the time")
 
     assert (cycles(1), cycles(7), cycles(30)) == (("day of week",), (), ("time of year",))
+
+
+@pytest.mark.parametrize("digits", [2, 3, 4, 12])
+@pytest.mark.parametrize("middle", [0, 0.5])
+def test_decimal_years_fall_in_their_months(digits, middle):
+    years = (2000 + (np.arange(187) + middle) / 12).round(digits)
+    months = pd.period_range("2000-01", periods=187, freq="M").astype(str).tolist()
+    assert [moment[:7] for moment in times(years)] == [moment[:7] for moment in times(years.astype(str))] == months
+
+
+@pytest.mark.parametrize("digits", [3, 4, 12])
+def test_decimal_years_fall_on_their_days_in_a_leap_year_too(digits):
+    days = pd.date_range("2023-12-01", "2025-01-31")
+    years = days.year + (days.dayofyear - 1) / (365 + days.is_leap_year)
+    assert times(years.to_numpy().round(digits)) == days.strftime("%Y-%m-%d").tolist()
+
+
+def test_a_new_decimal_year_is_not_taken_for_a_year_and_a_month():
+    table = pd.DataFrame({"date": (2020 + np.arange(36) / 12).round(2), "y": np.arange(36) * 1.5})
+    model = fit(table, time="date", target="y", every="month", method="constant")
+    assert predict(model, pd.DataFrame({"date": ["2023.08"]})).period.tolist() == ["2023-02"]

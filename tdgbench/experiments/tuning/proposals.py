@@ -71,25 +71,35 @@ class Search:
         study = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=seed, n_startup_trials=ROUND))
         for settings, score in zip(self.trials, self.scores, strict=False):
             if score is not None:
-                params = {name: settings[name] for name in redrawn}
-                study.add_trial(optuna.trial.create_trial(params=params, distributions=redrawn, value=score))
+                inside = {name: own for name, own in redrawn.items() if _holds(own, settings[name])}
+                params = {name: settings[name] for name in inside}
+                study.add_trial(optuna.trial.create_trial(params=params, distributions=inside, value=score))
         drawn = {name: _rounded(value, redrawn[name]) for name, value in study.ask(redrawn).params.items()}
         return self.trials[self.best or 0] | drawn
 
 
 def _distribution(setting: Setting, task: Task) -> BaseDistribution:
-    """The setting's space, widened if need be to hold the default."""
+    """A range is searched as given. It holds whole numbers if the setting does or, where that has no type, its ends."""
     assert setting.space
     default, (kind, values) = setting.default_for(task), (setting.space.kind, setting.space.values)
     if kind == "choice":
         return CategoricalDistribution(list(dict.fromkeys([*map(setting.checked, values), default])))
-    low, high = (value * default for value in values) if kind == "around" else values
-    low, high, log = min(low, default), max(high, default), kind != "linear"
-    if setting.type not in ("int", "float") or (log and low <= 0):
-        raise TdgError(f"setting {setting.name!r}: a range needs numbers, and on a log scale positive ones")
-    if setting.type == "int":
-        return IntDistribution(math.ceil(low), math.floor(high), log=log)
-    return FloatDistribution(low, high, log=log)
+    if setting.type in ("bool", "str") or (kind == "around" and not isinstance(default, int | float)):
+        raise TdgError(f"setting {setting.name!r}: a range needs numbers, and its default is {default!r}; use choice")
+    (low, high), log = sorted(value * default if kind == "around" else value for value in values), kind != "linear"
+    if log and low <= 0:
+        raise TdgError(f"setting {setting.name!r}: a range on a log scale needs positive numbers; use linear_range")
+    if setting.type == "float" or (setting.type == "json" and not isinstance(low + high, int)):
+        return FloatDistribution(low, high, log=log)
+    if math.ceil(low) > high:
+        raise TdgError(f"setting {setting.name!r} takes whole numbers, and there is none from {low:g} to {high:g}")
+    return IntDistribution(math.ceil(low), math.floor(high), log=log)
+
+
+def _holds(distribution: BaseDistribution, value: Any) -> bool:
+    if not isinstance(distribution, FloatDistribution | IntDistribution):
+        return True
+    return isinstance(value, int | float) and distribution.low <= value <= distribution.high
 
 
 def _rounded(value: Any, distribution: BaseDistribution) -> Any:

@@ -3,13 +3,15 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from tdgbench.analysis.advice import advise
+from tdgbench.analysis.score_table import Board, Entry
 from tdgbench.errors import TdgError
-from tdgbench.reports.backtest.advice import advice, recommend
+from tdgbench.lineup import PRIORS
+from tdgbench.reports.backtest.advice import advice_blocks
 from tdgbench.reports.backtest.drift import columns_table, drift_blocks, periods_table
-from tdgbench.reports.backtest.periods import error_blocks
-from tdgbench.reports.backtest.predicted import predicted_blocks
-from tdgbench.reports.board import Board, Entry
-from tdgbench.reports.sections import Section, Table
+from tdgbench.reports.backtest.errors import error_blocks
+from tdgbench.reports.backtest.predictions import predicted_blocks
+from tdgbench.reports.blocks import Section, Table
 from tdgbench.store.backtests import FILE, read_overview
 
 
@@ -19,11 +21,10 @@ def sections(folder: Path, board: Board, older: Sequence[Entry]) -> list[Section
     summary, tested = overview.summary, sorted({record.target for record in records})
     if len({record.data_checksum for record in records if record.ok}) > 1 or tested[-1] >= len(summary.periods):
         raise TdgError(f"{folder} holds records that are not of the table in its {FILE}; run the backtest again")
-    choice = recommend(board, overview.simplest_first)
-    chosen = [entry for entry in board.entries if choice and entry.row == choice.method]
+    advice = advise(board, older, overview.simplest_first, PRIORS)
     return [
-        Section("Recommendation", advice(overview, board, choice, older)),
-        *(Section("Predicted against actual", predicted_blocks(entry, summary)) for entry in chosen),
+        Section("Recommendation", advice_blocks(overview, board, advice)),
+        Section("Predicted against actual", predicted_blocks(advice.chosen, summary) if advice else []),
         Section("Error by period", error_blocks(overview, board, tested)),
         Section("How much the data drifts", drift_blocks(overview, tested)),
         Section("What was understood", [Table(["The table"], [[line] for line in summary.sentences + summary.notes])]),

@@ -5,10 +5,10 @@ from statistics import fmean
 from typing import TYPE_CHECKING
 
 from tdgbench.grouping import grouped
-from tdgbench.reports.backtest.periods import period_axis
+from tdgbench.reports.backtest.errors import period_axis
+from tdgbench.reports.blocks import Block, Figure, Paragraph, Table
 from tdgbench.reports.digits import decimals_for, number
-from tdgbench.reports.sections import Block, Figure, Paragraph, Table
-from tdgbench.reports.style import look, plain_number, short
+from tdgbench.reports.figures.style import look, plain_number, short
 from tdgbench.store.backtests import Overview
 
 if TYPE_CHECKING:

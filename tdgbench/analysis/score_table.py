@@ -1,0 +1,214 @@
+"""Records arranged as a table: a row for each method, a column for each data set, each under one metric."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from tdgbench.catalog.recipes import LAST
+from tdgbench.core.data import Kind
+from tdgbench.grouping import grouped
+from tdgbench.metrics import METRICS, TARGET_UNIT, Metric, blocks_of
+from tdgbench.stats.comparison import Losses, summarise
+from tdgbench.store.records import Record
+
+TOTAL = "total"
+Shown = Mapping[Kind, Metric]  # the metric for each kind of task, where it is not the usual one
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """The runs behind one cell, all at one horizon."""
+
+    row: str  # the method's name or, in a study of one setting, that setting's value
+    label: str
+    folder: Path
+    records: Sequence[Record]
+    metric: Metric
+    shipped: bool = False
+    place: tuple[int, int] = (0, 0)  # of its row and its column, where a reader has chosen an order
+
+    @property
+    def first(self) -> Record:
+        return self.records[0]
+
+    def value(self, record: Record) -> float | None:
+        return record.value if self.metric.name == record.metric else record.scores.get(self.metric.name)
+
+    @cached_property
+    def undefined(self) -> set[int]:
+        """The targets on which the metric has no value, as an area under a curve has none on one class."""
+        return {record.target for record in self.records if record.scores.get(self.metric.name, 0) is None}
+
+    @property
+    def unscorable(self) -> list[Record]:
+        """Finished runs that have neither this metric's score nor the predictions to give it."""
+        return [r for r in self.records if r.ok and self.value(r) is None and r.target not in self.undefined]
+
+    @cached_property
+    def seeds(self) -> list[list[Record]]:
+        """For each seed that has a score on every target, its records by target."""
+        targets = {record.target for record in self.records} - self.undefined
+        scored = [r for r in self.records if r.ok and r.target in targets and self.value(r) is not None]
+        by_seed = grouped(sorted(scored, key=lambda record: (record.seed, record.target)), lambda record: record.seed)
+        return [runs for runs in by_seed.values() if len(runs) == len(targets)]
+
+    @property
+    def scored(self) -> list[Record]:
+        return [record for runs in self.seeds for record in runs]
+
+    @cached_property
+    def values(self) -> np.ndarray:
+        """(seeds, targets)."""
+        return np.array([[self.value(record) for record in runs] for runs in self.seeds], float)
+
+    @property
+    def scores(self) -> np.ndarray:
+        """One for each complete seed: its mean over the targets."""
+        return self.values.mean(axis=1) if self.seeds else np.empty(0)
+
+    @cached_property
+    def mean(self) -> float:
+        return float(self.scores.mean())
+
+    @property
+    def loss(self) -> float:
+        """The mean, turned so that less is better."""
+        return self.metric.loss(self.mean)
+
+    @property
+    def sd(self) -> float | None:
+        return float(self.scores.std(ddof=1)) if len(self.scores) > 1 else None
+
+    @property
+    def status(self) -> str:
+        """Either "ok", or the word that stands in the cell in place of a score."""
+        if self.seeds:
+            return "ok"
+        if any(record.status == "failed" for record in self.records):
+            return "failed"
+        if any(record.status == "skipped" and not record.data_missing for record in self.records):
+            return "n/a"
+        if self.unscorable or self.undefined >= {record.target for record in self.records}:
+            return "no score"
+        return "missing" if any(record.data_missing for record in self.records) else "unfinished"
+
+    @cached_property
+    def losses(self) -> Losses | None:
+        """None unless a seed is complete, and all hold the blocks of the same rows."""
+        tests = {tuple((r.data_checksum, r.target, r.rows) for r in runs) for runs in self.seeds}
+        if len(tests) != 1 or not all(self.metric.name in record.blocks for record in self.scored):
+            return None
+        sizes, targets = [np.bincount(blocks_of(record.rows)) for record in self.seeds[0]], []
+        for records, exact, own in zip(zip(*self.seeds, strict=True), self.values.T, sizes, strict=True):
+            blocks = np.array([record.blocks[self.metric.name] for record in records])  # (seeds, blocks), rounded
+            targets.append(self.metric.sign(self.mean) * (blocks + (exact - blocks @ own / own.sum())[:, None]))
+        return summarise(targets, sizes, rows=tests.pop())
+
+    def on_targets(self, targets: set[int]) -> "Entry":
+        return replace(self, records=[record for record in self.records if record.target in targets])
+
+    def median_seconds(self, stage: str = TOTAL) -> float | None:
+        """Processor time, of the whole run or of one stage."""
+        times = [r.cpu_seconds if stage == TOTAL else r.stage_seconds.get(stage) for r in self.records if r.ok]
+        known = [seconds for seconds in times if seconds is not None]
+        return float(np.median(known)) if known else None
+
+
+@dataclass(frozen=True, eq=False)
+class Contest:
+    """A column: the cells of one data set."""
+
+    name: str
+    label: str
+    unit: str  # with the metric's name
+    entries: dict[str, Entry]  # by row
+
+    @property
+    def heading(self) -> str:
+        return f"{self.label}\n{self.unit}"
+
+    @property
+    def scored(self) -> list[Entry]:
+        return [entry for entry in self.entries.values() if entry.seeds]
+
+
+@dataclass(frozen=True, eq=False)
+class Board:
+    entries: Sequence[Entry]  # in the order of the rows
+    varied: tuple[str, ...] = ()  # in a study, the settings that its rows differ in
+
+    @cached_property
+    def rows(self) -> dict[str, str]:
+        """Each row's label."""
+        return {entry.row: entry.label for entry in self.entries}
+
+    @cached_property
+    def columns(self) -> list[Contest]:
+        in_order = sorted(
+            self.entries, key=lambda entry: (entry.place[1], entry.first.dataset_order, entry.first.dataset)
+        )
+        return [_contest(entries) for entries in grouped(in_order, lambda entry: entry.first.dataset).values()]
+
+    @property
+    def scored_columns(self) -> list[Contest]:
+        return [column for column in self.columns if column.scored]
+
+    @property
+    def records(self) -> list[Record]:
+        return [record for entry in self.entries for record in entry.records]
+
+    @property
+    def better(self) -> str:
+        """A sentence on which way is up."""
+        words = {"lower": "lower", "higher": "higher", "zero": "nearer to zero"}
+        metrics = grouped(dict.fromkeys(entry.metric for entry in self.entries), lambda metric: metric.direction)
+        if len(metrics) < 2:
+            return f"{words[next(iter(metrics), 'lower')].capitalize()} is better."
+        parts = [f"{words[way]} for {', '.join(m.label or m.name for m in own)}" for way, own in metrics.items()]
+        return f"Better is {'; '.join(parts)}."
+
+
+def entries_of(
+    folder: Path, records: Iterable[Record], shown: Shown | None = None, *, shipped: bool = False
+) -> list[Entry]:
+    entries = []
+    for runs in grouped(records, lambda record: (record.method, record.dataset, record.horizon)).values():
+        metric = (shown or {}).get(runs[0].kind) or METRICS[runs[0].metric]
+        label = method_label(runs[0]) + " (shipped)" * shipped
+        entries.append(Entry(runs[0].method, label, folder, runs, metric, shipped))
+    return entries
+
+
+def boards_by_horizon(entries: Iterable[Entry]) -> dict[int, Board]:
+    """The shortest horizon comes first."""
+    in_order = sorted(
+        entries, key=lambda entry: (entry.first.horizon, entry.place[0], entry.first.method_order, entry.row)
+    )
+    return {horizon: Board(own) for horizon, own in grouped(in_order, lambda entry: entry.first.horizon).items()}
+
+
+def method_label(record: Record) -> str:
+    return record.method_label or record.method
+
+
+def dataset_label(record: Record) -> str:
+    return record.dataset_label or record.dataset
+
+
+def unit_of(entry: Entry) -> str:
+    return entry.first.unit if entry.metric.unit == TARGET_UNIT else entry.metric.unit
+
+
+def is_built_in(record: Record) -> bool:
+    """A user's data set may share a benchmark's name, but by default has no place among the tables' columns."""
+    return record.dataset_order < LAST
+
+
+def _contest(entries: Sequence[Entry]) -> Contest:
+    entry = entries[0]
+    name, unit = entry.metric.label or entry.metric.name, unit_of(entry)
+    measure = f"{name} %" if entry.metric.unit == "%" else f"{name} ({unit})" if unit else name
+    return Contest(entry.first.dataset, dataset_label(entry.first), measure, {entry.row: entry for entry in entries})

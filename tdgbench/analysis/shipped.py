@@ -1,0 +1,39 @@
+"""The reference results that come with tdgbench, to set beside a user's own."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from tdgbench.analysis.score_table import Entry, entries_of, is_built_in
+from tdgbench.catalog.registry import package_folder
+from tdgbench.console import warn
+from tdgbench.grouping import grouped
+from tdgbench.store.folders import read_records, sub_folder_name
+from tdgbench.store.records import Record
+
+SUITE = "drift"
+
+
+def shipped_entries(own: Sequence[Entry]) -> list[Entry]:
+    """The other methods' cells for the data sets, protocols, horizons, targets and metrics of `own`."""
+    root, ours = package_folder("reference"), [record for entry in own for record in entry.records]
+    methods, tests = {record.method for record in ours}, {_test(record) for record in ours if is_built_in(record)}
+    below = {sub_folder_name(record.protocol, [horizon]) for record in ours for horizon in (1, record.horizon)}
+    offers: dict[str, list[tuple[Path, list[Record]]]] = {}
+    for folder in (root, *(root / name for name in sorted(below)), root / SUITE, root / SUITE / "validation"):
+        records, damaged = read_records(folder)
+        for message in damaged:
+            warn(f"{message}; it is left out")
+        wanted = [record for record in records if record.method not in methods and _test(record) in tests]
+        for dataset, found in grouped(wanted, lambda record: record.dataset).items():
+            offers.setdefault(dataset, []).append((folder, found))
+    entries = []
+    for candidates in offers.values():  # a data set can be in two suites, which test different numbers of periods
+        folder, found = max(candidates, key=lambda offer: len({record.target for record in offer[1]}))
+        entries += entries_of(folder, found, {entry.first.kind: entry.metric for entry in own}, shipped=True)
+    if not entries:
+        warn("no shipped result of another method has these data sets, this protocol, this horizon and these targets")
+    return entries
+
+
+def _test(record: Record) -> tuple[str, str, str, int, int]:
+    return record.dataset, record.metric, record.protocol, record.horizon, record.target

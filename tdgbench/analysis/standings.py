@@ -1,0 +1,108 @@
+"""Who is best on each data set, who may be the best, and how each row fares over all of them."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from tdgbench.analysis.score_table import Board, Contest, Entry
+from tdgbench.stats.comparison import Contrasts, Difference
+from tdgbench.stats.overall import Estimate, error_ratio
+from tdgbench.stats.ranks import shared_ranks
+
+FAR = 1 / 3  # of a column's median error
+
+
+@dataclass(frozen=True)
+class Standing:
+    rank: float  # equal means share the mean of their ranks
+    rivals: int  # itself included
+    best: bool
+    to_best: Difference | None  # None for the best, and where the blocks of rows are not stored
+    far_behind: bool = False  # by `FAR`, or behind a method that cannot be the best
+
+    @property
+    def tied(self) -> bool:
+        """Whether it may be the best, though its mean is not."""
+        return self.to_best is not None and self.to_best.low <= 0
+
+    @property
+    def unsteady(self) -> bool:
+        """Whether it may be the best only because its errors vary so much."""
+        return self.tied and self.far_behind
+
+
+Standings = dict[Entry, Standing]
+
+
+def standings_of(board: Board) -> Standings:
+    """The standing of each cell that has a rival on the same test."""
+    standings = {}
+    for rivals in (rivals for column in board.columns if len(rivals := comparable(column)) > 1):
+        ranks = shared_ranks(np.array([entry.loss for entry in rivals])).tolist()
+        paired, contrasts = contrasts_around(min(rivals, key=lambda entry: entry.loss), rivals)
+        gaps = dict(zip(paired, contrasts.behind_best(), strict=True)) if contrasts else {}
+        first_out = min((entry.loss for entry, gap in gaps.items() if gap.low > 0), default=np.inf)
+        if (perfect := rivals[0].metric.perfect_score) is not None:
+            usual = np.median([abs(entry.mean - perfect) for entry in rivals])
+            first_out = min(first_out, min(entry.loss for entry in rivals) + FAR * float(usual))
+        for entry, rank in zip(rivals, ranks, strict=True):
+            best = rank == min(ranks)
+            standings[entry] = Standing(
+                rank, len(rivals), best, None if best else gaps.get(entry), entry.loss > first_out
+            )
+    return standings
+
+
+def contrasts_around(centre: Entry, entries: Iterable[Entry]) -> tuple[list[Entry], Contrasts | None]:
+    """The cells whose rows can be paired with those of `centre`, and their contrasts."""
+    losses = {e: e.losses for e in entries if e.losses and centre.losses and e.losses.rows == centre.losses.rows}
+    return list(losses), Contrasts(list(losses.values())) if len(losses) > 1 else None
+
+
+def comparable(column: Contest) -> list[Entry]:
+    """The scored cells that were tested on the data and the targets that most of the folder's own were."""
+    own = [entry for entry in column.scored if not entry.shipped]
+    tests = Counter(_test(entry) for entry in own or column.scored)
+    return [entry for entry in column.scored if _test(entry) == tests.most_common(1)[0][0]]
+
+
+def standings_by_row(standings: Standings) -> dict[str, list[Standing]]:
+    rows: dict[str, list[Standing]] = {}
+    for entry, standing in standings.items():
+        rows.setdefault(entry.row, []).append(standing)
+    return rows
+
+
+def differences_to(parent: str, columns: Iterable[Contest]) -> dict[Entry, Difference]:
+    """Each other row's difference to one that was chosen beforehand, so only these pairs are corrected for."""
+    differences = {}
+    for column in (column for column in columns if parent in column.entries):
+        paired, contrasts = contrasts_around(centre := column.entries[parent], column.scored)
+        for index, entry in enumerate(paired):
+            if contrasts and entry is not centre:
+                differences[entry] = contrasts.between(index, paired.index(centre), comparisons=len(paired) - 1)
+    return differences
+
+
+def shared_tests(board: Board, row: str, other: str) -> list[tuple[Entry, Entry]]:
+    """The two rows' cells on each data set where both have a score on the same test."""
+    cells = [(column.entries.get(row), column.entries.get(other)) for column in board.columns]
+    return [(one, two) for one, two in cells if one and two and one.seeds and _test(one) == _test(two)]
+
+
+def ratio_of(pairs: Sequence[tuple[Entry, Entry]]) -> Estimate | None:
+    """The first cells' error over the second cells'. None unless a metric says what a perfect score is."""
+    errors = []
+    for entry, baseline in pairs:
+        if (perfect := entry.metric.perfect_score) is not None:
+            own, other = abs(entry.mean - perfect), abs(baseline.mean - perfect)
+            # One row's worth: of a share, that row; of any other error, its part in the greater of the two.
+            whole = 100 if entry.metric.unit == "%" else perfect or max(own, other)
+            errors.append((own, other, whole / max(1, sum(record.rows for record in entry.seeds[0]))))
+    return error_ratio(*np.array(errors).T) if errors else None
+
+
+def _test(entry: Entry) -> frozenset[tuple[str, int, int]]:
+    return frozenset((record.data_checksum, record.target, record.horizon) for record in entry.scored)

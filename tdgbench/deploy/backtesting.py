@@ -1,0 +1,237 @@
+"""`backtest`: methods on the last few periods of a user's table, each predicted from the periods before it."""
+
+import dataclasses
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tdgbench.analysis.advice import advise
+from tdgbench.analysis.score_table import Board, boards_by_horizon, entries_of
+from tdgbench.catalog.recipes import LoadedRecipe
+from tdgbench.catalog.registry import Methods, Metrics, Plugins, Registry, listed
+from tdgbench.console import say
+from tdgbench.core.protocols import Forecast, Horizons, Protocol
+from tdgbench.errors import TdgError
+from tdgbench.experiments.benchmark import Results
+from tdgbench.experiments.plan import Run, plan
+from tdgbench.experiments.runner import Runner
+from tdgbench.lineup import BACKTEST_METHODS, PRIORS, QUICK_METHODS, SIMPLEST_FIRST, methods_or_usual
+from tdgbench.options import option
+from tdgbench.reading.files import Source
+from tdgbench.reading.raw_table import Conventions, Names, split
+from tdgbench.reports import Choices, write_report
+from tdgbench.reports.backtest.advice import standing_so_far
+from tdgbench.store.backtests import AGEING_FOLDER, FILE, Overview, Summary, write_overview
+from tdgbench.store.folders import read_records, record_files, set_aside
+from tdgbench.store.locks import locked
+from tdgbench.store.predictions import scored
+from tdgbench.store.records import Record
+from tdgbench.tables.datasets import LoadedTable, TableOptions, load_table
+from tdgbench.tables.drift import measure_drift
+from tdgbench.wording import counted
+
+DEFAULT_OUT = Path("results/backtest")
+DEFAULT_SEEDS, DEFAULT_FOLDS = 1, 4  # a further period brings new rows and a new seed; a further seed, no rows
+MOST_AGEING = 2  # periods beyond the shortest horizon
+RARE_CLASS = 0.1  # of an even share
+RARE_METRIC = "auc"
+FEWEST_PERIODS = 3  # two to show a change, and one to test on
+_REPORT_TABLES = ("runs.csv", "table1.csv", "times.csv")
+
+
+@dataclass(frozen=True)
+class Backtest(Results):
+    """The runs and their report. Print it for the recommendation and the tables."""
+
+    recommended: str | None  # None if no method finished on every period
+    warnings: list[str]
+
+
+def backtest(
+    table: Source,
+    *,
+    target: str,
+    time: Names | None = None,
+    every: str | None = None,
+    domains: int | None = None,
+    out: str | Path = DEFAULT_OUT,
+    drop: Names | None = None,
+    categorical: Names | None = None,
+    numeric: Names | None = None,
+    task: str | None = None,
+    na_values: Any = None,
+    decimal: str | None = None,
+    date_order: str | None = None,
+    methods: Methods | None = None,
+    seeds: int | Iterable[int] = DEFAULT_SEEDS,
+    folds: int = DEFAULT_FOLDS,
+    horizon: Horizons = 1,
+    metric: Metrics | None = None,
+    settings: Mapping[str, Any] | None = None,
+    plugins: Plugins = (),
+    jobs: int | None = None,
+    device: str = "cpu",
+    scheduler: str | None = None,
+    time_limit: float | None = None,
+) -> Backtest:
+    """Test methods on each of a table's last `folds` periods, using only earlier ones, and write the report.
+
+    Args:
+        table: A CSV, TSV, JSON Lines, Parquet or xlsx file, or a pandas, Polars or Arrow frame.
+        time: A column of dates or numbers, or several, such as a date and an hour. By default, the order of the rows.
+        every: "day", "week", "month", "quarter" or "year".
+        domains: In place of `every`: this many periods, with about the same number of rows.
+        drop: Columns that are not inputs.
+        categorical: Columns to read as categories, such as numbered shops.
+        numeric: Columns to read as quantities, whatever their names suggest.
+        task: "classification" or "regression"; by default it follows from the target.
+        na_values: Values that mean "missing", such as -200.
+        decimal: "." or ",", where 1,234 could be read in two ways.
+        date_order: "dmy", "mdy" or "ymd", where 01/02/2020 could be.
+        methods: Names, groups or `Method` classes. By default five, from a constant to `blend`, and any plug-in's.
+        horizon: Periods from the last one trained on to the tested one. Of several, the shortest decides the advice.
+        metric: What to train for and to rank by, by name or as a `Metric`. By default the mean absolute error or
+            the error rate, or the AUC where a class is rare.
+    """
+    protocol = Protocol.given("rolling", folds, horizon)
+    out, plugins = Path(out), listed(plugins)
+    _require_own_folder(out, table)
+    conventions = Conventions.given(na_values, decimal, date_order)
+    options = TableOptions(target, time, every, domains, drop, task, conventions, categorical, numeric)
+    loaded = load_table(table, options, FEWEST_PERIODS)
+
+    registry = Registry(plugins)
+    entries = methods_or_usual(registry, methods, ",".join(BACKTEST_METHODS))
+    recipe = LoadedRecipe(loaded.dataset)
+    tested = sorted({forecast.target for forecast in recipe.forecasts(protocol)})
+    metrics = registry.select_metrics(_metric_for(loaded, tested, metric), [recipe.task.kind])
+    runs = plan(entries, [recipe], seeds, out, protocol=protocol, metrics=metrics, settings=settings)
+    ageing = _ageing_runs(runs, out / AGEING_FOLDER)
+    overview = _overview(table, options, loaded, runs)
+    runner = Runner(out, jobs, device, scheduler, time_limit)
+    overview.summary.announce()
+
+    def board_of(records: Sequence[Record]) -> Board:
+        cells = entries_of(out, scored(out, records, list(metrics.values())), metrics)
+        return boards_by_horizon(cells)[protocol.horizons[0]]
+
+    with locked(out):
+        _require_own_folder(out, table)  # another command may have had it meanwhile
+        _set_aside_other_runs(out, runs, device, out / "earlier")
+        _set_aside_other_runs(out / AGEING_FOLDER, ageing, device, out / "earlier" / AGEING_FOLDER)
+        write_overview(out, overview)
+        with runner:
+            quick, later = ([run for run in own if run.method.name in QUICK_METHODS] for own in (runs, ageing))
+            if 0 < len(quick) < len(runs):
+                first = runner.complete([*quick, *later], title="the quick methods")
+                say(standing_so_far(board_of(first[: len(quick)])))
+            records = runner.complete([*runs, *ageing])[: len(runs)]
+        written = write_report(out, registry, None, Choices())
+        board = board_of(records)
+    advice = advise(board, (), overview.simplest_first, PRIORS)
+    return Backtest(records, written, advice.choice.method if advice else None, overview.summary.warnings)
+
+
+def _metric_for(loaded: LoadedTable, tested: Sequence[int], asked: Metrics | None) -> Metrics | None:
+    """The error rate hardly changes if a rare class is never found."""
+    dataset = loaded.dataset
+    if not (classes := dataset.task.classes):
+        return asked
+    counts = np.array([np.bincount(domain.y, minlength=len(classes)) for domain in dataset.domains])
+    shares = counts.sum(axis=0) / counts.sum()
+    # Of many classes some are always small, and a stray label is no class to steer by.
+    rare = (shares < RARE_CLASS / len(classes)) & (counts[tested].sum(axis=0) >= (1 if len(classes) == 2 else 10))
+    if not rare.any() or asked not in (None, "error_pct"):
+        return asked
+    rarest = int(np.where(rare, shares, np.inf).argmin())
+    cure = f"try {option('metric', RARE_METRIC)}" if asked else "methods are judged by AUC, which sees it"
+    loaded.summary.warnings.append(
+        f"class {classes[rarest]!r} is rare, with {100 * shares[rarest]:.2g}% of the rows, and a model that misses "
+        f"it has a fine error rate; {cure}"
+    )
+    return asked or RARE_METRIC
+
+
+def _ageing_runs(runs: Sequence[Run], folder: Path) -> list[Run]:
+    """The same fits, on the tested periods that follow their own. They cost predictions alone."""
+    asked, nearest = {run.forecast for run in runs}, min(run.forecast.horizon for run in runs)
+    targets = {forecast.target for forecast in asked}
+    return [
+        dataclasses.replace(run, forecast=later, folder=folder)
+        for run in runs
+        for age in range(1, MOST_AGEING + 1)
+        if run.forecast.horizon == nearest
+        and (later := Forecast(run.forecast.target + age, nearest + age)).target in targets
+        and later.horizon not in {forecast.horizon for forecast in asked}
+    ]
+
+
+def _require_own_folder(out: Path, table: Source) -> None:
+    if out.exists() and not out.is_dir():
+        raise TdgError(f"{out} is a file; {option('out')} names a folder")
+    if not (out / FILE).exists() and any(out.glob("records/*")):
+        raise TdgError(f"{out} holds the results of another experiment; choose another {option('out')}")
+    if isinstance(table, str | Path) and Path(table).resolve() in [(out / name).resolve() for name in _REPORT_TABLES]:
+        raise TdgError(f"the report would overwrite {table}; choose another {option('out')}")
+
+
+def _set_aside_other_runs(out: Path, runs: Sequence[Run], device: str, aside: Path) -> None:
+    """A report shows all the records in its folder, so those of a backtest with other options must leave it."""
+    planned = {record.identity: record.key for record in (run.record(device) for run in runs)}
+    current = {record.path(out) for record in read_records(out)[0] if planned.get(record.identity) == record.key}
+    if others := [path for path in record_files(out) if path not in current]:
+        set_aside(out, others, aside)
+        say(f"moved {counted(len(others), 'record')} of an earlier backtest to {aside}")
+
+
+def _overview(table: Source, options: TableOptions, loaded: LoadedTable, runs: Sequence[Run]) -> Overview:
+    tested = sorted({run.forecast.target for run in runs})
+    summary = loaded.summary
+    summary = dataclasses.replace(summary, warnings=[*summary.warnings, *_thin_periods(summary, tested)])
+    by_method = {run.method.name: run for run in runs}
+    order = [name for name in SIMPLEST_FIRST if name in by_method]
+    return Overview(
+        summary,
+        measure_drift(loaded.dataset, tested),
+        [*order, *(name for name in by_method if name not in order)],
+        str(table) if isinstance(table, str | Path) else "TABLE.csv",
+        _fit_options(options, loaded, max(run.forecast.horizon for run in runs)),
+        {name: _method_options(run) for name, run in by_method.items()},
+    )
+
+
+def _thin_periods(summary: Summary, tested: Sequence[int]) -> list[str]:
+    usual = sorted(period.rows for period in summary.periods)[len(summary.periods) // 2]
+    thin = [period for index in tested if (period := summary.periods[index]).rows < max(10, usual / 4)]
+    named = ", ".join(f"{period.label} ({counted(period.rows, 'row')})" for period in thin)
+    return [f"tested periods weigh the same, but these have few rows and so a noisy error: {named}"] if thin else []
+
+
+def _fit_options(options: TableOptions, loaded: LoadedTable, horizon: int) -> dict[str, Any]:
+    schema, conventions = loaded.schema, options.conventions
+    found = {
+        "time": [part.name for part in schema.layout.timeline.parts],
+        "target": schema.target,
+        "every": schema.periods.every,
+        "domains": options.domains,
+        **{keyword: _names(getattr(options, keyword)) for keyword in ("drop", "categorical", "numeric")},
+        "task": options.task,
+        "na_values": conventions.na_values,
+        "decimal": conventions.decimal,
+        "date_order": conventions.date_order,
+        "horizon": horizon > 1 and horizon,
+    }
+    return {keyword: value for keyword, value in found.items() if value}
+
+
+def _names(names: Names | None) -> str | list[str]:
+    return names if isinstance(names, str) else list(map(str, split(names)))
+
+
+def _method_options(run: Run) -> dict[str, Any]:
+    plugin = run.method.plugin.path if run.method.plugin else "FILE.py" if run.method.pickled else ""
+    options = {"plugins": plugin, "settings": {name: run.settings[name] for name in run.overrides}}
+    return {keyword: value for keyword, value in options.items() if value}

@@ -1,0 +1,121 @@
+"""`predict`: a model's predictions for new rows, as a table."""
+
+import contextlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tdgbench.catalog.registry import Plugins, listed
+from tdgbench.console import say, warn
+from tdgbench.deploy.models import Model, load_model
+from tdgbench.deploy.outputs import format_of, require_other_file, write_table
+from tdgbench.deploy.scoring import Predictions, score_table
+from tdgbench.errors import TdgError
+from tdgbench.options import option
+from tdgbench.reading.files import Source
+from tdgbench.reading.raw_table import Conventions, Names, RawTable, possible_names
+
+
+def predict(
+    model: Model | str | Path,
+    table: Source,
+    *,
+    out: str | Path | None = None,
+    interval: float | None = None,
+    keep: Names | None = None,
+    na_values: Any = None,
+    decimal: str | None = None,
+    date_order: str | None = None,
+    plugins: Plugins = (),
+    device: str = "cpu",
+) -> pd.DataFrame:
+    """Score each row of `table` at its own period, and write the result to `out` if given.
+
+    The result has the table's rows in their order: their time columns, `period`, `prediction` and, for classes,
+    `probability_CLASS`. The table is read as `fit` read its own, so the reading options are seldom needed.
+    `out` is written in the format that its name says, by default CSV; "-" is standard output.
+
+    Args:
+        interval: For a regression, add `lower` and `upper`, between which this share of the true values should lie.
+        keep: Columns to copy into the result, such as an identifier.
+    """
+    plugins = listed(plugins)
+    if out is not None:
+        require_other_file(Path(out), [table, *plugins, *(model._files if isinstance(model, Model) else [model])])
+        format_of(Path(out))
+    if not isinstance(model, Model):
+        model = load_model(model, plugins=plugins, device=device)
+    if interval is not None:
+        _require_intervals(model, interval)
+    conventions = Conventions.given(na_values, decimal, date_order)
+    rows, predictions = score_table(model, table, conventions, possible_names(keep))
+    result = _with_kept(_with_times(_answers(model, predictions, interval), model, rows), rows, keep, table)
+    for note in rows.notes:
+        say(note)
+    for message in rows.warnings:
+        warn(message)
+    if out is not None:
+        write_table(Path(out), result)
+    return result.set_axis(table.index if isinstance(table, pd.DataFrame) else range(len(result)))
+
+
+def _require_intervals(model: Model, level: object) -> None:
+    if not isinstance(level, float | np.floating) or not 0 < level < 1:
+        raise TdgError(f"{option('interval')} takes a share between 0 and 1, such as 0.9, not {level!r}")
+    if model.classes:
+        raise TdgError(
+            f"{option('interval')} is for regression; for classes, the probability columns say how sure the model is"
+        )
+    if not model._intervals.errors:
+        cause = "was fitted without them" if model._horizon else "was saved by an earlier tdgbench, without them"
+        raise TdgError(f"intervals need a model's errors on earlier periods, and this one {cause}; fit it again")
+
+
+def _with_kept(result: pd.DataFrame, table: RawTable, keep: Names | None, source: Source) -> pd.DataFrame:
+    kept = {}
+    for name in table.named(keep):
+        cells = table.cells[name]
+        if isinstance(source, pd.DataFrame) and list(source).count(name) == 1 and len(source) == len(result):
+            cells = pd.Series(source[name])  # as they came, not as they were tidied
+        is_answer = name in ("period", "prediction", "lower", "upper") or name.startswith("probability_")
+        kept[f"input_{name}" if is_answer and name in result else name] = cells.reset_index(drop=True)
+    return pd.DataFrame(kept | dict(result.items())) if kept else result
+
+
+def _with_times(result: pd.DataFrame, model: Model, table: RawTable) -> pd.DataFrame:
+    echoed = {}
+    for part in model._schema.layout.timeline.parts:
+        cells = table.column(part.name, is_time=True)
+        cells = cells.dt.tz_localize(None) if cells.dtype.kind == "M" else cells
+        echoed[f"input_{part.name}" if part.name in result else part.name] = cells.to_numpy()
+    return pd.DataFrame(echoed, result.index).infer_objects().join(result)
+
+
+def _answers(model: Model, predictions: Predictions, interval: float | None) -> pd.DataFrame:
+    outputs = predictions.outputs
+    result = pd.DataFrame({"period": predictions.periods, "prediction": outputs[:, 0]}).infer_objects()
+    if interval is not None:
+        result["lower"], result["upper"] = model._intervals.around(outputs[:, 0], predictions.ahead, interval)
+    if not model.classes:
+        return result
+    likeliest = np.where(predictions.timeless, None, np.array(model.classes, object)[outputs.argmax(axis=1)])
+    result["prediction"] = _typed(pd.Series(likeliest, dtype=object), model._schema.label_type)
+    return result.join(pd.DataFrame(outputs, columns=[f"probability_{name}" for name in _headings(model.classes)]))
+
+
+def _headings(classes: tuple[Any, ...]) -> tuple[Any, ...]:
+    """The classes 0.0 and 1.0 head their probabilities as 0 and 1."""
+    whole = all(isinstance(label, int | float) and not isinstance(label, bool) and label % 1 == 0 for label in classes)
+    return tuple(map(int, classes)) if whole else classes
+
+
+def _typed(labels: pd.Series, label_type: dict[str, Any]) -> pd.Series:
+    """In the dtype that the target had, if that can hold them all; 1 stays 1 beside 1.5 or a gap."""
+    with contextlib.suppress(TypeError, ValueError, KeyError):
+        if "categories" in label_type:
+            return labels.astype(pd.CategoricalDtype(**label_type))
+        if label_type["name"] != "bool" or labels.notna().all():
+            return labels.astype(label_type["name"])
+    return labels if labels.isna().any() or {int, float} <= set(map(type, labels)) else labels.infer_objects()

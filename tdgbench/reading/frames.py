@@ -1,0 +1,82 @@
+"""Tables whose columns have types already: pandas, Polars and Arrow frames, and Parquet."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from tdgbench.errors import TdgError
+from tdgbench.reading.cells import key_of, tidy, tidy_column
+from tdgbench.reading.headers import distinct_names
+from tdgbench.reading.limits import readable_as, require_bytes, require_size
+from tdgbench.reading.raw_table import Conventions, RawTable
+
+_EXACT = {pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}  # beside a null, these would become floats
+
+
+def as_pandas(frame: Any) -> pd.DataFrame:
+    if isinstance(frame, pd.DataFrame):
+        return frame
+    if not hasattr(frame, "__arrow_c_stream__"):
+        raise TdgError(f"a table is a file's path or a pandas, Polars or Arrow frame, not {type(frame).__name__}")
+    with readable_as(f"the {type(frame).__name__}", "table"):
+        table = frame.to_arrow() if hasattr(frame, "to_arrow") else pa.table(frame)
+        exact = {column.type: _EXACT.get(column.type) for column in table.columns if column.null_count}
+        return table.to_pandas(types_mapper=exact.get)
+
+
+def from_frame(name: str, frame: pd.DataFrame, wanted: Sequence[str], conventions: Conventions) -> RawTable:
+    """An index level is a column if it has a name, holds dates or is asked for as `index`."""
+    require_size(name, *frame.shape)
+    columns = [(tidy(str(heading)), frame.iloc[:, position]) for position, heading in enumerate(frame.columns)]
+    taken, bare = set(map(key_of, frame.columns)), []
+    for level, heading in enumerate(frame.index.names):
+        values, asked = frame.index.get_level_values(level), "index" in map(key_of, wanted)
+        label = "index" if heading is None else tidy(str(heading))
+        dated = isinstance(values, pd.DatetimeIndex | pd.PeriodIndex)
+        if key_of(label) not in taken and (heading is not None or asked or dated):
+            columns.append((label, values.to_series()))
+            bare += [label] * (heading is None)
+    names, unnamed, remarks = distinct_names([heading for heading, _ in columns])
+    rows, given = pd.RangeIndex(1, len(frame) + 1), dict(zip(names, (column for _, column in columns), strict=True))
+    cells = {heading: tidy_column(column.set_axis(rows)) for heading, column in given.items()}
+    dtypes = {heading: column.dtype for heading, column in given.items()}
+    units = {heading: "days" for heading, dtype in dtypes.items() if dtype.kind == "m"}
+    return RawTable(name, pd.DataFrame(cells, rows), "", conventions, (*unnamed, *bare), dtypes, units, [], remarks)
+
+
+def read_parquet(name: str, source: Path | bytes, unused: Callable[[str], bool]) -> pd.DataFrame:
+    """A folder of parts, or one file's bytes. Unused columns are not read, and come back empty."""
+    import pyarrow.dataset as ds
+    import pyarrow.parquet as pq
+
+    pd.io.parquet.get_engine("pyarrow")  # tells Arrow of pandas' periods and intervals
+    with readable_as(name, "Parquet file" if isinstance(source, bytes) else "folder of Parquet files"):
+        parts: list[tuple[Any, dict]] = [(pa.BufferReader(source), {})] if isinstance(source, bytes) else []
+        if isinstance(source, Path):  # a folder's name such as city=Oslo stands for a column
+            fragments = ds.dataset(source, format="parquet", partitioning="hive").get_fragments()
+            parts = [(part.path, ds.get_partition_keys(part.partition_expression)) for part in fragments]
+        if not parts:
+            raise TdgError(f"{source!s} is not a file, and holds no Parquet files")
+        footers = [pq.read_metadata(file) for file, _ in parts]
+        names = dict.fromkeys(column for footer in footers for column in footer.schema.to_arrow_schema().names)
+        require_size(name, sum(footer.num_rows for footer in footers), len(names))
+        chunks = (c for footer in footers for group in footer.to_dict()["row_groups"] for c in group["columns"])
+        require_bytes(name, sum(c["total_uncompressed_size"] for c in chunks if not unused(c["path_in_schema"])))
+        tables, size = [], 0
+        for file, keys in parts:
+            with pq.ParquetFile(file) as part:
+                used = [column for column in part.schema_arrow.names if not unused(column)]
+                batches = []
+                for batch in part.iter_batches(2048, columns=used):  # a repeated text is stored once, so count anew
+                    batches.append(batch)
+                    size += sum(getattr(cells, "indices", cells).nbytes for cells in batch.columns)
+                    require_bytes(name, size)
+                table = pa.Table.from_batches(batches) if batches else part.read(used)
+            for key in sorted(keys.keys() - names.keys()):
+                table = table.append_column(key, pa.repeat(keys[key], len(table)))
+            tables.append(table)
+        frame = as_pandas(pa.concat_tables(tables, promote_options="permissive"))
+    return frame.assign(**dict.fromkeys(filter(unused, names), float("nan")))

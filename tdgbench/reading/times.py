@@ -1,0 +1,232 @@
+"""Each row's time, from the columns that hold it: a date, a number, or parts such as a date and an hour."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+
+from tdgbench.core.dates import DAY
+from tdgbench.errors import TdgError
+from tdgbench.options import option
+from tdgbench.reading.cells import by_value, first_of, key_of, missing
+from tdgbench.reading.columns import dates_in, fiscal_year, is_text, not_a_number
+from tdgbench.reading.dates import MONTHS, clock_seconds, share_of_dates
+from tdgbench.reading.numbers import read_numbers, readings_of
+from tdgbench.reading.numeric_dates import calendar_seconds, numbers_as_dates, week_seconds
+from tdgbench.reading.raw_table import RawTable, Spelling
+
+
+@dataclass(frozen=True)
+class _Unit:
+    seconds: float
+    first: int
+    last: int
+    names: str
+    then: str = ""  # the part that usually follows
+
+
+_UNITS = {
+    "year": _Unit(365.25 * DAY, 0, 9999, "y|yy|yyyy|yr|year|jahr|an|année|año|ano", "month"),
+    "quarter": _Unit(365.25 * DAY / 4, 1, 4, "q|qtr|quarter|quartal|trimestre"),
+    "month": _Unit(365.25 * DAY / 12, 1, 12, "mo|mon|mth|mnth|month|monat|mois|mes", "day"),
+    "week": _Unit(7 * DAY, 0, 53, "wk|week|isoweek|weekofyear|kw|woche|semaine|semana"),
+    "day": _Unit(DAY, 1, 366, "d|dd|dy|day|doy|dom|mday|dateofmonth|dayofmonth|dayofyear|tag|jour|día|dia", "hour"),
+    "hour": _Unit(3600, 0, 24, "h|hh|hr|hour|stunde|heure|hora", "minute"),
+    "minute": _Unit(60, 0, 59, "min|minute|minuto", "second"),
+    "second": _Unit(1, 0, 60, "sec|second|sekunde"),
+}
+_SUGGESTS_DATES = re.compile(r"date|datum|fecha|stamp|epoch|unix|year|jahr|^(ts|dt|ds|yr)$")
+
+
+@dataclass(frozen=True)
+class Part:
+    name: str
+    role: str  # "date", "number", or a unit such as "month"
+    spelling: Spelling = field(default_factory=Spelling)
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """With no parts, the order of the rows is the time."""
+
+    parts: tuple[Part, ...]
+    calendar: bool  # times are seconds since 1970, and not plain numbers
+
+    def __post_init__(self) -> None:
+        roles = {part.role for part in self.parts}
+        clash = "date" in roles and roles - {"date", "hour", "minute", "second"}
+        unknown = roles - {"date", "number", *_UNITS}
+        if unknown or clash or len(roles) < len(self.parts) or len(roles & {"quarter", "month", "week"}) > 1:
+            raise TdgError(
+                f"cannot make one time of the columns {', '.join(repr(part.name) for part in self.parts)}; "
+                f"give {option('time')} a date and an hour, or year, month and day in that order"
+            )
+
+
+@dataclass(frozen=True, eq=False)
+class Times:
+    timeline: Timeline
+    values: np.ndarray  # NaN where missing
+    meanings: dict[str, str]  # how each column was read, in words
+    offsets: np.ndarray | float = 0  # from UTC: the values go back when a clock does, and these tell the true order
+
+
+def infer_times(table: RawTable, names: Sequence[str], wants_calendar: bool) -> Times:
+    columns = [table.column(name, is_time=True) for name in names]
+    for cells in columns:
+        if missing(cells.head()).all() and missing(cells).all():
+            raise TdgError("; ".join([f"the time column {cells.name!r} has no values", *table.warnings]))
+    parts: list[Part] = []
+    for cells in columns:
+        role = _role_among(cells, parts) if len(columns) > 1 else _role_alone(cells, wants_calendar)
+        parts.append(Part(str(cells.name), "date" if fiscal_year(table, cells) else role))
+    roles = {part.role: cells for part, cells in zip(parts, columns, strict=True)}
+    calendar = "date" in roles or ("year" in roles and _spelling_of_numbers(roles["year"]) == "years")
+    timeline = Timeline(tuple(parts), calendar)
+    if wants_calendar and not calendar:
+        holder = (
+            f"the time in {', '.join(map(repr, names))} is a plain number" if names else f"no {option('time')} is given"
+        )
+        raise TdgError(f"{option('every')} needs dates, but {holder}; give {option('domains')} instead")
+    return read_times(table, timeline, fitting=True)
+
+
+def read_times(table: RawTable, timeline: Timeline, *, fitting: bool = False) -> Times:
+    if not timeline.parts:
+        return Times(timeline, np.arange(1.0, len(table.cells) + 1), {})
+    values, columns, parts, meanings = {}, {}, [], {}
+    offsets: np.ndarray | float = 0
+    for part in timeline.parts:
+        columns[part.role] = cells = table.column(part.name, is_time=True)
+        if part.role == "date":
+            dates, spelling = dates_in(table, cells, part.spelling, find_zone=None if timeline.parts[1:] else fitting)
+            values["date"], offsets, meanings[part.name] = dates.seconds, dates.offsets, dates.meaning
+        elif part.role == "number":
+            bare = replace(table, conventions=replace(table.conventions, na_values=()))
+            if (read := read_numbers(bare, str(cells.name), readings_of(cells), part.spelling)).unread.any():
+                raise not_a_number(cells, read, f"correct it, or give it to {option('na_values')}")
+            values["number"], meanings[part.name] = read.values, "a plain number"
+            spelling = Spelling(read.mark, delimiter=table.delimiter)
+        else:
+            values[part.role], style = _unit_values(cells, part, timeline.calendar or part.role != _largest(timeline))
+            meanings[part.name] = "the time of day" if part.role == "hour" else f"the {part.role}"
+            finds_weeks = part.role == "week" and fitting and timeline.calendar
+            spelling = Spelling(_kind_of_weeks(table, cells, values["week"], timeline) if finds_weeks else style)
+        parts.append(replace(part, spelling=spelling))
+    timeline = Timeline(tuple(parts), timeline.calendar)
+    return Times(timeline, _combined(timeline, values, columns), meanings, offsets)
+
+
+def _spelling_of_numbers(cells: pd.Series) -> str:
+    values = readings_of(cells)[0].values
+    dates = numbers_as_dates(values) if np.isfinite(values).any() else None
+    return dates.meaning if dates else ""
+
+
+def _role_alone(cells: pd.Series, wants_calendar: bool) -> str:
+    if is_text(cells):
+        if not share_of_dates(cells):
+            where = first_of(cells, ~missing(cells))
+            raise TdgError(
+                f"{where} is neither a date nor a number; give {option('time')} a column of dates such as 2024-01-31"
+            )
+        return "date"
+    spelling = _spelling_of_numbers(cells)
+    suggested = wants_calendar or _SUGGESTS_DATES.search(key_of(cells.name))
+    return "date" if spelling.startswith("YYYY") or (spelling and suggested) else "number"
+
+
+def _role_among(cells: pd.Series, earlier: Sequence[Part]) -> str:
+    """By what the column holds, else by its name, else by its place: year, month, day, hour, minute, second."""
+    has_date = any(part.role == "date" for part in earlier)
+    if share_of_dates(cells) > 0.5:
+        return "hour" if has_date else "date"
+    first = cells.dropna().iloc[0]
+    if not math.isnan(clock_seconds(first)) and not _spelling_of_numbers(cells):
+        return "hour"
+    if key_of(first) in MONTHS:
+        return "month"
+    spelling = "" if has_date else _spelling_of_numbers(cells)
+    if spelling and spelling != "years":
+        return "date"
+    words = " ".join(re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(cells.name)).lower()))
+    for word in re.sub(r"\bdate (of|in)\b|\b(of|in) (the )?\w+", lambda of: "day" * bool(of[1]), words).split():
+        for role, unit in _UNITS.items():
+            if re.fullmatch(f"({unit.names})s?", word) and all(part.role != role for part in earlier):
+                return role
+    if not earlier or (spelling and all(part.role in ("day", "month") for part in earlier)):
+        return "year" if spelling else ""
+    return "hour" if earlier[-1].role == "date" else _UNITS[earlier[-1].role].then if earlier[-1].role else ""
+
+
+def _unit_values(cells: pd.Series, part: Part, bounded: bool) -> tuple[np.ndarray, str]:
+    unit, numbers, spelling = _UNITS[part.role], readings_of(cells)[0], part.spelling.style
+    values = numbers.values
+    if part.role == "hour":
+        if cells.dtype.kind == "M" or share_of_dates(cells) > 0.5:  # spreadsheets put a day in 1899 before a clock
+            cells = cells.map(lambda cell: re.split("[T ]", str(cell), maxsplit=1)[-1], na_action="ignore")
+        clocks = by_value(cells, lambda cell: clock_seconds(cell) if isinstance(cell, str) else math.nan, math.nan)
+        known = values[np.isfinite(values)]
+        if np.isfinite(clocks).sum() >= len(known):
+            values = clocks / 3600
+        elif numbers.unit == "days":
+            values = np.round(values * DAY) / 3600
+        elif spelling == "hhmm" or np.median(known) >= 100:
+            values, spelling = np.where(values % 100 < 60, values // 100 + values % 100 / 60, np.nan), "hhmm"
+        elif known.max() < 1:  # a spreadsheet's share of a day
+            values = np.round(values * DAY) / 3600
+    elif part.role in ("month", "quarter"):
+        named = MONTHS if part.role == "month" else {f"q{number}": number for number in range(1, 5)}
+        words = by_value(cells, lambda cell: named.get(key_of(cell), math.nan), math.nan)
+        values = np.where(np.isnan(values), words, values)
+    fits = (values >= unit.first) & (values < unit.last + 1) if bounded else np.isfinite(values)
+    if (unread := ~fits & ~missing(cells)).any():
+        raise TdgError(
+            f"{first_of(cells, unread)} cannot be the {part.role}; correct it, or check the order in {option('time')}"
+        )
+    return values, spelling
+
+
+def _kind_of_weeks(table: RawTable, cells: pd.Series, weeks: np.ndarray, timeline: Timeline) -> str:
+    """ISO weeks if all can be; a week 0 shows that they are counted from the year's first Monday."""
+    years = readings_of(table.column(next(p.name for p in timeline.parts if p.role == "year"), is_time=True))[0].values
+    if (weeks == 0).any():
+        return "monday"
+    if (odd := np.isnan(week_seconds(years, weeks, "iso")) & np.isfinite(years + weeks)).any():
+        table.warnings.append(
+            f"{first_of(cells, odd)} is no ISO week of its year, so weeks were counted from 1 January"
+        )
+    return "" if odd.any() else "iso"
+
+
+def _largest(timeline: Timeline) -> str:
+    return next(role for role in _UNITS if any(part.role == role for part in timeline.parts))
+
+
+def _combined(timeline: Timeline, values: dict[str, np.ndarray], columns: dict[str, pd.Series]) -> np.ndarray:
+    def offset(parts: dict[str, np.ndarray]) -> np.ndarray | int:
+        return sum((part - _UNITS[role].first) * _UNITS[role].seconds for role, part in parts.items())
+
+    if "number" in values:
+        return values["number"]
+    if not timeline.calendar:  # counted in the largest unit
+        largest = _largest(timeline)
+        return values.pop(largest) + offset(values) / _UNITS[largest].seconds
+    if "date" in values:
+        start = values.pop("date")
+        return (start // DAY * DAY if "hour" in values else start) + offset(values)
+    known = np.isfinite(list(values.values())).all(axis=0)
+    month = 3 * values.pop("quarter") - 2 if "quarter" in values else values.pop("month", 1)
+    day = values.pop("day", 1) if "month" in columns else 1
+    start = calendar_seconds(year := values.pop("year"), month, day)
+    if "week" in values:
+        start = week_seconds(
+            year, values.pop("week"), next(p.spelling.style for p in timeline.parts if p.role == "week")
+        )
+    if (impossible := known & np.isnan(start)).any():
+        culprit = next(columns[role] for role in ("week", "day", "year") if role in columns)
+        raise TdgError(f"{first_of(culprit, impossible)} makes no date; correct it")
+    return start + offset(values)

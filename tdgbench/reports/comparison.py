@@ -1,0 +1,146 @@
+"""`compare`: is this method better than the others, on each data set and over all of them?"""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from tdgbench.analysis.folder_scores import read_cells
+from tdgbench.analysis.score_table import Board, Entry, boards_by_horizon
+from tdgbench.analysis.shipped import shipped_entries
+from tdgbench.analysis.standings import contrasts_around, ratio_of, shared_tests
+from tdgbench.catalog.registry import Metrics, Plugins, Registry
+from tdgbench.errors import TdgError, unknown
+from tdgbench.options import option
+from tdgbench.reports.blocks import Block, Paragraph, Section, Table
+from tdgbench.reports.digits import decimals_for, number
+from tdgbench.reports.render.terminal import terminal_text
+from tdgbench.reports.sections.overall import estimate_text
+from tdgbench.reports.sections.provenance import conditions
+from tdgbench.reports.sections.scores import NOT_RUN, ROWS_ONLY
+from tdgbench.stats.comparison import CONFIDENCE, Difference
+from tdgbench.stats.overall import FEWEST_DATASETS, Estimate
+from tdgbench.wording import counted
+
+
+@dataclass(frozen=True)
+class Duel:
+    """The method against one other."""
+
+    other: str
+    by_dataset: dict[str, Difference | None]  # its loss minus the other's; None where the rows cannot be paired
+    ratio: Estimate | None  # of its error to the other's, over the data sets
+
+    def datasets(self, verdict: str) -> list[str]:
+        """Those on which it is "better", "worse" or "unclear"."""
+        return [name for name, gap in self.by_dataset.items() if _verdict(gap, 0) == verdict]
+
+    @property
+    def verdict(self) -> str:
+        """Over all the data sets. With too few for an interval, it must be the same on each."""
+        if self.ratio and self.ratio.low is not None:
+            return _verdict(self.ratio, 1)
+        return next((word for word in ("better", "worse") if self.datasets(word) == list(self.by_dataset)), "unclear")
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Print it for the answer in words."""
+
+    method: str
+    duels: list[Duel]
+    _section: Section = field(repr=False, compare=False)
+
+    def __str__(self) -> str:
+        return terminal_text([self._section])
+
+
+def compare(
+    folder: str | Path,
+    method: str,
+    other: str | None = None,
+    *,
+    metric: Metrics | None = None,
+    with_reference: bool = False,
+    plugins: Plugins = (),
+) -> Comparison:
+    """Compare `method` with `other`, or with each other method in `folder`, at its shortest horizon. It writes nothing.
+
+    The other arguments are those of `report`.
+    """
+    root = Path(folder)
+    cells = read_cells(root, (), Registry(plugins), metric).entries[root]
+    board = next(iter(boards_by_horizon(cells + (shipped_entries(cells) if with_reference else [])).values()))
+    for name in (name for name in (method, other) if name is not None and name not in board.rows):
+        hint = "" if with_reference else f" ({option('with_reference')} adds the shipped methods)"
+        raise TdgError(f"{unknown(f'method in {root}', name, board.rows)}{hint}")
+    others = [row for row in board.rows if row != method and other in (None, row)]
+    pairs = {row: found for row in others if (found := shared_tests(board, method, row))}
+    if not pairs:
+        raise TdgError(f"in {root}, {method} has no score on the same test as {other or 'another method'}")
+    duels = [
+        Duel(row, {own.first.dataset: _difference(board, own, theirs) for own, theirs in found}, ratio_of(found))
+        for row, found in pairs.items()
+    ]
+    notes = [*_notes(duels), *conditions(Board([entry for entry in board.entries if entry.row in (method, *pairs)]))]
+    blocks = _one(board, duels[0], pairs[duels[0].other], notes) if len(duels) == 1 else _all(board, duels, notes)
+    title = f"{board.rows[method]} against {board.rows[duels[0].other] if len(duels) == 1 else 'the others'}"
+    return Comparison(method, duels, Section(title, blocks))
+
+
+def _verdict(interval: Difference | Estimate | None, even: float) -> str:
+    if interval is None or interval.low is None or interval.high is None:
+        return "unclear"
+    return "better" if interval.high < even else "worse" if interval.low > even else "unclear"
+
+
+def _difference(board: Board, own: Entry, theirs: Entry) -> Difference | None:
+    """The column's other methods help to judge how much seeds and periods vary."""
+    paired, contrasts = contrasts_around(own, (e for e in board.entries if e.first.dataset == own.first.dataset))
+    return contrasts.between(paired.index(own), paired.index(theirs)) if contrasts and theirs in paired else None
+
+
+def _one(board: Board, duel: Duel, pairs: list[tuple[Entry, Entry]], notes: list[str]) -> list[Block]:
+    columns, rows = {column.name: column for column in board.columns}, []
+    for own, theirs in pairs:
+        column, gap = columns[own.first.dataset], duel.by_dataset[own.first.dataset]
+        decimals = decimals_for([own.mean, theirs.mean])
+        lead = [number(-value, decimals, signed=True) for value in (gap.mean, gap.high, gap.low)] if gap else None
+        scores = [number(entry.mean, decimals) for entry in (own, theirs)]
+        text = "{} ({} to {})".format(*lead) if lead else NOT_RUN
+        rows.append([f"{column.label}, {column.unit}", *scores, text, _verdict(gap, 0)])
+    answer = {"better": "Better", "worse": "Worse", "unclear": "Neither clearly better nor clearly worse"}[duel.verdict]
+    counts = ", ".join(f"{word} on {len(duel.datasets(word))}" for word in ("better", "worse", "unclear"))
+    ratio = f" Error ratio: {estimate_text(duel.ratio)}." if duel.ratio else ""
+    return [
+        Paragraph(f"{answer} over {counted(len(pairs), 'data set')}: {counts}.{ratio}", bold=True),
+        Table(["Data set", *(entry.label for entry in pairs[0]), "Lead", "Verdict"], rows, notes, text_columns=(0, 4)),
+    ]
+
+
+def _all(board: Board, duels: list[Duel], notes: list[str]) -> list[Block]:
+    labels = {column.name: column.label for column in board.columns}
+    rows = [
+        [
+            *(board.rows[duel.other], estimate_text(duel.ratio), duel.verdict),
+            *(", ".join(labels[name] for name in duel.datasets(word)) or NOT_RUN for word in ("better", "worse")),
+        ]
+        for duel in duels
+    ]
+    better, worse = (sum(duel.verdict == word for duel in duels) for word in ("better", "worse"))
+    return [
+        Paragraph(
+            f"Over the data sets it is clearly better than {better} of {len(duels)}, and worse than {worse}.", True
+        ),
+        Table(["Against", "Error ratio", "Overall", "Better on", "Worse on"], rows, notes, text_columns=(0, 2, 3, 4)),
+    ]
+
+
+def _notes(duels: list[Duel]) -> list[str]:
+    notes = [
+        f"Intervals are at {CONFIDENCE:.0%}, each on its own, so about one comparison in twenty between equals looks "
+        "clear. An error ratio below 1 is better."
+    ]
+    if any(len(duel.by_dataset) < FEWEST_DATASETS for duel in duels):
+        notes[0] += f" On fewer than {FEWEST_DATASETS} data sets, the overall verdict needs the same one on each."
+    if any(gap and not gap.covers_seeds for duel in duels for gap in duel.by_dataset.values()):
+        notes.append(ROWS_ONLY)
+    return notes

@@ -1,0 +1,1 @@
+"""The plots that several sections share."""

@@ -1,0 +1,161 @@
+"""Plots with a panel for each data set: every seed, and scores by training time, by period and by horizon."""
+
+import math
+import textwrap
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from tdgbench.analysis.score_table import Board, Contest, Entry
+from tdgbench.grouping import grouped
+from tdgbench.lineup import CONSTANT
+from tdgbench.reports.blocks import Figure
+from tdgbench.reports.figures.style import COLOURS, INK, look, plain_number, short
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure as Canvas
+
+PANELS_A_ROW = 4
+SHORTEST_SECONDS = 0.01  # a logarithmic axis has no zero
+
+
+def seeds_figure(board: Board) -> Figure:
+    def draw(canvas: "Canvas") -> None:
+        places = {row: place for place, row in enumerate(board.rows)}
+        for index, (axes, column) in enumerate(_panels(canvas, board)):
+            entries = _in_view(column)
+            heights = [places[entry.row] + _fanned(len(entry.scores)) for entry in entries]
+            axes.hlines(list(places.values()), 0, 1, transform=axes.get_yaxis_transform(), color="0.92", zorder=0)
+            scores = np.concatenate([entry.scores for entry in entries])
+            axes.plot(scores, np.concatenate(heights), "o", color=COLOURS[0], alpha=0.65, ms=4.5, mew=0)
+            means = [entry.mean for entry in entries]
+            axes.plot(means, [places[entry.row] for entry in entries], "|", color=INK, ms=11, mew=1.4)
+            labelled = board.rows.values() if index % PANELS_A_ROW == 0 else []
+            axes.set_yticks(range(len(labelled)), [short(label) for label in labelled])
+            axes.tick_params(axis="y", length=0)
+            axes.set(ylim=(len(places) - 0.4, -0.6), xlabel=short(column.unit))
+            axes.locator_params(axis="x", nbins=3 if scores.max() >= 1e4 else 4)
+            axes.xaxis.set_major_formatter(plain_number)
+
+    caption = f"Every seed’s score (dots) and their mean (bar). {board.better}"
+    return Figure("seeds", caption + _omission(board), draw, _size(board, 0.9 + 0.22 * len(board.rows)))
+
+
+def time_figure(board: Board) -> Figure:
+    def draw(canvas: "Canvas") -> None:
+        looks: dict[str, dict] = {row: look(index) | {"linestyle": "none"} for index, row in enumerate(board.rows)}
+        for axes, column in _panels(canvas, board):
+            shown = []
+            for entry in _in_view(column):
+                if (seconds := entry.median_seconds()) is not None:
+                    shown.append(max(seconds, SHORTEST_SECONDS))
+                    axes.plot(shown[-1], entry.mean, ms=7, mec="white", mew=0.4, **looks[entry.row])
+            low, high = min(shown, default=1) / 1.6, max(shown, default=1) * 1.6
+            axes.set(xscale="log", xlim=(low, high), xlabel="processor seconds")
+            axes.set_xticks(ticks := log_ticks(low, high), [plain_number(tick) for tick in ticks])
+            axes.minorticks_off()
+            score_axis(axes, column)
+        _legend(canvas, board, looks)
+
+    caption = f"Mean score against the median training time. {board.better}"
+    return Figure("time", caption + _omission(board), draw, _size(board, 2.4, legend=True))
+
+
+def periods_figure(board: Board, name: str) -> Figure:
+    def draw(canvas: "Canvas") -> None:
+        looks = {row: look(index) for index, row in enumerate(board.rows)}
+        for axes, column in _panels(canvas, board):
+            for entry in _in_view(column):
+                periods = [record.target + 1 for record in entry.seeds[0]]
+                axes.plot(periods, entry.values.mean(axis=0), ms=5, lw=1.2, **looks[entry.row])
+            axes.locator_params(axis="x", integer=True, min_n_ticks=1, nbins=6)
+            axes.set_xlabel("target period")
+            score_axis(axes, column)
+        _legend(canvas, board, looks)
+
+    caption = "Mean score on each target period, counting periods from 1. Each is predicted from those before it."
+    return Figure(name, caption + _omission(board), draw, _size(board, 2.6, legend=True))
+
+
+def horizons_figure(boards: Mapping[int, Board], name: str) -> Figure:
+    """`boards` has the same targets at each horizon."""
+    everything = Board([entry for board in boards.values() for entry in board.entries])
+
+    def draw(canvas: "Canvas") -> None:
+        looks = {row: look(index) for index, row in enumerate(everything.rows)}
+        curves = grouped(everything.entries, lambda entry: (entry.first.dataset, entry.row))
+        for axes, column in _panels(canvas, everything):
+            for row in (entry.row for entry in _in_view(column)):
+                points = [(entry.first.horizon, entry.mean) for entry in curves[column.name, row]]
+                axes.plot(*zip(*points, strict=True), ms=5, lw=1.2, **looks[row])
+            axes.locator_params(axis="x", integer=True, nbins=6)
+            axes.set_xlabel("horizon, in periods")
+            score_axis(axes, column)
+        _legend(canvas, everything, looks)
+
+    caption = "Mean score on the same tested periods, as training stops further before them."
+    return Figure(name, caption + _omission(everything), draw, _size(everything, 2.6, legend=True))
+
+
+def score_axis(axes: "Axes", column: Contest) -> None:
+    axes.set_ylabel(short(column.unit))
+    axes.locator_params(axis="y", nbins=4)
+    axes.yaxis.set_major_formatter(plain_number)
+    axes.margins(y=0.1)
+    axes.grid(axis="y", color="0.92")
+
+
+def _in_view(column: Contest) -> list[Entry]:
+    """Where the constant is the worst of three or more, it would squeeze the others into a corner."""
+    worst = max(column.scored, key=lambda entry: entry.loss)
+    hidden = worst if worst.row == CONSTANT and len(column.scored) > 2 else None
+    return [entry for entry in column.scored if entry is not hidden]
+
+
+def _omission(board: Board) -> str:
+    omitted = any(_in_view(column) != column.scored for column in board.scored_columns)
+    return " Constant is left out where it is the worst." if omitted else ""
+
+
+def _shape(board: Board) -> tuple[int, int]:
+    count = len(board.scored_columns)
+    return math.ceil(count / PANELS_A_ROW), min(count, PANELS_A_ROW)
+
+
+def _legend_columns(board: Board) -> int:
+    return min(len(board.rows), 2 + _shape(board)[1])
+
+
+def _size(board: Board, panel_height: float, *, legend: bool = False) -> tuple[float, float]:
+    down, across = _shape(board)
+    below = 0.15 + 0.2 * math.ceil(len(board.rows) / _legend_columns(board)) if legend else 0
+    return 4.4 + 1.6 * across, down * panel_height + below
+
+
+def _panels(canvas: "Canvas", board: Board) -> Iterator[tuple["Axes", Contest]]:
+    places = canvas.add_gridspec(*_shape(board))
+    for index, column in enumerate(board.scored_columns):
+        axes = canvas.add_subplot(places[index])
+        axes.set_title(textwrap.fill(short(column.label), 24))
+        yield axes, column
+
+
+def _legend(canvas: "Canvas", board: Board, looks: dict[str, dict]) -> None:
+    from matplotlib.lines import Line2D
+
+    handles = [Line2D([], [], **looks[row]) for row in board.rows]
+    labels = [short(label) for label in board.rows.values()]
+    canvas.legend(handles, labels, loc="outside lower center", ncols=_legend_columns(board))
+
+
+def _fanned(count: int) -> np.ndarray:
+    """Offsets that keep equal scores from hiding each other."""
+    return np.linspace(-0.22, 0.22, count) if count > 1 else np.zeros(1)
+
+
+def log_ticks(low: float, high: float) -> list[float]:
+    steps = (1, 2, 5) if high / low < 50 else (1,)
+    decades = range(math.floor(math.log10(low)), math.ceil(math.log10(high)))
+    return [tick for decade in decades for step in steps if low <= (tick := step * 10.0**decade) <= high]

@@ -1,0 +1,1 @@
+"""Blocks as Markdown, LaTeX, HTML, terminal text, CSV and images."""

@@ -1,0 +1,20 @@
+"""Sections as one HTML page that needs no other file, no script and no network."""
+
+import base64
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import jinja2
+
+from tdgbench.reports.blocks import Figure, Paragraph, Section
+
+
+def page(sections: Sequence[Section], pngs: Mapping[str, bytes]) -> str:
+    loader = jinja2.FileSystemLoader(Path(__file__).parent)
+    environment = jinja2.Environment(
+        loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
+    )
+    environment.tests["paragraph"] = lambda block: isinstance(block, Paragraph)
+    environment.tests["figure"] = lambda block: isinstance(block, Figure)
+    images = {name: base64.b64encode(png).decode() for name, png in pngs.items()}
+    return environment.get_template("report.html").render(sections=sections, images=images) + "\n"

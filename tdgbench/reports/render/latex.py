@@ -1,0 +1,82 @@
+"""A section's tables as LaTeX that is plain ASCII, so that any engine takes it.
+
+A table spans one or both columns of a two-column page. With graphicx loaded, one that is still too wide is shrunk.
+"""
+
+import functools
+import re
+import unicodedata
+
+from tdgbench.reports.blocks import Cell, Section, Table, one_line
+
+# LaTeX sets \@nodocument to \relax at \begin{document}, which tells whether a document is already open.
+OPENING = r"""% Compile this file alone, or \input it into a document that has \usepackage{booktabs,graphicx}.
+\expandafter\ifx\csname @nodocument\endcsname\relax\def\tdgbenchend{}\else\def\tdgbenchend{\end{document}}%
+\documentclass{article}\usepackage{booktabs,graphicx}\begin{document}\fi
+\ifdefined\resizebox\def\tdgbenchfit#1{\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{#1}}%
+\else\def\tdgbenchfit#1{\centerline{#1}}\fi
+"""
+COLUMN_CHARACTERS = 56  # of a table that fits one column in the small size
+CLOSING = "\\tdgbenchend\n"
+# pylatexenc spells more than this, but the rest needs further packages or fonts.
+PLAIN_LATEX = re.compile(r"(?![«»ÐÞðþĄąĐđĘęĮįŉŊŋŲų‑‚„])[ -ſΑ-ω‐-…€−∞≤≥]")
+# After \\ these would start an argument or join in a ligature, and a bar would print as a dash.
+GUARDED = {**{sign: f"{{{sign}}}" for sign in "[]*`"}, "|": "$|$"}
+
+
+def latex(section: Section) -> str:
+    """The caption is the section's title, less any "Table 1: ", since LaTeX numbers tables itself."""
+    title = re.sub(r"^Table \d+: ", "", section.title)
+    tables = [block for block in section.blocks if isinstance(block, Table)]
+    titles = [title, *[f"{title}, continued"] * (len(tables) - 1)]
+    return OPENING + "\n".join(map(_table, tables, titles)) + CLOSING
+
+
+def _table(table: Table, title: str) -> str:
+    count = len(table.header)
+    names, _, units = zip(*(name.partition("\n") for name in table.header), strict=True)
+    header = [[Cell(text) for text in line] for line in (names, units) if any(line)]
+    align = "".join("l" if index in table.text_columns else "r" for index in range(count))
+    columns = zip(*header, *table.cells, strict=True)
+    width = sum(2 + max(len(cell.text) for cell in column) for column in columns)
+    environment = "table" if width <= COLUMN_CHARACTERS else "table*"
+    lines = [
+        rf"\begin{{{environment}}}[!t]",
+        rf"\caption{{{_escaped(title)}}}",
+        r"\medskip" + (r"\scriptsize" if width > 2 * COLUMN_CHARACTERS else r"\small") + r"\setlength{\tabcolsep}{3pt}",
+        rf"{{\centering\tdgbenchfit{{\begin{{tabular}}{{{align}}}",
+        r"\toprule",
+        *map(_row, header),
+        r"\midrule",
+        *map(_row, table.cells),
+        r"\bottomrule",
+        r"\end{tabular}}\par}",
+        r"\medskip\scriptsize\raggedright",
+        *(rf"{_escaped(note)}\par" for note in table.notes),
+        rf"\end{{{environment}}}",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _row(cells: list[Cell]) -> str:
+    return " & ".join(map(_cell, cells)) + r" \\"
+
+
+def _cell(cell: Cell) -> str:
+    text = _escaped(cell.text)
+    text = rf"\textbf{{{text}}}" if cell.bold else text
+    text = rf"\underline{{{text}}}" if cell.underlined else text
+    return text + (rf"\textsuperscript{{{_escaped(cell.mark)}}}" if cell.mark else "")
+
+
+def _escaped(text: str) -> str:
+    separate_hyphens = re.split(r"(?<=-)(?=-)", unicodedata.normalize("NFC", one_line(text)))  # or they form a dash
+    return "{}".join("".join(map(_character, part)) for part in separate_hyphens)
+
+
+@functools.cache
+def _character(character: str) -> str:
+    from pylatexenc.latexencode import unicode_to_latex
+
+    spelled = GUARDED.get(character) or unicode_to_latex(character, unknown_char_warning=False)
+    return spelled if PLAIN_LATEX.match(character) and spelled.isascii() else f"{{[U+{ord(character):04X}]}}"

@@ -1,0 +1,152 @@
+"""Where the figures come from: the protocol and the search budget under every table, and each cell's settings."""
+
+import json
+from collections.abc import Callable, Iterable, Sequence
+
+from tdgbench.analysis.score_table import Board, Entry, dataset_label
+from tdgbench.grouping import grouped
+from tdgbench.reports.blocks import Section, Table
+from tdgbench.store.records import Record
+from tdgbench.wording import counted
+
+PROTOCOLS = {
+    "paper": "tested on the last domain, trained on all before it",
+    "validation": "tested on domains before those of the final test, trained on all before each",
+    "rolling": "tested on each of the last few domains, trained on all before each; a seed’s score is their mean",
+}
+MUST_AGREE: dict[str, Callable[[Record], object]] = {
+    "settings": lambda record: record.settings,
+    "code": lambda record: record.code,
+    "data checksums": lambda record: record.data_checksum,
+    "protocols": lambda record: record.protocol,
+    "training metrics": lambda record: record.trained_for,
+}
+
+
+def conditions(board: Board) -> list[str]:
+    """The notes that go under every table of our figures."""
+    protocols = sorted({record.protocol for record in board.records})
+    notes = [f"Protocol: {name} ({PROTOCOLS.get(name, 'not one of tdgbench’s')})." for name in protocols]
+    for horizon in sorted({record.horizon for record in board.records} - {1}):
+        notes.append(f"Horizon: {horizon} (training stops {horizon} domains before each target).")
+    notes += [*_tested_rows(board), *_mismatch(board)]
+    ran = [entry for entry in board.entries if _trained(entry)]
+    if searchable := [entry for entry in ran if not _has_nothing_to_search(entry)]:
+        notes.append(_budget_note(searchable))
+    for looks, entries in grouped(
+        ran, lambda entry: entry.first.looks * (entry.first.looks > entry.first.trials)
+    ).items():
+        if looks:
+            notes.append(
+                f"With its read-outs, the search had {looks} looks at the last source for {_who(entries, ran)}."
+            )
+    if fixed := [entry.label for entry in ran if _has_nothing_to_search(entry)]:
+        notes.append(f"{', '.join(dict.fromkeys(fixed))} has no settings to search.")
+    by_hand = grouped(ran, lambda entry: _overrides(entry, board.varied))
+    if changes := [f"{what} for {_who(entries, ran)}" for what, entries in by_hand.items() if what]:
+        notes.append(f"Set by hand, outside any search: {'; '.join(changes)}.")
+    if any(entry.shipped for entry in board.entries):
+        notes.append("Shipped rows are tdgbench’s reference results; they were not run here.")
+    return notes
+
+
+def mixed(entry: Entry) -> list[str]:
+    """What the runs behind a score should share, and do not."""
+    runs = entry.scored
+    return [name for name, read in MUST_AGREE.items() if any(read(record) != read(runs[0]) for record in runs)]
+
+
+def budget(entry: Entry) -> str:
+    trials = sorted({record.trials for record in _trained(entry)})
+    return " or ".join(counted(count, "trial") if count else "no search (default settings)" for count in trials)
+
+
+def settings_section(title: str, board: Board) -> Section:
+    rows = []
+    for entry in board.entries:
+        variants = grouped(_trained(entry), lambda record: _assignments(record, record.settings))
+        for settings, records in variants.items():
+            seeds = ", ".join(map(str, sorted({record.seed for record in records})))
+            by_hand = f"; by hand: {', '.join(map(str, records[0].overrides))}" if records[0].overrides else ""
+            rows.append([entry.label, dataset_label(entry.first), seeds, budget(entry) + by_hand, settings or "none"])
+    table = Table(["Method", "Data set", "Seeds", "Chosen by", "Settings"], rows, text_columns=range(5))
+    return Section(title, [table] if rows else [], folded=True)
+
+
+def _tested_rows(board: Board) -> list[str]:
+    sizes = []
+    for column in board.scored_columns:
+        runs = max((entry.seeds[0] for entry in column.scored), key=len)
+        if rows := sum(record.rows for record in runs):
+            sizes.append(f"{column.label} {rows:,}" + f" in {len(runs)} periods" * (len(runs) > 1))
+    return [f"Tested rows: {'; '.join(sizes)}."] if sizes else []
+
+
+def _mismatch(board: Board) -> list[str]:
+    """A method that was trained for one metric need not be at its best under another."""
+    scored = [entry for entry in board.entries if entry.seeds]
+    unlike: dict[str, list[Entry]] = {}
+    for entry in scored:
+        record, shown = entry.scored[0], entry.metric.name
+        for verb, aim in [("Trained", record.trained_for or record.metric), ("Tuned", record.tuned_for or shown)]:
+            if aim != shown:
+                unlike.setdefault(f"{verb} for {aim}, but shown by {shown}", []).append(entry)
+    notes = [f"{what}: {_who(entries, scored)}." for what, entries in unlike.items()]
+    if own_loss := [entry for entry in scored if _has_own_loss(entry.scored[0])]:
+        regressions = [entry for entry in scored if entry.first.kind == "regression" and entry.first.settings]
+        who = "every method" if len(own_loss) == len(regressions) else _who(own_loss, regressions)
+        notes.append(f"On regressions, trained on its own loss, which need not be the metric’s: {who}.")
+    return notes
+
+
+def _has_own_loss(record: Record) -> bool:
+    """By its setting, or as every trained method had before records named their metric."""
+    unnamed = not record.trained_for and bool(record.settings)
+    return record.kind == "regression" and (unnamed or record.settings.get("loss") == "paper")
+
+
+def _trained(entry: Entry) -> list[Record]:
+    return [record for record in entry.records if record.status != "skipped"]
+
+
+def _has_nothing_to_search(entry: Entry) -> bool:
+    """True of a yardstick alone: another method that declares no settings may hold constants worth tuning."""
+    return entry.first.method_group == "yardsticks" and not any(record.settings for record in entry.records)
+
+
+def _budget_note(entries: Sequence[Entry]) -> str:
+    budgets = grouped(entries, budget)
+    if len(budgets) == 1:
+        return f"Search budget: {budget(entries[0])} for every cell."
+    columns = grouped(entries, lambda entry: entry.first.dataset).values()
+    if all(len(grouped(column, budget)) == 1 for column in columns):
+        shares = [f"{size} on {_datasets(group)}" for size, group in budgets.items()]
+        return f"Search budget, the same for every method: {'; '.join(shares)}."
+    shares = [f"{size} for {_who(group, entries)}" for size, group in budgets.items()]
+    return f"Search budgets differ between methods, so the comparison is not even: {'; '.join(shares)}."
+
+
+def _who(some: Sequence[Entry], among: Sequence[Entry]) -> str:
+    """The rows of `some`, with the data sets where they are not the whole row."""
+    if len(some) == len(among):
+        return "every cell"
+    whole = grouped(among, lambda entry: entry.row)
+    return ", ".join(
+        part[0].label + ("" if len(part) == len(whole[row]) else f" (on {_datasets(part)})")
+        for row, part in grouped(some, lambda entry: entry.row).items()
+    )
+
+
+def _datasets(entries: Iterable[Entry]) -> str:
+    return ", ".join(dict.fromkeys(dataset_label(entry.first) for entry in entries))
+
+
+def _overrides(entry: Entry, varied: Sequence[str]) -> str:
+    each = (
+        _assignments(record, [name for name in record.overrides if name not in varied]) for record in _trained(entry)
+    )
+    return " or ".join(filter(None, dict.fromkeys(each)))
+
+
+def _assignments(record: Record, names: Iterable[str]) -> str:
+    return ", ".join(f"{name}={json.dumps(record.settings.get(name), ensure_ascii=False)}" for name in names)

@@ -1,0 +1,183 @@
+"""Tables of scores and of differences, and the same figures at full precision for a CSV file."""
+
+import string
+from collections import Counter
+from collections.abc import Mapping
+from statistics import fmean
+
+from tdgbench.analysis.score_table import Board, Contest, Entry
+from tdgbench.analysis.standings import Standings, comparable, standings_by_row
+from tdgbench.reports.blocks import Cell, Table
+from tdgbench.reports.digits import decimals_for, number
+from tdgbench.reports.sections.provenance import conditions, mixed
+from tdgbench.stats.comparison import CONFIDENCE, Difference
+from tdgbench.wording import counted
+
+NOT_RUN, UNSTEADY = "–", "?"
+LONGEST_REASON = 200
+ROWS_ONLY = "With one seed on one period, an interval covers the test rows alone, and may be too narrow."
+CSV_HEADER = (
+    *("method", "dataset", "protocol", "metric", "unit", "status", "seeds", "mean", "sd", "best", "tied"),
+    *("rank", "mean_rank", "difference", "low", "high", "trials", "shipped", "notes", "horizon"),
+)
+
+
+def score_table(board: Board, standings: Standings, *, corner: str = "Method") -> Table:
+    seeds = _usual_seeds(board)
+    letters: dict[str, str] = {}
+    rows = []
+    for row, label in board.rows.items():
+        cells = [Cell(label)]
+        for column in board.columns:
+            if not (entry := column.entries.get(row)):
+                cells.append(Cell(NOT_RUN))
+                continue
+            standing = standings.get(entry)
+            marks = [letters.setdefault(note, _letter(len(letters))) for note in _remarks(entry, column, seeds)]
+            best, tied, unsteady = (standing.best, standing.tied, standing.unsteady) if standing else (False,) * 3
+            mark = ",".join([UNSTEADY] * unsteady + marks)
+            cells.append(Cell(score_text(entry, column), best or (tied and not unsteady), mark, underlined=best))
+        rows.append(cells)
+
+    header = [corner, *(column.heading for column in board.columns)]
+    notes = _legend(board, standings, seeds)
+    if (ranked := len({entry.first.dataset for entry in standings})) > 1:
+        ranks = _ranks_by_row(standings)
+        header.append("Mean rank")
+        for row, cells in zip(board.rows, rows, strict=True):
+            cells.append(Cell(_rank_text(ranks.get(row, []), ranked)))
+        notes.append(
+            "Mean rank: over the data sets on which the row has a score; n/a, missing and failed do not count."
+        )
+    notes += [f"{letter}: {note}" for note, letter in letters.items()]
+    return Table(header, rows, [*notes, *conditions(board)])
+
+
+def score_text(entry: Entry, column: Contest) -> str:
+    if not entry.seeds:
+        return entry.status
+    decimals = _decimals(column)
+    return " ± ".join(number(value, decimals) for value in (entry.mean, entry.sd) if value is not None)
+
+
+def to_best(standings: Standings) -> dict[Entry, Difference]:
+    return {entry: standing.to_best for entry, standing in standings.items() if standing.to_best}
+
+
+def difference_table(
+    board: Board, differences: Mapping[Entry, Difference], bases: Mapping[Entry, str], explanation: str
+) -> Table:
+    """`bases` has the word that stands in the cells from which the differences are taken."""
+
+    def cell(entry: Entry | None, column: Contest) -> Cell:
+        if entry is None or entry not in differences:
+            return Cell(bases[entry]) if entry is not None and entry in bases else Cell(NOT_RUN)
+        gap = differences[entry]
+        mean, low, high = (number(value, _decimals(column), signed=True) for value in (gap.mean, gap.low, gap.high))
+        return Cell(f"{mean}\n({low} to {high})", gap.clear)
+
+    columns = board.scored_columns
+    rows = [[Cell(label), *(cell(c.entries.get(row), c) for c in columns)] for row, label in board.rows.items()]
+    notes = [
+        f"{explanation} Bold: the interval excludes zero.",
+        *([ROWS_ONLY] if any(not gap.covers_seeds for gap in differences.values()) else []),
+    ]
+    return Table(["Method", *(column.heading for column in columns)], rows, [*notes, *conditions(board)])
+
+
+def score_rows(board: Board, standings: Standings, differences: Mapping[Entry, Difference]) -> list[tuple[object, ...]]:
+    seeds, ranks = _usual_seeds(board), _ranks_by_row(standings)
+    columns = {column.name: column for column in board.columns}
+    rows: list[tuple[object, ...]] = [CSV_HEADER]
+    for entry in board.entries:
+        record, standing, gap = entry.first, standings.get(entry), differences.get(entry)
+        rows.append(
+            (
+                *(entry.row, record.dataset, record.protocol, entry.metric.name, record.unit, entry.status),
+                *(len(entry.seeds), entry.mean if entry.seeds else None, entry.sd),
+                *((standing.best, standing.tied, standing.rank) if standing else (None, None, None)),
+                fmean(ranks[entry.row]) if entry.row in ranks else None,
+                *((gap.mean, gap.low, gap.high) if gap else (None, None, None)),
+                *(record.trials, entry.shipped, " ".join(_remarks(entry, columns[record.dataset], seeds))),
+                record.horizon,
+            )
+        )
+    return rows
+
+
+def _legend(board: Board, standings: Standings, seeds: int) -> list[str]:
+    notes = []
+    if seeds:
+        spread = f"Mean ± sample standard deviation over {seeds} seeds" if seeds > 1 else "1 seed, so no spread"
+        notes.append(f"{spread}. {board.better}")
+    differences = to_best(standings)
+    if standings:
+        notes.append(
+            "Underlined: the best mean. Bold: the methods that may be the best; an unmarked one is clearly behind "
+            f"(multiple comparisons with the best at {CONFIDENCE:.0%}, over the tested rows and the seeds)."
+        )
+    if any(standing.unsteady for standing in standings.values()):
+        notes.append(f"{UNSTEADY}: behind, but its gap to the best varies too much over seeds or rows to rule it out.")
+    if any(not gap.covers_seeds for gap in differences.values()):
+        notes.append(ROWS_ONLY)
+    if untested := [entry for entry, standing in standings.items() if not (standing.best or standing.to_best)]:
+        notes.append(
+            f"{counted(len(untested), 'cell')} could not be tested against the best: no blocks of rows to pair."
+        )
+    if len(board.entries) < len(board.rows) * len(board.columns):
+        notes.append(f"{NOT_RUN}: not run.")
+    return notes
+
+
+def _remarks(entry: Entry, column: Contest, usual_seeds: int) -> list[str]:
+    """What a reader must know about one cell."""
+    remarks = []
+    if failed := [record for record in entry.records if record.status == "failed"]:
+        remarks.append(f"{len(failed)} of {counted(len(entry.records), 'run')} failed: {_brief(failed[0].reason)}.")
+    if skipped := [record for record in entry.records if record.status == "skipped"]:
+        extent = "Not run" if len(skipped) == len(entry.records) else f"{counted(len(skipped), 'run')} skipped"
+        remarks.append(f"{extent}: {_brief(skipped[0].reason)}.")
+    name = entry.metric.name
+    if lacking := entry.unscorable:
+        cause = "made before predictions were stored" if lacking[0].trained_for == "" else "stored without predictions"
+        cure = "" if entry.shipped else "; run them again"
+        remarks.append(f"{len(lacking)} of {counted(len(entry.records), 'run')} cannot give {name}: {cause}{cure}.")
+    if entry.undefined:
+        remarks.append(f"{name} is undefined on {counted(len(entry.undefined), 'tested period')}, as with one class.")
+    if entry.status == "unfinished":
+        remarks.append("No seed has been run on every target.")
+    if entry.seeds and len(entry.seeds) != usual_seeds:
+        remarks.append(f"{counted(len(entry.seeds), 'seed')}, not {usual_seeds}.")
+    if differing := mixed(entry):
+        remarks.append(f"Mixes runs with different {' and '.join(differing)}; run all its seeds again.")
+    if entry.seeds and entry not in comparable(column):
+        remarks.append("Tested on other data or targets than the rest of its column, so not ranked.")
+    return remarks
+
+
+def _ranks_by_row(standings: Standings) -> dict[str, list[float]]:
+    return {row: [standing.rank for standing in own] for row, own in standings_by_row(standings).items()}
+
+
+def _usual_seeds(board: Board) -> int:
+    counts = Counter(len(entry.seeds) for entry in board.entries if entry.seeds)
+    return max(counts, key=lambda seeds: (counts[seeds], seeds), default=0)
+
+
+def _decimals(column: Contest) -> int:
+    return decimals_for(entry.mean for entry in column.scored)
+
+
+def _rank_text(ranks: list[float], columns: int) -> str:
+    if not ranks:
+        return NOT_RUN
+    return f"{fmean(ranks):.1f}" + (f" ({len(ranks)} of {columns})" if len(ranks) < columns else "")
+
+
+def _letter(index: int) -> str:
+    return string.ascii_lowercase[index % 26] * (index // 26 + 1)
+
+
+def _brief(reason: str) -> str:
+    line = " ".join(reason.split()).rstrip(".") or "no reason is recorded"
+    return line if len(line) <= LONGEST_REASON else f"{line[:LONGEST_REASON]}…"

@@ -1,0 +1,131 @@
+"""Every earlier format, turned into the current one as a file is opened. The rest of the code knows one format.
+
+Each `upgraded_` function takes the file's JSON and its format's number. docs/formats.md lists what differs.
+"""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tdgbench.core.stages import Arrays
+from tdgbench.errors import TdgError
+from tdgbench.options import flag
+
+Stored = dict[str, Any]
+
+
+def require_known_format(path: Path, found: int, newest: int) -> int:
+    if found > newest:
+        raise TdgError(f"{path} has format {found}, but this tdgbench reads up to format {newest}; upgrade tdgbench")
+    return found
+
+
+def former_record_name(target: int, seed: int) -> str:
+    """Format 1 named neither the protocol nor the horizon."""
+    return f"t{target}-s{seed}.json"
+
+
+def upgraded_record(stored: Stored, version: int) -> Stored:
+    """Format 1 has one score. Its others come from the rows' losses, which `folders` reads."""
+    return (
+        stored | {"scores": {stored["metric"]: stored["value"]}} if version < 2 and stored["status"] == "ok" else stored
+    )
+
+
+def upgraded_tuned(entry: Stored, version: int) -> Stored:
+    return entry | {"from_older_format": version < 2}
+
+
+def upgraded_backtest(stored: Stored, version: int) -> Stored:
+    """Format 1 kept the words of a `tdgbench fit` command."""
+    if version >= 2:
+        return stored
+    keywords = "time target every domains drop task na_values decimal date_order horizon plugins settings"
+    keyword_of = {flag(keyword): keyword for keyword in keywords.split()}
+
+    def options(words: list[str]) -> Stored:
+        pairs = [(keyword_of[name], value) for name, value in zip(words[::2], words[1::2], strict=True)]
+        settings = dict(value.split("=", 1) for keyword, value in pairs if keyword == "settings")
+        return dict(pairs) | ({"settings": settings} if settings else {})
+
+    file, *words = stored["fit_arguments"]
+    methods = {name: options(own[2:]) for name, own in stored["method_arguments"].items()}
+    return stored | {"file": file, "fit_options": options(words), "method_options": methods}
+
+
+def upgraded_model(stored: Stored, arrays: Arrays, version: int) -> tuple[Stored, Arrays]:
+    """Before format 3, one set of arrays did the work of all the feature steps, and a model had one fit."""
+    if version >= 3:
+        return stored, arrays
+
+    def below(prefix: str) -> dict[str, str]:
+        return {key.removeprefix(prefix): key for key in arrays if key.startswith(prefix)}
+
+    arrays = {"experience/ranges": np.empty((0, 2))} | arrays
+    steps, errors = _steps(stored, arrays), list[Stored]()
+    while own := below(f"experience/{len(errors) + 1}/"):
+        errors.append(own)
+    fit = {"reach": 1, "steps": steps, "source_times": stored.get("source_times", []), "arrays": below("state/")}
+    return {
+        **{key: stored[key] for key in ("method", "settings", "seed")},
+        "task": {key: stored["task"][key] for key in ("kind", "classes", "backbone")},
+        "scored_by": stored["task"].get("scored_by", ""),
+        "table": _table(stored["table"], version),
+        "fits": [fit | {"values": stored["state"]}],
+        "horizon": int(arrays.get("experience/horizon", 0)),
+        "ranges": "experience/ranges",
+        "intervals": {"errors": errors, "floor": float(arrays.get("experience/floor", -np.inf))},
+    }, arrays
+
+
+def _table(table: Stored, version: int) -> Stored:
+    def spelling(old: Stored) -> Stored:
+        # Format 1 took a fiscal quarter for the calendar's of that name, so that is what its models have learnt.
+        fiscal = old.get("fiscal", "") if version > 1 else "Q-DEC"
+        return {"style": old["spelling"], "zone": old.get("zone", ""), "fiscal": fiscal, "delimiter": delimiter}
+
+    timeline, delimiter = table["timeline"], table["delimiter"]
+    layout = {
+        "timeline": timeline | {"parts": [part | {"spelling": spelling(part)} for part in timeline["parts"]]},
+        "columns": table["columns"],
+        "spellings": list(map(spelling, table["columns"])),
+        "na_values": table["na_values"],
+    }
+    periods = table["periods"] | {"calendar": timeline["calendar"]}
+    return {"label_type": {}} | table | {"layout": layout, "periods": periods}
+
+
+def _steps(stored: Stored, arrays: Arrays) -> list[tuple[str, Stored]]:
+    """It adds the arrays that they need. Format 1 had no native encoding, no bounds and no mean labels."""
+    old = {key.removeprefix("preprocessing/"): array for key, array in arrays.items()}
+    table, classes = stored["table"], len(stored["task"]["classes"])
+
+    def new(array: np.ndarray) -> str:
+        arrays[key := f"upgraded/{len(arrays)}"] = array
+        return key
+
+    steps: list[tuple[str, Stored]] = [("Calendar", {"cycles": table["cycles"]})]
+    if classes:
+        steps.append(("Classes", {"present": new(np.arange(classes)), "count": classes}))
+    else:
+        steps.append(("Standardised", dict(zip(("mean", "deviation"), old["target"].tolist(), strict=True))))
+    if not (table["columns"] or table["cycles"]):
+        steps.append(("Placeholder", {}))
+
+    levels, averaged = old["levels"].reshape(-1, 2), old.get("averaged", np.empty((0, 2)))  # of (column, code)
+    known, counts, means = {}, {}, {}
+    for column in dict.fromkeys([*levels[:, 0], *averaged[:, 0]]):
+        indicated, many, key = levels[:, 0] == column, averaged[:, 0] == column, str(int(column))
+        known[key], counts[key] = new(averaged[many, 1] if many.any() else levels[indicated, 1]), int(indicated.sum())
+        if many.any():
+            means[key] = new(old["means"][many])
+    steps.append(("Codes", {"known": known}))
+    if old.get("native"):
+        return [*steps, ("Precision", {"double": bool(old.get("double"))})]
+    numeric = "preprocessing/numeric"
+    if "low" in old:
+        bounds, recurring = {end: f"preprocessing/{end}" for end in ("low", "high")}, np.zeros(len(old["low"]), bool)
+        steps.append(("WildInputs", {"columns": numeric, "bounds": bounds, "recurring": new(recurring)}))
+    scales = {"columns": numeric} | {name: f"preprocessing/{name}" for name in ("fill", "shift", "scale")}
+    return [*steps, ("Scales", scales), ("Indicators", {"counts": counts, "means": means})]

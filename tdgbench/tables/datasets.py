@@ -1,0 +1,130 @@
+"""From a user's table and options to a `Dataset`: each column gets its role, and each row its period."""
+
+import re
+import unicodedata
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tdgbench.core.columns import Column
+from tdgbench.core.data import KINDS, Dataset, Domain, Task
+from tdgbench.errors import TdgError, unknown
+from tdgbench.features.calendar import LENGTHS
+from tdgbench.options import option
+from tdgbench.reading.files import Source
+from tdgbench.reading.labels import Labels
+from tdgbench.reading.raw_table import Conventions, Names
+from tdgbench.reading.typed_table import Layout, TypedTable, Wanted, read
+from tdgbench.store.backtests import Summary
+from tdgbench.tables.periods import cut, require_enough, require_valid_cut
+from tdgbench.tables.schema import Schema
+from tdgbench.tables.summary import summarise
+from tdgbench.wording import counted, some
+
+FEWEST_PERIODS = 2
+
+
+@dataclass(frozen=True)
+class TableOptions:
+    """The options that `backtest` and `fit` share."""
+
+    target: str
+    time: Names | None = None
+    every: str | None = None
+    domains: int | None = None
+    drop: Names | None = None
+    task: str | None = None
+    conventions: Conventions = field(default_factory=Conventions)
+    categorical: Names | None = None
+    numeric: Names | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class LoadedTable:
+    dataset: Dataset
+    schema: Schema
+    summary: Summary
+
+
+def load_table(source: Source, options: TableOptions, fewest_periods: int = FEWEST_PERIODS) -> LoadedTable:
+    require_valid_cut(options.every, options.domains)
+    if (task := options.task and options.task.lower()) and task not in KINDS:
+        raise unknown("task", task, KINDS)
+    kinds = ("category", options.categorical), ("number", options.numeric)
+    wanted = Wanted(str(options.target), task, options.time, bool(options.every), options.drop, kinds, tuple(LENGTHS))
+    table = read(source, wanted, options.conventions)
+
+    times, rows = table.times, _usable_rows(table)
+    periods = cut(times.values[rows], times.timeline.calendar, options.every, options.domains)
+    if np.any(times.offsets):  # an hour comes twice when the clock goes back
+        rows = rows[np.lexsort((rows, (times.values - times.offsets)[rows], periods.numbers(times.values[rows])))]
+    numbers = periods.numbers(times.values[rows])
+    require_enough(table.raw.name, periods, len(np.unique(numbers)), options.domains, fewest_periods)
+
+    inputs = [own for own in table.columns.values() if own.column.kind != "text" and _varies(own.values[rows])]
+    columns, spellings = tuple(own.column for own in inputs), tuple(own.spelling for own in inputs)
+    layout = Layout(times.timeline, columns, spellings, options.conventions.na_values)
+    schema = Schema(table.labels.name, layout, periods, (int(numbers[0]), int(numbers[-1])), _label_type(table.labels))
+    dataset = _dataset(table, schema, rows, numbers)
+    return LoadedTable(dataset, schema, summarise(table, dataset, options.domains))
+
+
+def _usable_rows(table: TypedTable) -> np.ndarray:
+    """The positions of the rows that have a time and a target, in order of time."""
+    raw, times, y, target = table.raw, table.times.values, table.labels.values, table.labels.name
+    timeless = np.isnan(times)
+    for lost, what in ((timeless, "time"), (np.isnan(y) & ~timeless, "target")):
+        if lost.any():
+            raw.notes.append(f"dropped {counted(lost.sum(), 'row')} with no {what} (row {some(table.rows[lost])})")
+    if not len(rows := np.flatnonzero(~timeless & ~np.isnan(y))):
+        fault = f"{raw.name}: no row has both a time and a value of the target {target!r}"
+        raise TdgError("; ".join([fault, *raw.warnings]))
+    if not np.ptp(y[rows]):
+        raise TdgError(f"the target {target!r} is the same in every row; it needs more than one class or value")
+    if not np.ptp(times[rows]):
+        raise TdgError(
+            f"{raw.name}: every row has the same time; check {option('time')}, or leave it out to use row order"
+        )
+    return rows[np.argsort(times[rows], kind="stable")]
+
+
+def _varies(values: np.ndarray) -> bool:
+    return bool(np.fmin.reduce(values) < np.fmax.reduce(values))
+
+
+def _dataset(table: TypedTable, schema: Schema, rows: np.ndarray, numbers: np.ndarray) -> Dataset:
+    labels, times, periods = table.labels, table.times.values[rows], schema.periods
+    x = schema.inputs((table.columns[column.name].values[rows] for column in schema.columns), times)
+    y, task = labels.values[rows], Task("regression", x.shape[1:])
+    if labels.classes:
+        present, y = np.unique(y.astype(np.int64), return_inverse=True)
+        task = Task("classification", x.shape[1:], tuple(labels.classes[index] for index in present))
+    starts = np.flatnonzero(np.diff(numbers)) + 1
+    parts = zip(*(np.split(array, starts) for array in (x, y, times, table.rows[rows], numbers)), strict=True)
+    domains = [Domain(x, y, periods.middle(int(number[0])), own, ids) for x, y, own, ids, number in parts]
+    time = [Column(p.name, "date" if periods.calendar else "number", "time") for p in table.times.timeline.parts]
+    target = Column(labels.name, "category" if labels.classes else "number", "target", unit=labels.unit)
+    stem = unicodedata.normalize("NFKD", Path(table.raw.name).stem).encode("ascii", "ignore").decode()
+    return Dataset(
+        "-".join(re.findall(r"[a-z0-9]+", stem.lower()))[:60] or "table",
+        domains,
+        task,
+        label=labels.name,
+        unit=labels.unit,
+        columns=(*time, target, *schema.columns),
+        periods=periods,
+        calendar=tuple(cycle for cycle in LENGTHS if periods.calendar and cycle not in table.skipped),
+    )
+
+
+def _label_type(labels: Labels) -> dict[str, Any]:
+    """What `predict` needs to give a frame's classes back in their dtype."""
+    dtype, classes = labels.dtype, labels.classes
+    if not isinstance(dtype, pd.CategoricalDtype):
+        return {"name": str(dtype)} if classes and dtype is not None and dtype.kind != "m" else {}
+    categories = dtype.categories.tolist()
+    plain = {*map(type, categories)} <= {str, int, float, bool} and set(classes) <= set(categories)
+    return {"categories": categories, "ordered": bool(dtype.ordered)} if classes and plain else {}

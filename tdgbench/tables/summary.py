@@ -1,0 +1,69 @@
+"""An account of every choice made on the way from a table to a `Dataset`, in words and counts."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from tdgbench.core.columns import Column
+from tdgbench.core.data import Dataset
+from tdgbench.core.periods import Periods
+from tdgbench.features.calendar import cycles_in
+from tdgbench.features.steps import whole_columns
+from tdgbench.options import option
+from tdgbench.reading.typed_table import TypedTable
+from tdgbench.store.backtests import ColumnLine, PeriodLine, Summary
+from tdgbench.tables.checks import doubts_about
+from tdgbench.wording import counted, some
+
+
+def summarise(table: TypedTable, dataset: Dataset, asked_periods: int | None) -> Summary:
+    raw, labels, meanings, task = table.raw, table.labels, table.times.meanings, dataset.raw_task
+    lines = {name: ColumnLine(name, "left out", _why_left_out(table, name)) for name in raw.cells}
+    lines |= {name: ColumnLine(name, "time", meaning) for name, meaning in meanings.items()}
+    lines[labels.name] = ColumnLine(labels.name, "target", "classes" if labels.classes else "a number")
+    for column, values in zip(task.columns, whole_columns(dataset.domains, np.arange(len(task.columns))), strict=True):
+        lines[column.name] = _line(column, table.columns[column.name].spelling.style, values)
+    cycles = cycles_in(np.concatenate([domain.row_times for domain in dataset.domains]), dataset.calendar)
+    warnings = [*raw.warnings, *doubts_about(table, dataset)]
+    if not (task.columns or cycles):
+        warnings.append("no column is left as an input, so only the target's own history can be used")
+    span = f"{np.nanmin(labels.values):,.10g} to {np.nanmax(labels.values):,.10g} {labels.unit}".strip()
+    classes = f"classification of {labels.name!r} into {len(task.classes)} classes: {some(task.classes, 10)}"
+    periods = dataset.periods
+    assert periods
+    numbers = periods.numbers(np.array([domain.time for domain in dataset.domains])).tolist()
+    return Summary(
+        raw.name,
+        classes if task.classes else f"regression of {labels.name!r}, from {span}",
+        ", ".join(f"{name!r} as {meaning}" for name, meaning in meanings.items()) or "the order of the rows",
+        [*lines.values(), *(ColumnLine(cycle, "from the time") for cycle in cycles)],
+        [PeriodLine(periods.label(n), len(domain.y)) for n, domain in zip(numbers, dataset.domains, strict=True)],
+        [*raw.notes, *_notes(task.columns, periods, numbers, asked_periods)],
+        warnings,
+    )
+
+
+def _why_left_out(table: TypedTable, name: str) -> str:
+    if not (own := table.columns.get(name)):
+        return "no heading" if name in table.raw.unnamed else option("drop")
+    if own.column.kind == "text":
+        return "another text in nearly every row"
+    return "empty" if np.isnan(own.values).all() else "constant"
+
+
+def _line(column: Column, style: str, values: np.ndarray) -> ColumnLine:
+    if column.kind == "category":
+        counts = np.bincount(values.astype(int))
+        missing = 0 if column.levels[0] else int(counts[0])
+        return ColumnLine(column.name, "category", f"{np.count_nonzero(counts):,} values", missing)
+    details = ["decimal comma" * (style == ","), column.unit and f"in {column.unit}"]
+    detail = "counted in days" if column.kind == "date" else ", ".join(filter(None, details))
+    return ColumnLine(column.name, column.kind, detail, int(np.isnan(values).sum()))
+
+
+def _notes(columns: tuple[Column, ...], periods: Periods, numbers: list[int], asked: int | None) -> Iterator[str]:
+    if asked and len(numbers) < asked:
+        yield f"made {len(numbers)} periods and not {asked}, since rows of the same time stay together"
+    if empty := sorted(set(range(numbers[0], numbers[-1])) - set(numbers)):
+        yield f"skipped {counted(len(empty), 'period')} with no rows (the first is {periods.label(empty[0])})"
+    yield from (f"column {c.name!r} holds durations, counted in days" for c in columns if c.unit == "days")

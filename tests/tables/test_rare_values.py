@@ -1,0 +1,56 @@
+"""Large labels that are real are learnt, and a typing error is not."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from tdgbench import fit, predict
+
+RNG = np.random.default_rng(0)
+METHODS = pytest.mark.parametrize("method", ["trend-trees", pytest.param("blend", marks=pytest.mark.slow)])
+
+
+def grid(dates, items):
+    return pd.MultiIndex.from_product([dates, items], names=["date", "item"]).to_frame(index=False)
+
+
+def forecast(table, method):
+    """The last month, with its prediction from the others."""
+    last = table.date.dt.to_period("M") == table.date.max().to_period("M")
+    model = fit(table[~last], time="date", target="y", every="month", method=method, intervals=False)
+    return table[last].assign(prediction=predict(model, table[last]).prediction)
+
+
+@METHODS
+def test_one_large_customer_among_many(method):
+    table = grid(pd.date_range("2023-01-01", periods=13, freq="MS"), [f"c{n}" for n in range(120)])
+    sizes = np.tile([20_000, *RNG.uniform(50, 500, 119)], 13)
+    found = forecast(table.assign(y=sizes * RNG.normal(1, 0.03, len(table))), method)
+    assert found.prediction.tolist() == pytest.approx(sizes[:120], rel=0.15)
+
+
+@METHODS
+def test_a_rare_sale(method):
+    table = grid(pd.date_range("2023-01-01", "2024-01-31"), list("ABCD"))
+    table["sale"] = (table.date.dt.dayofyear % 120 == 15).astype(int)
+    found = forecast(table.assign(y=RNG.poisson(np.where(table.sale, 560, 10))), method)
+    assert found.groupby("sale").prediction.mean().tolist() == pytest.approx([10, 560], rel=0.25)
+
+
+@METHODS
+def test_a_jump_in_the_last_days(method):
+    table = grid(pd.date_range("2023-01-01", "2024-01-05"), [f"c{n}" for n in range(12)])
+    table["y"] = RNG.normal(10, 1, len(table)) * np.where(table.date >= "2023-12-29", 1000, 1)
+    past, new = table[table.date < "2024"], table[table.date >= "2024"][:12]
+    model = fit(past, time="date", target="y", every="day", method=method, intervals=False)
+    assert predict(model, new).prediction.median() == pytest.approx(10_000, rel=0.5)
+
+
+@pytest.mark.parametrize("method", ["trend-trees", "constant", "offline"])
+def test_a_lone_typing_error_is_named_and_ruins_no_fit(method, capsys):
+    table = pd.DataFrame({"date": pd.date_range("2023-01-01", periods=200).repeat(2), "x": RNG.uniform(size=400)})
+    table["y"] = (50 + 10 * table.x).mask(table.index == 390, 5e7)
+    options = {"metric": "rmse", "settings": {"steps": 200} if method == "offline" else {}, "intervals": False}
+    model = fit(table, time="date", target="y", every="month", method=method, **options)
+    assert "column 'y', row 391: 50000000 lies alone" in capsys.readouterr().err
+    assert predict(model, table[-5:].assign(x=0.5)).prediction.tolist() == pytest.approx([55] * 5, abs=1)
