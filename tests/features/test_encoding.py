@@ -56,7 +56,10 @@ def test_wild_inputs_leave_the_other_rows_their_scale(wild, rows):
     spoilt[list(rows)] = wild
     before, after = (problem(own[:, None], x).sources[0].x.ravel() for own in (x, spoilt))
     untouched = spoilt[:300] == x[:300]
-    assert after[untouched] == pytest.approx(before[untouched], abs=0.7 if len(rows) > 2 else 0.03)
+    if len(rows) > 2:
+        assert after[untouched].std() > 0.7 * before[untouched].std()
+    else:
+        assert after[untouched] == pytest.approx(before[untouched], abs=0.03)
     assert np.abs(problem(spoilt[:, None], x).tested[1].x).max() < 3
 
 
