@@ -18,7 +18,7 @@ FEWEST_CELLS = 20
 STRAY_SHARE = 0.01  # of the cells, the most that can be wild on one side
 FILL_SHARE = 0.2  # or this many, if they all hold one value
 ALIKE = 5  # two wild cells are of a kind if their distances from the ordinary ones are within this factor
-UNREAL = 1e12  # in ranges: so far out lie only fill values, such as 9.97e36
+UNREAL = 1e20  # a wild cell of this size is a fill value, such as 9.97e36, however often it recurs
 FEW_SINGLES = 0.05  # of the rows; where more have a category to themselves, having one explains nothing
 
 
@@ -40,7 +40,7 @@ class Bounds:
             rows = np.flatnonzero(distances > GAP * (self.high - self.low))
             rows = rows[np.argsort(distances[rows])]
             apart = np.diff(np.log(distances[rows]), prepend=-np.inf, append=np.inf) > np.log(ALIKE)
-            found[rows] = apart[:-1] & apart[1:] | (distances[rows] > UNREAL * (self.high - self.low))
+            found[rows] = apart[:-1] & apart[1:] | (np.abs(values[rows]) >= UNREAL)
         return found
 
     def tamed(self, values: np.ndarray) -> np.ndarray:
@@ -94,9 +94,9 @@ def mend_labels(sources: Sources, task: Task) -> Fitted:
 def label_errors(sources: Sources, task: Task) -> np.ndarray:
     """The wild labels that neither recur nor have an input that sets their row apart from all others."""
     y = np.concatenate([domain.y for domain in sources], dtype=np.float64)
-    if not (errors := (bounds := ordinary_bounds(y)).errors(y)).any():
+    if not (errors := ordinary_bounds(y).errors(y)).any():
         return errors
-    unreal = np.abs(y - y.clip(bounds.low, bounds.high)) > UNREAL * (bounds.high - bounds.low)
+    unreal = errors & (np.abs(y) >= UNREAL)
     for column, values in zip(task.columns, whole_columns(sources, np.arange(len(task.columns))), strict=True):
         _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
         single = (counts[places] == 1) & ~np.isnan(values)
