@@ -5,7 +5,7 @@ import math
 import numbers
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from decimal import Decimal
 from typing import Any
 
@@ -79,6 +79,11 @@ def matching(cells: pd.Series, pattern: str) -> np.ndarray:
     return np.array(pc.match_substring_regex(pa.array(cells), pattern).fill_null(False), bool)
 
 
+def cast(texts: pd.Series, kind: pa.DataType) -> pa.Array:
+    pa.array(texts.iloc[:200]).cast(kind)  # a cast that fails is slow, so try a few first
+    return pa.array(texts).cast(kind)
+
+
 def by_value(cells: pd.Series, convert: Callable[[Any], Any], missing: Any, dtype: Any = None) -> np.ndarray:
     """`convert` of each cell, computed once for each distinct value."""
     codes, values = pd.factorize(cells)
@@ -87,13 +92,17 @@ def by_value(cells: pd.Series, convert: Callable[[Any], Any], missing: Any, dtyp
 
 def key_of(cell: Any) -> str:
     """What makes two cells the same name or category: Yes, YES and "yes." are, and so are 7, "07" and 7.0."""
-    if isinstance(cell, float) and math.isnan(cell):
+    if cell is None or (isinstance(cell, float) and math.isnan(cell)):
         return ""
-    text = "" if cell is None else unicodedata.normalize("NFKC", str(cell)).casefold()
+    text = unicodedata.normalize("NFKC", str(cell)).casefold()
     if text.endswith(".") and text[-2:-1].isalpha():
         return text[:-1]
     whole = _WHOLE.fullmatch(text)
     return whole[1] + whole[2] if whole else text
+
+
+def keys_of(names: Iterable[Any]) -> set[str]:
+    return {key_of(tidy(name)) for name in names}
 
 
 def means_missing(cell: Any) -> bool:
@@ -103,11 +112,7 @@ def means_missing(cell: Any) -> bool:
 def missing(cells: pd.Series) -> np.ndarray:
     if cells.dtype == object:
         return by_value(cells, means_missing, True)
-    found = cells.isna().to_numpy(copy=True)
-    if cells.dtype == TEXT:
-        likely = ((cells.str.len() < 10) | (cells < "0")).to_numpy(bool)  # short, or starting with a sign
-        found[likely] = matching(cells[likely], f"(?i)^(?:{_NO_VALUE.pattern})$")
-    return found
+    return cells.isna().to_numpy() | matching(cells, f"(?i)^(?:{_NO_VALUE.pattern})$")
 
 
 def first_of(cells: pd.Series, where: np.ndarray) -> str:

@@ -36,13 +36,13 @@ def typed_column(table: RawTable, name: str, kind: str | None, time: Spelling) -
     """Of the `kind` given, or else the one that its cells and name show. Dates take the `time`'s order and clock."""
     reading = (readings := readings_of(cells := table.column(name)))[0]
     if kind == "number" and reading.unread.any():
-        raise not_a_number(cells, reading, f"correct it, or give it to {option('na_values')}")
+        raise not_a_number(cells, reading)
     named_code = _CODE_NAME.search(name) and not (reading.values > np.floor(reading.values)).any()
     if kind == "category" or (not kind and (table.is_categorical(name) or named_code or are_codes(cells, reading))):
         return _categories(table, cells, bool(kind))  # store 7 is no nearer to store 8 than to store 20
     if (reading.unread.any() or reading.unit) and not kind and share_of_dates(cells) > 0.9:
-        dates, spelling = dates_in(table, cells, Spelling(time.style, time.zone), find_zone=not time.zone)
-        return Typed(Column(name, "date"), spelling, dates.seconds)
+        dates = on_one_clock(table, cells, dates_in(table, cells, Spelling(time.style)), time.zone or None)
+        return Typed(Column(name, "date"), dates.spelling, dates.seconds)
     if not holds_numbers(table, cells, reading, f"leave the column out with {option('drop')}"):
         return _categories(table, cells, False)
     read = read_numbers(table, name, readings)
@@ -81,13 +81,14 @@ def holds_numbers(table: RawTable, cells: pd.Series, reading: Numbers, other_cur
     return False
 
 
-def not_a_number(cells: pd.Series, reading: Numbers, cure: str) -> TdgError:
+def not_a_number(cells: pd.Series, reading: Numbers, cure: str = "") -> TdgError:
     fault = "has another decimal mark than the rest" if reading.mixes_marks else "is not a number like the others"
+    cure = cure or f"correct it, or give it to {option('na_values')}"
     return TdgError(f"{first_of(cells, reading.unread)} {fault}; {cure}")
 
 
-def dates_in(table: RawTable, cells: pd.Series, usual: Spelling, *, find_zone: bool | None) -> tuple[Dates, Spelling]:
-    """Dates as text or as numbers, since a spreadsheet turns the one into the other. With None, offsets are ignored."""
+def dates_in(table: RawTable, cells: pd.Series, usual: Spelling) -> Dates:
+    """Dates as text or as numbers, since a spreadsheet turns the one into the other."""
     if (fiscal := usual.fiscal or fiscal_year(table, cells)) and cells.dtype.kind != "M":
         cells = cells.astype(object).map(lambda cell: _first_day(cell, fiscal), na_action="ignore").astype(object)
     if is_text(cells, usual.style):
@@ -97,9 +98,7 @@ def dates_in(table: RawTable, cells: pd.Series, usual: Spelling, *, find_zone: b
         dates = numbers_as_dates(numbers.values) or Dates(np.full(len(cells), np.nan))
         if (unread := numbers.unread | (np.isnan(dates.seconds) & np.isfinite(numbers.values))).any():
             raise TdgError(f"{first_of(cells, unread)} is not a date; correct it, or leave the cell empty")
-    dates = replace(dates, offsets=np.nan) if find_zone is None else dates
-    dates, zone = on_one_clock(table, cells, dates, None if find_zone else usual.zone)
-    return dates, Spelling(dates.style, zone, fiscal)
+    return replace(dates, spelling=replace(dates.spelling, fiscal=fiscal))
 
 
 def fiscal_year(table: RawTable, cells: pd.Series) -> str:
@@ -124,7 +123,7 @@ def read_like(table: RawTable, column: Column, usual: Spelling) -> np.ndarray:
     """A new file's column, read as a model's was. A category that the model has not seen is NaN."""
     cells = table.column(column.name)
     if column.kind == "date":
-        values = dates_in(table, cells, usual, find_zone=False)[0].seconds
+        values = on_one_clock(table, cells, dates_in(table, cells, usual), usual.zone).seconds
     elif column.kind == "number":
         values = _new_numbers(table, cells, read_numbers(table, str(cells.name), readings_of(cells), usual), column)
     else:
@@ -142,7 +141,7 @@ def _new_numbers(table: RawTable, cells: pd.Series, read: Numbers, column: Colum
     if read.unread.any():
         flags = by_value(cells, lambda cell: FLAGS.get(key_of(cell), np.nan), np.nan, float)
         if np.isnan(flags[read.unread | np.isfinite(read.values)]).any():
-            raise not_a_number(cells, read, f"correct it, or give it to {option('na_values')}")
+            raise not_a_number(cells, read)
         return flags
     known, typed = np.isfinite(read.values), table.units.get(column.name)
     if read.unit == column.unit or not known.any():

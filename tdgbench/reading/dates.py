@@ -4,7 +4,7 @@ import contextlib
 import functools
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
@@ -15,8 +15,8 @@ import pyarrow as pa
 from tdgbench.core.dates import moments_of, seconds_of
 from tdgbench.errors import TdgError
 from tdgbench.options import option
-from tdgbench.reading.cells import TEXT, by_value, first_of, means_missing, missing
-from tdgbench.reading.raw_table import RawTable
+from tdgbench.reading.cells import TEXT, by_value, cast, first_of, means_missing, missing
+from tdgbench.reading.raw_table import RawTable, Spelling
 
 ORDERS = {"dmy": "%d %m %y", "mdy": "%m %d %y", "ymd": "%y %m %d"}
 _MONTH_NAMES = (  # English, German, French, Spanish; any beginning of three letters or more will do
@@ -47,17 +47,18 @@ _FORMATS |= {"nMn": ORDERS["dmy"], "Mnn": ORDERS["mdy"], "Yn": "%Y %m", "YM": "%
 _CLOCK = (
     r"(?P<hour>\d\d?)(?:[:.h](?P<minute>\d\d)(?:[:.](?P<second>\d\d(?:[.,]\d+)?))?|(?= ?[ap]\.?m))"
     r"(?: ?(?P<half>[ap])\.?m\b\.?)?"
-    r"(?: ?(?:(?P<utc>z|utc|gmt)|[a-z]{1,3}[sde]t)\b)?(?: ?(?P<offset>[-+]\d\d(?::?\d\d)?))?"
+    r"(?: ?(?:(?P<utc>z|utc|gmt)|[a-z]{1,3}[sde]t)\b)?(?: ?(?P<offset>[-+][01]\d(?::?[0-5]\d)?))?"
 )
 # After a date, a clock is known by its colon or by standing last.
 _CLOCK_IN_DATE = re.compile(rf"(?<=[ t_:])(?=\d\d?(?::|[.h]\d\d(?:\.\d\d)?$)){_CLOCK}")
+_UNSEPARATED = re.compile(r"^(\d{8})[t _-](\d\d)(\d\d)(\d\d)")  # 20240131T183000
 
 
 @dataclass(frozen=True, eq=False)
 class Dates:
     seconds: np.ndarray  # NaN where missing
     offsets: np.ndarray | float = math.nan  # of their clock from UTC, where the cells give one
-    style: str = ""  # the order of day, month and year, where it makes a difference; or "years"
+    spelling: Spelling = field(default_factory=Spelling)
     meaning: str = "dates"
 
 
@@ -86,7 +87,7 @@ def read_dates(table: RawTable, cells: pd.Series, usual_order: str = "") -> Date
     _require_unswapped(cells, readings[order])
     if usual_order in ORDERS and not given and order != usual_order:
         table.warnings.append(f"column {cells.name!r} fits the order {order} and not {usual_order}, and was read so")
-    return Dates(readings[order], np.array(offsets)[codes], order, f"dates in the order {order}")
+    return Dates(readings[order], np.array(offsets)[codes], Spelling(order), f"dates in the order {order}")
 
 
 def share_of_dates(cells: pd.Series) -> float:
@@ -103,15 +104,18 @@ def is_date(cell: Any) -> bool:
     return any(not math.isnan(_midnight(day, order) + clock) for order in ORDERS)
 
 
-def clock_seconds(cell: Any) -> float:
-    """Seconds since midnight of 18:30, 18.30.00 or 6 pm; NaN for anything else."""
-    return _seconds_into_day(clock) if (clock := re.fullmatch(_CLOCK, str(cell).lower())) else math.nan
-
-
-def seconds_ahead(offset: str) -> int:
-    """Of +01:00, -0530 or +09."""
-    digits = offset[1:].replace(":", "")
-    return int(f"{offset[0]}60") * min(60 * int(digits[:2]) + int(digits[2:] or 0), 1439)
+@functools.lru_cache(maxsize=100_000)
+def read_clock(text: str) -> tuple[float, float]:
+    """The seconds since midnight of 18:30, 18.30.00 or 6 pm, and those of its offset; NaN where there are none."""
+    if not (clock := re.fullmatch(_CLOCK, text.lower())):
+        return math.nan, math.nan
+    hour, minute, second = (float((clock[part] or "0").replace(",", ".")) for part in ("hour", "minute", "second"))
+    if hour > (12 if clock["half"] else 24) or minute > 59 or second >= 61:
+        return math.nan, math.nan
+    if clock["half"]:
+        hour = hour % 12 + 12 * (clock["half"] == "p")
+    offset = datetime.fromisoformat(f"1970-01-01T00:00{clock['offset'] or ('Z' if clock['utc'] else '')}").utcoffset()
+    return 3600 * hour + 60 * minute + second, math.nan if offset is None else offset.total_seconds()
 
 
 def _require_unswapped(cells: pd.Series, seconds: np.ndarray) -> None:
@@ -144,35 +148,24 @@ def _only_order(cells: pd.Series, fitting: dict[str, np.ndarray]) -> str:
 
 def _iso_dates(cells: pd.Series) -> Dates | None:
     """Arrow's reading, if all cells are ISO dates of the years 1000 to 2999, and all or none have an offset."""
-
-    def cast(texts: pd.Series, zone: str | None) -> np.ndarray:
-        pa.array(texts.iloc[:200]).cast(pa.timestamp("us", zone))  # a cast that fails is slow, so try a few first
-        return seconds_of(np.asarray(pa.array(texts).cast(pa.timestamp("us", zone)).cast(pa.timestamp("us"))), "us")
-
     for zone in (None, "UTC") if cells.dtype == TEXT else ():
         with contextlib.suppress(pa.ArrowInvalid):
-            instants = cast(cells, zone)
-            seconds = cast(cells.str.replace(r"(Z|[-+]\d\d:?\d?\d?)$", "", regex=True), None) if zone else instants
+            instants = clocks = cast(cells, pa.timestamp("us", zone)).cast(pa.timestamp("us"))
+            if zone:
+                clocks = cast(cells.str.replace(r"(Z|[-+]\d\d:?\d?\d?)$", "", regex=True), pa.timestamp("us"))
+            seconds = seconds_of(np.asarray(clocks), "us")
             if not ((seconds < _midnight("1000 1 1", "")) | (seconds > _midnight("2999 12 31", ""))).any():
-                return Dates(seconds, np.round(seconds - instants) if zone else math.nan)
+                return Dates(seconds, np.round(seconds - seconds_of(np.asarray(instants), "us")) if zone else math.nan)
     return None
 
 
 def _split(cell: Any) -> tuple[str, float, float]:
     """The text of the day, the seconds into it, and the offset."""
     text = cell.lower() if isinstance(cell, str) and len(cell) < 60 else ""
-    text = re.sub(r"^(\d{8})[t _-](\d\d)(\d\d)(\d\d)", r"\1 \2:\3:\4", text)
+    text = _UNSEPARATED.sub(r"\1 \2:\3:\4", text)
     if not (clock := _CLOCK_IN_DATE.search(text)):  # eight digits with no clock after them are a number
         return "" if re.search(r"\d{8}", text) else text, 0.0, math.nan
-    offset = seconds_ahead(clock["offset"]) if clock["offset"] else 0 if clock["utc"] else math.nan
-    return f"{text[: clock.start()]} {text[clock.end() :]}", _seconds_into_day(clock), offset
-
-
-def _seconds_into_day(clock: re.Match[str]) -> float:
-    hour, minute, second = (float((clock[part] or "0").replace(",", ".")) for part in ("hour", "minute", "second"))
-    if hour > (12 if clock["half"] else 24) or minute > 59 or second >= 61:
-        return math.nan
-    return 3600 * (hour % 12 + 12 * (clock["half"] == "p") if clock["half"] else hour) + 60 * minute + second
+    return f"{text[: clock.start()]} {text[clock.end() :]}", *read_clock(clock[0])
 
 
 @functools.lru_cache(maxsize=100_000)

@@ -16,7 +16,6 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, TypeAlias
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
@@ -62,6 +61,7 @@ def _from_file(path: Path, wanted: Sequence[str], conventions: Conventions, unus
         raise TdgError(f"{name}: {suffix} files are not read; save the table as CSV, TSV, Parquet or xlsx")
     if content.startswith(b"PK\x03\x04") or suffix in (".xlsx", ".xlsm"):
         return from_workbook(name, content, wanted, conventions)
+    content = _as_utf8(name, content)
     if content.startswith(b'{"') or suffix in (".jsonl", ".ndjson", ".json"):
         return from_frame(name, _json_lines(name, content), wanted, conventions)
     return table_in(_delimited(name, content, wanted), wanted, conventions)
@@ -80,10 +80,10 @@ def _unpacked(path: Path) -> tuple[str, bytes]:
         elif ".tar" in (packing, Path(inner).suffix.lower()):
             tarred = opened.enter_context(tarfile.open(path))
             stream = tarred.extractfile(inner := _only_member(path, [m.name for m in tarred if m.isfile()]))
+        elif packing == ".zst":
+            stream = pa.input_stream(path, "zstd")
         else:
-            stream = (
-                pa.input_stream(path, "zstd") if packing == ".zst" else COMPRESSORS.get(packing, io).open(path, "rb")
-            )
+            stream = COMPRESSORS.get(packing, io).open(path, "rb")
         content = opened.enter_context(stream).read(LIMITS["bytes"] + 1)
     require_bytes(path.name, len(content))
     return Path(inner).suffix.lower(), content
@@ -105,7 +105,7 @@ def _json_lines(name: str, content: bytes) -> pd.DataFrame:
     return pd.DataFrame(rows, dtype=object)
 
 
-def _delimited(name: str, content: bytes, wanted: Sequence[str]) -> Grid:
+def _as_utf8(name: str, content: bytes) -> bytes:
     import charset_normalizer
 
     # Its score for "messy" text is made for prose and misjudges digits and signs, so it is given nothing to score.
@@ -114,20 +114,16 @@ def _delimited(name: str, content: bytes, wanted: Sequence[str]) -> Grid:
     ).best()
     if found is None:
         raise TdgError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252; save it as CSV in UTF-8")
-    encoding = found.encoding.replace("utf_8", "utf_8_sig")
-    del found  # it may hold the whole text
+    return str(found).replace("\0", "").encode()  # fixed-width exports pad with NUL
 
-    def lines() -> Iterator[str]:  # fixed-width exports pad with NUL
-        return (line.replace("\0", "") for line in io.TextIOWrapper(io.BytesIO(content), encoding, newline=""))
 
-    delimiter = _delimiter("".join(islice(lines(), HEAD_ROWS))[:100_000].splitlines(keepends=True), wanted)
-    head = grid_of(name, islice(_records(name, lines(), delimiter), HEAD_ROWS), delimiter, TEXT)
-    # NumPy counts three times as fast as `bytes.count`, and in parts it needs no copy of the file.
-    feeds = sum(np.count_nonzero(part == ord("\n")) for part in np.array_split(np.frombuffer(content, np.uint8), 256))
-    count = (int(feeds) or content.count(b"\r")) + (not content.endswith((b"\n", b"\r")))
-    require_size(name, count - HEAD_ROWS, head.cells.shape[1])
-    even = _even_rows(content, encoding, head, count) if count > HEAD_ROWS else None
-    return even or grid_of(name, _records(name, lines(), delimiter), delimiter, TEXT)
+def _delimited(name: str, content: bytes, wanted: Sequence[str]) -> Grid:
+    delimiter = _delimiter(content[:100_000].decode(errors="ignore").splitlines(keepends=True)[:HEAD_ROWS], wanted)
+    head = grid_of(name, islice(_records(name, content, delimiter), HEAD_ROWS), delimiter, TEXT)
+    lines = (content.count(b"\n") or content.count(b"\r")) + (not content.endswith((b"\n", b"\r")))
+    require_size(name, lines - HEAD_ROWS, head.cells.shape[1])
+    in_bulk = _even_rows(content, head, lines) if lines > HEAD_ROWS else None
+    return in_bulk or grid_of(name, _records(name, content, delimiter), delimiter, TEXT)
 
 
 def _delimiter(sample: list[str], wanted: Sequence[str]) -> str:
@@ -142,27 +138,21 @@ def _delimiter(sample: list[str], wanted: Sequence[str]) -> str:
     return max(("", "\t", ";", "|", ","), key=merit)
 
 
-def _even_rows(content: bytes, encoding: str, head: Grid, lines: int) -> Grid | None:
+def _even_rows(content: bytes, head: Grid, lines: int) -> Grid | None:
     """Arrow reads in bulk, but only a file whose every line is one row of one length, with no space before a quote."""
-    quoted = content[: content.rfind(b'"') + 1]  # often the header alone
-    spaced = b' "' in quoted and f"{head.delimiter} ".encode() in quoted
+    quoted = content.rfind(b'"') + 1  # often the header alone
+    spaced = all(content.find(sign.encode(), 0, quoted) >= 0 for sign in (' "', f"{head.delimiter} "))
     uneven = head.lengths.nunique() != 1 or head.lengths.iloc[0] > 2 * head.cells.shape[1]
-    if uneven or spaced or not head.delimiter or quoted.count(b'"') % 2:
+    if uneven or spaced or not head.delimiter or content.count(b'"', 0, quoted) % 2:
         return None
-    del quoted
-    names = [str(place) for place in range(head.lengths.iloc[0])]
+    types = {str(place): pa.large_string() for place in range(head.lengths.iloc[0])}
     try:
         table = pyarrow.csv.read_csv(
             pa.BufferReader(content),
-            pyarrow.csv.ReadOptions(
-                use_threads=False, block_size=2**20, column_names=names, encoding=encoding.replace("_8_sig", "8")
-            ),
+            pyarrow.csv.ReadOptions(use_threads=False, column_names=list(types)),
             pyarrow.csv.ParseOptions(delimiter=head.delimiter, ignore_empty_lines=False),
             pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(names, pa.large_string()),
-                null_values=[""],
-                strings_can_be_null=True,
-                check_utf8=False,
+                column_types=types, null_values=[""], strings_can_be_null=True, check_utf8=False
             ),
         )
     except pa.ArrowInvalid:
@@ -170,12 +160,13 @@ def _even_rows(content: bytes, encoding: str, head: Grid, lines: int) -> Grid | 
     if len(table) != lines:
         return None
     rows = pd.RangeIndex(1, lines + 1)
-    cells = {place: tidy_column(pd.Series(TEXT.__from_arrow__(table[place]), rows)) for place in range(len(names))}
-    return Grid(head.name, pd.DataFrame(cells).dropna(how="all"), pd.Series(len(names), rows), head.delimiter)
+    cells = {place: tidy_column(pd.Series(text, rows, TEXT)) for place, text in enumerate(table.columns)}
+    return Grid(head.name, pd.DataFrame(cells).dropna(how="all"), pd.Series(len(types), rows), head.delimiter)
 
 
-def _records(name: str, lines: Iterator[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:
+def _records(name: str, content: bytes, delimiter: str) -> Iterator[tuple[int, list[str]]]:
     """Each record with the line on which it starts. A table of one column has no delimiter."""
+    lines = io.TextIOWrapper(io.BytesIO(content), "utf-8", newline="")
     reader = csv.reader(lines, delimiter=delimiter or "\0", skipinitialspace=True, strict=True)
     line = 1
     try:

@@ -60,23 +60,19 @@ def read_parquet(name: str, source: Path | bytes, unused: Callable[[str], bool])
             parts = [(part.path, ds.get_partition_keys(part.partition_expression)) for part in fragments]
         if not parts:
             raise TdgError(f"{source!s} is not a file, and holds no Parquet files")
-        footers = [pq.read_metadata(file) for file, _ in parts]
-        names = dict.fromkeys(column for footer in footers for column in footer.schema.to_arrow_schema().names)
-        require_size(name, sum(footer.num_rows for footer in footers), len(names))
-        chunks = (c for footer in footers for group in footer.to_dict()["row_groups"] for c in group["columns"])
-        require_bytes(name, sum(c["total_uncompressed_size"] for c in chunks if not unused(c["path_in_schema"])))
-        tables, size = [], 0
-        for file, keys in parts:
+        tables, names, rows, size = [], set(), 0, 0
+        for file, keys in parts:  # one by one, since a dataset's scanner reads ahead past any limit
             with pq.ParquetFile(file) as part:
-                used = [column for column in part.schema_arrow.names if not unused(column)]
-                batches = []
-                for batch in part.iter_batches(2048, columns=used):  # a repeated text is stored once, so count anew
+                names.update(part.schema_arrow.names)
+                require_size(name, rows := rows + part.metadata.num_rows, len(names))
+                used, batches = [column for column in part.schema_arrow.names if not unused(column)], []
+                for batch in part.iter_batches(2048, columns=used):  # the file's own sizes count a repeated text once
                     batches.append(batch)
                     size += sum(getattr(cells, "indices", cells).nbytes for cells in batch.columns)
                     require_bytes(name, size)
                 table = pa.Table.from_batches(batches) if batches else part.read(used)
-            for key in sorted(keys.keys() - names.keys()):
+            for key in sorted(keys.keys() - names):
                 table = table.append_column(key, pa.repeat(keys[key], len(table)))
             tables.append(table)
         frame = as_pandas(pa.concat_tables(tables, promote_options="permissive"))
-    return frame.assign(**dict.fromkeys(filter(unused, names), float("nan")))
+    return frame.assign(**dict.fromkeys(filter(unused, sorted(names)), float("nan")))

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from tdgbench.errors import TdgError
-from tdgbench.reading.cells import key_of, key_or_text, means_missing, tidy, tidy_column
+from tdgbench.reading.cells import key_of, key_or_text, keys_of, means_missing, tidy_column
 from tdgbench.reading.dates import is_date
 from tdgbench.reading.limits import require_size
 from tdgbench.reading.numbers import is_number
@@ -31,13 +31,11 @@ class Grid:
     lengths: pd.Series  # the cells in each row as written, empty ones included
     delimiter: str
 
-    def matches(self, wanted: Sequence[str]) -> list[int]:
-        return names_in(self.cells.head(HEAD_ROWS).to_numpy(), wanted)
-
 
 def names_in(rows: Iterable[Iterable[Any]], wanted: Sequence[str]) -> list[int]:
-    keys = {key_of(tidy(name)) for name in wanted}
-    return [len(keys & {key_of(tidy(cell)) for cell in row}) for row in rows]
+    """How many of the wanted names each row holds."""
+    keys = keys_of(wanted)
+    return [len(keys & keys_of(row)) for row in rows]
 
 
 def grid_of(name: str, records: Iterable[tuple[int, Sequence[Any]]], delimiter: str = "", dtype: Any = object) -> Grid:
@@ -108,7 +106,7 @@ def distinct_names(headings: Sequence[str | None]) -> tuple[list[str], tuple[str
 def _header_position(grid: Grid, wanted: Sequence[str]) -> int:
     """The first row with most of the wanted names, among those about as wide as the table."""
     filled = grid.cells.head(HEAD_ROWS).notna().sum(axis=1).to_numpy()
-    matches = grid.matches(wanted)
+    matches = names_in(grid.cells.head(HEAD_ROWS).to_numpy(), wanted)
     usual = Counter(filled[len(filled) // 2 :]).most_common(1)[0][0]
     return max(range(len(filled)), key=lambda row: (matches[row], min(filled[row], usual // 2 + 1), -row))
 
@@ -124,21 +122,18 @@ def _repeats(header: pd.Series, body: pd.DataFrame) -> list[int]:
 
 def _second_table(titles: pd.DataFrame, header: pd.Series, body: pd.DataFrame, repeats: list[int]) -> int:
     """Its row, or 0. It has a title of its own, or another header after a gap, or years where the first has dates."""
-    lone = (np.sum([cells.notna().to_numpy() for _, cells in body.items()], axis=0, dtype=np.int16) == 1) & (
-        header.count() > 1
-    )
+    filled = sum(cells.notna().to_numpy(np.int16) for _, cells in body.items())  # several times as fast as `count`
+    lone = (filled == 1) & (header.count() > 1)
     apart = (np.diff(body.index, prepend=0) > 1) | np.roll(lone, 1) | body.index.isin(repeats)
     for at in np.flatnonzero((apart & ~lone)[1:-1])[:1000] + 1:
         before, row, after = (body.iloc[at + step].dropna() for step in (-1, 0, 1))
-        titled = lone[at - 1] and not _is_value(before.iloc[0]) and before.iloc[0] not in titles.to_numpy(object)
+        above, below = before.iloc[0], key_of(after.iloc[0])
+        titled = lone[at - 1] and not _is_value(above) and above not in titles.to_numpy(object)
         if row.name in repeats:
-            yearly = re.fullmatch(r"(19|20)\d\d", key_of(after.iloc[0]))
-            finer = is_date(before.iloc[0]) or re.fullmatch(r"\d{6,8}", key_of(before.iloc[0]))
-            new = bool(titled or (yearly and finer))
+            dated = is_date(above) or re.fullmatch(r"\d{6,8}", key_of(above))
+            new = titled or (dated and re.fullmatch(r"(19|20)\d\d", below))
         else:
-            new = (
-                _heads(row, body.head(1)) and any(map(_is_value, after)) and not _TOTAL.fullmatch(key_of(after.iloc[0]))
-            )
+            new = _heads(row, body.head(1)) and any(map(_is_value, after)) and not _TOTAL.fullmatch(below)
         if new:
             return int(before.name if titled else row.name)
     return 0

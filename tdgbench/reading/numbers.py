@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import math
 import re
 from collections import Counter
 from collections.abc import Iterable
@@ -16,15 +15,15 @@ import pyarrow.compute as pc
 
 from tdgbench.errors import TdgError
 from tdgbench.options import option
-from tdgbench.reading.cells import TEXT, first_of, matching, missing
+from tdgbench.reading.cells import TEXT, cast, first_of, matching, missing
 from tdgbench.reading.dates import share_of_dates
 from tdgbench.reading.raw_table import RawTable, Spelling
 
 _SIGNS = str.maketrans("−–－．，’", "---.,'")
 _CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹₩₽]|USD|EUR|GBP|CHF|JPY) ?"
 _UNIT = r" ?(?:[%‰$€£¥₹₩₽]|(?:°|[^\W\d_])(?:[^\W\d_]|[/°·.]){0,9}[23]?)"
-_DURATION = re.compile(r"(?:(-)|\+)?(?:(\d+) days?,? \+?)?(\d+):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?")
-_ISO_DURATION = re.compile(r"-?P(\d+D)?T(\d+H)?(\d+M)?([\d.]+S)?(?<!T)")
+_CLOCK_DURATION = r"[-+]?(\d+ days?,? \+?)?\d+:[0-5]\d(:[0-5]\d([.,]\d+)?)?"
+_DURATION = re.compile(rf"{_CLOCK_DURATION}|-?P(\d+D)?T(\d+H)?(\d+M)?([\d.]+S)?(?<!T)")
 _WORTH_A_LOOK = rf"[^ -~]|^(?:[-+(]|{_CURRENCY})*[\d.,' ]+(?:[eE][-+]?\d+)?\D*[23]?\)?$|^[-+]?(\d+:|\d+ day|P\d*D?T)"
 
 
@@ -110,30 +109,26 @@ def is_number(cell: Any) -> bool:
 
 
 def _reading(cells: pd.Series, mark: str) -> Numbers:
-    """Arrow converts the plain cells, and the rest are parsed once for each value. 5k beside 500 is not 5."""
+    """Arrow converts the plain cells, and the rest are parsed once for each value."""
     if cells.dtype == TEXT and mark == ".":
         with contextlib.suppress(pa.ArrowInvalid):
-            pa.array(cells.iloc[:200]).cast(pa.float64())  # a cast that fails is slow, so try a few first
-            return Numbers(_finite(np.asarray(pa.array(cells).cast(pa.float64()))), np.zeros(len(cells), bool), mark)
+            return Numbers(_finite(np.asarray(cast(cells, pa.float64()))), np.zeros(len(cells), bool), mark)
     values, group = np.full(len(cells), np.nan), "," if mark == "." else "."
     plain = matching(cells, rf"^-?(\d+|[1-9]\d?\d?([{group}]\d{{3}})+)([{mark}]\d+)?([eE][-+]?\d\d?)?$")
     if plain.any():
         text = pc.replace_substring(pa.array(cells if plain.all() else cells[plain]), group, "")
         values[plain] = np.asarray((text if mark == "." else pc.replace_substring(text, mark, ".")).cast(pa.float64()))
-    unread, unit = ~plain, ""
-    if unread.any():
-        unread[~plain] = ~missing(cells[~plain])
-        odd = unread & matching(cells, _WORTH_A_LOOK) if cells.dtype == TEXT and unread.any() else unread
-        codes, distinct = pd.factorize(cells[odd])
-        parsed = [_parse(cell, mark) for cell in distinct.tolist()]
-        units = Counter(number[1] for number in parsed if number)
-        if (
-            units
-            and (units := Counter({"": cells[plain].nunique()}) + units)
-            and (unit := max(units, key=units.__getitem__))
-        ):
-            values[plain], unread = np.nan, unread | plain
-        values[odd] = np.array([number[0] if number and number[1] == unit else math.nan for number in parsed])[codes]
+
+    unread = ~plain
+    unread[~plain] = ~missing(cells[~plain])
+    odd = unread & matching(cells, _WORTH_A_LOOK) if cells.dtype == TEXT and unread.any() else unread
+    codes, distinct = pd.factorize(cells[odd])
+    parsed = [_parse(cell, mark) for cell in distinct.tolist()]
+    units = Counter(number[1] for number in parsed if number)
+    units[""] += len(np.unique(values[plain])) if any(units) else 0
+    if unit := max(sorted(units), key=units.__getitem__):  # the commonest holds for all, so 5k beside 500 is not 5
+        values, unread = np.full(len(cells), np.nan), unread | plain
+    values[odd] = np.array([number[0] if number and number[1] == unit else np.nan for number in parsed])[codes]
     return Numbers(_finite(values), unread & np.isnan(values), mark, unit)
 
 
@@ -146,14 +141,10 @@ def _parse(cell: Any, mark: str) -> tuple[float, str] | None:
     """A cell's value and unit."""
     if not isinstance(cell, str):
         return (float(min(max(cell, -1e300), 1e300)), "") if type(cell) in (int, float) else None
-    if duration := _DURATION.fullmatch(cell):
-        days, hours, minutes, seconds = (float(part.replace(",", ".")) for part in duration.groups("0")[1:])
-        clock, sign = 3600 * hours + 60 * minutes + seconds, -1 if duration[1] else 1
-        # In -1 days +23:00:00 the sign is the days' alone.
-        return (sign * days * 86_400 + (clock if duration[2] else sign * clock)) / 86_400, "days"
-    if _ISO_DURATION.fullmatch(cell):
-        with contextlib.suppress(ValueError, OverflowError):
-            return pd.Timedelta(cell) / pd.Timedelta(days=1), "days"
+    if _DURATION.fullmatch(cell):
+        with contextlib.suppress(ValueError, OverflowError):  # pandas wants seconds, and a point before their fraction
+            whole = cell + ":00" if cell.count(":") == 1 else cell.replace(", ", " ").replace(",", ".")
+            return pd.Timedelta(whole) / pd.Timedelta(days=1), "days"
     bracketed = cell.startswith("(") and cell.endswith(")")
     match = _pattern(mark).fullmatch((cell[1:-1] if bracketed else cell).translate(_SIGNS))
     if not match or not (match["whole"] or match["fraction"]):

@@ -5,6 +5,7 @@ import pandas as pd
 
 from tdgbench.core.dates import DAY, seconds_of
 from tdgbench.reading.dates import Dates
+from tdgbench.reading.raw_table import Spelling
 
 _SPREADSHEET_1970 = 25_569
 _UNIX = {"seconds": 1.0, "milliseconds": 1e3, "microseconds": 1e6, "nanoseconds": 1e9}
@@ -15,7 +16,8 @@ def numbers_as_dates(values: np.ndarray) -> Dates | None:
     """The spelling that fits the middle value; its seconds are NaN for any value that does not fit it."""
     middle = float(np.nanquantile(values, 0.5, method="lower"))
     if 1000 <= middle < 3000:
-        return Dates(_years(np.where((values >= 1000) & (values < 3000), values, np.nan)), np.nan, "years", "years")
+        seconds = _years(np.where((values >= 1000) & (values < 3000), values, np.nan))
+        return Dates(seconds, spelling=Spelling("years"), meaning="years")
     if 10_000 <= middle < 80_000:
         days = np.where((values > 60) & (values < 110_000), values - _SPREADSHEET_1970, np.nan)
         return Dates(np.round(days * DAY), meaning="a spreadsheet's day numbers")

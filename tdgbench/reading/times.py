@@ -13,10 +13,11 @@ from tdgbench.errors import TdgError
 from tdgbench.options import option
 from tdgbench.reading.cells import by_value, first_of, key_of, missing
 from tdgbench.reading.columns import dates_in, fiscal_year, is_text, not_a_number
-from tdgbench.reading.dates import MONTHS, clock_seconds, share_of_dates
+from tdgbench.reading.dates import MONTHS, read_clock, share_of_dates
 from tdgbench.reading.numbers import read_numbers, readings_of
 from tdgbench.reading.numeric_dates import calendar_seconds, numbers_as_dates, week_seconds
 from tdgbench.reading.raw_table import RawTable, Spelling
+from tdgbench.reading.zones import on_one_clock
 
 
 @dataclass(frozen=True)
@@ -102,19 +103,23 @@ def read_times(table: RawTable, timeline: Timeline, *, fitting: bool = False) ->
     for part in timeline.parts:
         columns[part.role] = cells = table.column(part.name, is_time=True)
         if part.role == "date":
-            dates, spelling = dates_in(table, cells, part.spelling, find_zone=None if timeline.parts[1:] else fitting)
-            values["date"], offsets, meanings[part.name] = dates.seconds, dates.offsets, dates.meaning
+            dates = dates_in(table, cells, part.spelling)
+            if len(timeline.parts) == 1:  # beside an hour, a date's offset is ignored
+                dates = on_one_clock(table, cells, dates, None if fitting else part.spelling.zone)
+                offsets = dates.offsets
+            values["date"], spelling, meanings[part.name] = dates.seconds, dates.spelling, dates.meaning
         elif part.role == "number":
             bare = replace(table, conventions=replace(table.conventions, na_values=()))
             if (read := read_numbers(bare, str(cells.name), readings_of(cells), part.spelling)).unread.any():
-                raise not_a_number(cells, read, f"correct it, or give it to {option('na_values')}")
+                raise not_a_number(cells, read)
             values["number"], meanings[part.name] = read.values, "a plain number"
             spelling = Spelling(read.mark, delimiter=table.delimiter)
         else:
             values[part.role], style = _unit_values(cells, part, timeline.calendar or part.role != _largest(timeline))
             meanings[part.name] = "the time of day" if part.role == "hour" else f"the {part.role}"
-            finds_weeks = part.role == "week" and fitting and timeline.calendar
-            spelling = Spelling(_kind_of_weeks(table, cells, values["week"], timeline) if finds_weeks else style)
+            if part.role == "week" and fitting and timeline.calendar:  # no ISO week has the number 0
+                style = "monday" if (values["week"] == 0).any() else "iso"
+            spelling = Spelling(style)
         parts.append(replace(part, spelling=spelling))
     timeline = Timeline(tuple(parts), timeline.calendar)
     return Times(timeline, _combined(timeline, values, columns), meanings, offsets)
@@ -145,7 +150,7 @@ def _role_among(cells: pd.Series, earlier: Sequence[Part]) -> str:
     if share_of_dates(cells) > 0.5:
         return "hour" if has_date else "date"
     first = cells.dropna().iloc[0]
-    if not math.isnan(clock_seconds(first)) and not _spelling_of_numbers(cells):
+    if not math.isnan(read_clock(str(first))[0]) and not _spelling_of_numbers(cells):
         return "hour"
     if key_of(first) in MONTHS:
         return "month"
@@ -168,7 +173,7 @@ def _unit_values(cells: pd.Series, part: Part, bounded: bool) -> tuple[np.ndarra
     if part.role == "hour":
         if cells.dtype.kind == "M" or share_of_dates(cells) > 0.5:  # spreadsheets put a day in 1899 before a clock
             cells = cells.map(lambda cell: re.split("[T ]", str(cell), maxsplit=1)[-1], na_action="ignore")
-        clocks = by_value(cells, lambda cell: clock_seconds(cell) if isinstance(cell, str) else math.nan, math.nan)
+        clocks = by_value(cells, lambda cell: read_clock(cell)[0] if isinstance(cell, str) else math.nan, math.nan)
         known = values[np.isfinite(values)]
         if np.isfinite(clocks).sum() >= len(known):
             values = clocks / 3600
@@ -188,18 +193,6 @@ def _unit_values(cells: pd.Series, part: Part, bounded: bool) -> tuple[np.ndarra
             f"{first_of(cells, unread)} cannot be the {part.role}; correct it, or check the order in {option('time')}"
         )
     return values, spelling
-
-
-def _kind_of_weeks(table: RawTable, cells: pd.Series, weeks: np.ndarray, timeline: Timeline) -> str:
-    """ISO weeks if all can be; a week 0 shows that they are counted from the year's first Monday."""
-    years = readings_of(table.column(next(p.name for p in timeline.parts if p.role == "year"), is_time=True))[0].values
-    if (weeks == 0).any():
-        return "monday"
-    if (odd := np.isnan(week_seconds(years, weeks, "iso")) & np.isfinite(years + weeks)).any():
-        table.warnings.append(
-            f"{first_of(cells, odd)} is no ISO week of its year, so weeks were counted from 1 January"
-        )
-    return "" if odd.any() else "iso"
 
 
 def _largest(timeline: Timeline) -> str:
@@ -228,5 +221,6 @@ def _combined(timeline: Timeline, values: dict[str, np.ndarray], columns: dict[s
         )
     if (impossible := known & np.isnan(start)).any():
         culprit = next(columns[role] for role in ("week", "day", "year") if role in columns)
-        raise TdgError(f"{first_of(culprit, impossible)} makes no date; correct it")
+        fault = "is no ISO week of its year" if "week" in columns else "makes no date"
+        raise TdgError(f"{first_of(culprit, impossible)} {fault}; correct it, or give {option('time')} whole dates")
     return start + offset(values)

@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from tdgbench.core.columns import Column
 from tdgbench.errors import TdgError
 from tdgbench.options import option
-from tdgbench.reading.cells import key_of, tidy
+from tdgbench.reading.cells import key_of, keys_of, tidy
 from tdgbench.reading.columns import Typed, read_like, typed_column
 from tdgbench.reading.files import Source, read_table
 from tdgbench.reading.labels import Labels, read_labels
@@ -63,7 +64,7 @@ class Layout:
 
 def read(source: Source, wanted: Wanted, conventions: Conventions) -> TypedTable:
     sought = possible_names([wanted.labels], wanted.time)
-    unused = _keys(possible_names(wanted.skipped)) - _keys(sought)
+    unused = keys_of(possible_names(wanted.skipped)) - keys_of(sought)
     table = read_table(source, sought, conventions, lambda name: key_of(tidy(name)) in unused)
     [labels], time = table.named([wanted.labels]), table.named(wanted.time)
     skipped = replace(table, cells=table.cells[:0].assign(**dict.fromkeys(wanted.virtual))).named(wanted.skipped)
@@ -84,8 +85,9 @@ def read(source: Source, wanted: Wanted, conventions: Conventions) -> TypedTable
     mark = conventions.decimal or only_mark([found.mark, *(own.spelling.style for own in numbers)])
     for own in (own for own in numbers if not own.spelling.style):
         columns[own.column.name] = replace(own, spelling=replace(own.spelling, style=mark))
-    heads = replace(table, cells=table.cells[:0].copy())
-    return TypedTable(heads, table.cells.index.to_numpy(), found, times, columns, skipped)
+    rows, table = table.cells.index.to_numpy(), replace(table, cells=table.cells[:0].copy())
+    pa.default_memory_pool().release_unused()  # Arrow would keep the text's memory, which NumPy cannot use
+    return TypedTable(table, rows, found, times, columns, skipped)
 
 
 def read_new(
@@ -93,14 +95,10 @@ def read_new(
 ) -> tuple[RawTable, np.ndarray, list[np.ndarray]]:
     """The table with any `others` of its columns; each row's time; and the values of each of the layout's columns."""
     conventions = replace(conventions, na_values=(*layout.na_values, *conventions.na_values), keeps_every_row=True)
-    used = _keys(sought := [*layout.needed, *others])
+    used = keys_of(sought := [*layout.needed, *others])
     table = read_table(source, sought, conventions, lambda name: key_of(tidy(name)) not in used)
     if lacking := [repr(name) for name in layout.needed if not table.find(name)]:
         found = some(map(repr, table.cells), 10)
         raise TdgError(f"{table.name} lacks {some(lacking)}, which the model needs; its columns are {found}")
     times = read_times(table, layout.timeline).values
     return table, times, [read_like(table, *pair) for pair in zip(layout.columns, layout.spellings, strict=True)]
-
-
-def _keys(names: Sequence[str]) -> set[str]:
-    return {key_of(tidy(name)) for name in names}

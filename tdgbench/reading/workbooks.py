@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
-from tdgbench.reading.headers import HEAD_ROWS, grid_of, table_in
+from tdgbench.reading.headers import HEAD_ROWS, grid_of, names_in, table_in
 from tdgbench.reading.limits import readable_as, require_bytes, require_within
 from tdgbench.reading.raw_table import Conventions, RawTable
 from tdgbench.wording import counted, some
@@ -31,8 +31,8 @@ def from_workbook(name: str, content: bytes, wanted: Sequence[str], conventions:
     with readable_as(name, "xlsx workbook"), warnings.catch_warnings(action="ignore"):  # of styles that it skips
         _require_small(name, content)
         sheets = _sheets(content, values=True)
-        heads = [grid_of(name, enumerate(islice(sheet.values, HEAD_ROWS), 1)) for sheet in sheets]
-        found = [(max(head.matches(wanted), default=0), not head.cells.empty) for head in heads]
+        heads = (list(islice(sheet.values, HEAD_ROWS)) for sheet in sheets)
+        found = [(max(names_in(head, wanted), default=0), any(map(any, head))) for head in heads]
         chosen, *rivals = [sheet for sheet, score in zip(sheets, found, strict=True) if score == max(found)]
         grid = grid_of(name, records(chosen))
         written = enumerate(_sheets(content, values=False)[sheets.index(chosen)].values if blank else (), 1)

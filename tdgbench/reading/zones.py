@@ -12,33 +12,34 @@ import numpy as np
 import pandas as pd
 
 from tdgbench.core.dates import moments_of, seconds_of
-from tdgbench.reading.dates import Dates, seconds_ahead
+from tdgbench.reading.dates import Dates
 from tdgbench.reading.raw_table import RawTable
 
 _LIKELIEST = ("America/New_York", "America/Chicago", "America/Denver", "America/Los_Angeles", "Europe/Berlin")
 _all_zones = functools.cache(zoneinfo.available_timezones)
 
 
-def on_one_clock(table: RawTable, cells: pd.Series, dates: Dates, zone: str | None) -> tuple[Dates, str]:
+def on_one_clock(table: RawTable, cells: pd.Series, dates: Dates, zone: str | None) -> Dates:
     """With `zone` None, the column's own is found. With "", and without an offset, the clock counts as written."""
     offsets = np.broadcast_to(dates.offsets, len(cells))
     known = np.isfinite(instants := dates.seconds - offsets)
     if zone == "" and offsets[known].any():
         table.warnings.append(f"the model knows no time zone, so the offsets in column {cells.name!r} were ignored")
     if not known.any() or zone == "":
-        return replace(dates, offsets=0), zone or ""
+        return replace(dates, offsets=0, spelling=replace(dates.spelling, zone=zone or ""))
     declared = str(getattr(cells.dtype, "tz", ""))
     zone = zone or (declared if declared in _all_zones() else _zone_of(instants[known], offsets[known]))
     whole, shifts = moments_of(instants[known]), np.zeros(len(cells))
     local = pd.DatetimeIndex(whole, tz="UTC").tz_convert(clock_of(zone)).tz_localize(None)
     shifts[known] = seconds_of(local.to_numpy()) - seconds_of(whole)
     seconds = np.where(known, dates.seconds + (shifts - offsets), dates.seconds)
-    return Dates(seconds, shifts if known.all() else 0, dates.style, f"{dates.meaning}, on the clock of {zone}"), zone
+    spelling = replace(dates.spelling, zone=zone)
+    return Dates(seconds, shifts if known.all() else 0, spelling, f"{dates.meaning}, on the clock of {zone}")
 
 
-def clock_of(zone: str) -> datetime.tzinfo:
+def clock_of(zone: str) -> datetime.tzinfo | None:
     if zone == "UTC" or zone.startswith(("UTC+", "UTC-")):
-        return datetime.timezone(datetime.timedelta(seconds=seconds_ahead(zone[3:] or "+00")))
+        return datetime.datetime.strptime(zone[3:] or "Z", "%z").tzinfo
     return zoneinfo.ZoneInfo(zone)
 
 

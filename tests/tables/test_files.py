@@ -289,3 +289,14 @@ def test_a_table_past_a_limit_is_refused(what, limit, file, monkeypatch):
     monkeypatch.setitem(limits.LIMITS, what, limit)
     with pytest.raises(TdgError, match=f"more than the limit of {limit} {what}"):
         understood(file(CLEAN), every="month")
+
+
+def test_a_file_of_several_megabytes_gives_the_same_rows(file):
+    table = shop(60_000, step=0).assign(date=pd.date_range("2020-01-01", periods=60_000, freq="h"), note="x" * 50)
+    assert rows_of(understood(file(table.to_csv(index=False)))) == rows_of(understood(table))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_json_lines_may_have_a_byte_order_mark(encoding, file):
+    text = SHOP.to_json(orient="records", lines=True, date_format="iso", force_ascii=False)
+    assert rows_of(understood(file(text.encode(encoding), "a.jsonl"), every="month")) == EXPECTED

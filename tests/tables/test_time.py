@@ -93,6 +93,8 @@ def test_one_row_settles_the_order_for_the_whole_column():
         ([None, "NA"], "has no values"),
         ([f"2020-0{n}-01" for n in (1, 2, 3)] + [f"1{n}/01/2020" for n in (3, 4, 5)], "may have swapped"),
         ({"year": [2021], "month": [2], "day": [30]}, "column 'day', row 1: '30' makes no date"),
+        ({"year": [2021, 2021], "week": [52, 53]}, "column 'week', row 2: '53' is no ISO week of its year"),
+        (["2020-01-01 10:00+01:00", "2020-01-01 11:00+61:00"], "row 2"),
         ({"a": [2021], "b": [30], "c": [1]}, "column 'b', row 1: '30' cannot be the month"),
         ({"a": ["2020-01-01"], "b": ["2020-01-01"], "year": [2020]}, "cannot make one time"),
     ],
@@ -224,7 +226,7 @@ def test_decimal_years_fall_in_their_months(digits, middle):
 @pytest.mark.parametrize("digits", [3, 4, 12])
 def test_decimal_years_fall_on_their_days_in_a_leap_year_too(digits):
     days = pd.date_range("2023-12-01", "2025-01-31")
-    years = days.year + (days.dayofyear - 1) / (365 + days.is_leap_year)
+    years = days.year + (days.day_of_year - 1) / (365 + days.is_leap_year)
     assert times(years.to_numpy().round(digits)) == days.strftime("%Y-%m-%d").tolist()
 
 
