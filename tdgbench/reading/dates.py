@@ -15,7 +15,7 @@ import pyarrow as pa
 from tdgbench.core.dates import moments_of, seconds_of
 from tdgbench.errors import TdgError
 from tdgbench.options import option
-from tdgbench.reading.cells import TEXT, by_value, cast, first_of, means_missing, missing
+from tdgbench.reading.cells import TEXT, cast, first_of, means_missing, missing
 from tdgbench.reading.raw_table import RawTable, Spelling
 
 ORDERS = {"dmy": "%d %m %y", "mdy": "%m %d %y", "ymd": "%y %m %d"}
@@ -47,7 +47,7 @@ _FORMATS |= {"nMn": ORDERS["dmy"], "Mnn": ORDERS["mdy"], "Yn": "%Y %m", "YM": "%
 _CLOCK = (
     r"(?P<hour>\d\d?)(?:[:.h](?P<minute>\d\d)(?:[:.](?P<second>\d\d(?:[.,]\d+)?))?|(?= ?[ap]\.?m))"
     r"(?: ?(?P<half>[ap])\.?m\b\.?)?"
-    r"(?: ?(?:(?P<utc>z|utc|gmt)|[a-z]{1,3}[sde]t)\b)?(?: ?(?P<offset>[-+][01]\d(?::?[0-5]\d)?))?"
+    r"(?: ?(?:(?P<utc>z|utc|gmt)|[a-z]{1,3}[sde]t)\b)?(?: ?(?P<offset>[-+][01][0-9](?::?[0-5][0-9])?))?"
 )
 # After a date, a clock is known by its colon or by standing last.
 _CLOCK_IN_DATE = re.compile(rf"(?<=[ t_:])(?=\d\d?(?::|[.h]\d\d(?:\.\d\d)?$)){_CLOCK}")
@@ -121,7 +121,7 @@ def read_clock(text: str) -> tuple[float, float]:
 def _require_unswapped(cells: pd.Series, seconds: np.ndarray) -> None:
     """A spreadsheet set to the other order converts the dates that it can, wrongly, and leaves the rest as text."""
     known = ~np.isnan(seconds)
-    converted = by_value(cells, lambda cell: bool(re.match(r"\d{4}-", str(cell))), False)[known]
+    converted = cells[known].str.match(r"\d{4}-").to_numpy(bool)
     early = pd.DatetimeIndex(moments_of(seconds[known])).day <= 12
     if 2 < early.sum() < len(early) - 2 and (converted == early).all():
         raise TdgError(

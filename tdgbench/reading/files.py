@@ -149,7 +149,7 @@ def _even_rows(content: bytes, head: Grid, lines: int) -> Grid | None:
     try:
         table = pyarrow.csv.read_csv(
             pa.BufferReader(content),
-            pyarrow.csv.ReadOptions(use_threads=False, column_names=list(types)),
+            pyarrow.csv.ReadOptions(use_threads=False, block_size=2**22, column_names=list(types)),
             pyarrow.csv.ParseOptions(delimiter=head.delimiter, ignore_empty_lines=False),
             pyarrow.csv.ConvertOptions(
                 column_types=types, null_values=[""], strings_can_be_null=True, check_utf8=False

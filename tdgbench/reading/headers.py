@@ -131,7 +131,7 @@ def _second_table(titles: pd.DataFrame, header: pd.Series, body: pd.DataFrame, r
         titled = lone[at - 1] and not _is_value(above) and above not in titles.to_numpy(object)
         if row.name in repeats:
             dated = is_date(above) or re.fullmatch(r"\d{6,8}", key_of(above))
-            new = titled or (dated and re.fullmatch(r"(19|20)\d\d", below))
+            new = titled or bool(dated and re.fullmatch(r"(19|20)\d\d", below))
         else:
             new = _heads(row, body.head(1)) and any(map(_is_value, after)) and not _TOTAL.fullmatch(below)
         if new:

@@ -34,13 +34,10 @@ def read_labels(table: RawTable, name: str, task: str | None) -> Labels:
     """Without `task`, they are classes if they are text or categorical, or have two values or a few whole ones."""
     reading = (readings := readings_of(cells := table.column(name)))[0]
     task = task or ("classification" if table.is_categorical(name) else "")
-    if task == "regression" and reading.unread.any():
-        raise not_a_number(
-            cells, reading, f"give it to {option('na_values')}, or use {option('task', 'classification')}"
-        )
-    if reading.unread.any() and (
-        task or not holds_numbers(table, cells, reading, f"use {option('task', 'classification')}")
-    ):
+    as_classes = f"use {option('task', 'classification')}"
+    if reading.unread.any() and task == "regression":
+        raise not_a_number(cells, reading, f"give it to {option('na_values')}, or {as_classes}")
+    if reading.unread.any() and (task or not holds_numbers(table, cells, reading, as_classes)):
         return _classes(table, cells, None, bool(task))
     # A few clock times are slots; a few whole numbers with a unit are quantities.
     most = MOST_NUMBERED_CLASSES if ":" in str(cells.get(cells.first_valid_index())) else 2
@@ -65,27 +62,25 @@ def _classes(table: RawTable, cells: pd.Series, values: np.ndarray | None, asked
             f"if it means a missing value, give it to {option('na_values')}"
         )
     counts = cells.value_counts(sort=False).sort_values(ascending=False, kind="stable")
-    cure = (
-        f"merge the rare ones, or check {option('target')}" if values is None else f"use {option('task', 'regression')}"
-    )
-    require_within("classes", len(counts) // 10, f"the target {cells.name!r}", cure)  # far too many to look at
+    target, cure = f"the target {cells.name!r}", f"merge the rare ones, or check {option('target')}"
+    cure = cure if values is None else f"use {option('task', 'regression')}"
+    require_within("classes", len(counts) // 10, target, cure)  # far too many to look at
     usual: dict[str, tuple[Any, int]] = {}
     class_of, slips = {}, []
     for cell, count in zip(counts.index.tolist(), counts, strict=True):
         first, most = usual.setdefault(key := key_of(cell), (cell, count))
         if is_number(cell):  # 01 and 1 may be two codes, but 1.0 is how a program writes 1 beside an empty cell
-            same = str(cell) == str(first) or (
-                not asked and str(cell).removesuffix(".0") == str(first).removesuffix(".0")
-            )
+            tail = "" if asked else ".0"
+            same = str(cell).removesuffix(tail) == str(first).removesuffix(tail)
         else:
             same = (key in FLAGS and len(key) > 1) or count < RARE_SLIP * most or count == 1 < most / 2
         class_of[cell] = first if same else cell
         if same and str(cell) != str(first):
             slips.append(f"{cell!r} as {first!r} ({counted(count, 'row')})")
     if slips:
-        table.warnings.append(f"in the target {cells.name!r}, other spellings of a class were merged: {some(slips)}")
+        table.warnings.append(f"in {target}, other spellings of a class were merged: {some(slips)}")
     classes = sorted(set(class_of.values()), key=lambda cell: (key_of(cell), str(cell)))
-    require_within("classes", len(classes), f"the target {cells.name!r}", cure)
+    require_within("classes", len(classes), target, cure)
     if values is not None:
         classes.sort(key=dict(zip(cells.tolist(), values, strict=True)).__getitem__)
     code_of = {cell: classes.index(first) for cell, first in class_of.items()}

@@ -126,7 +126,7 @@ def _reading(cells: pd.Series, mark: str) -> Numbers:
     parsed = [_parse(cell, mark) for cell in distinct.tolist()]
     units = Counter(number[1] for number in parsed if number)
     units[""] += len(np.unique(values[plain])) if any(units) else 0
-    if unit := max(sorted(units), key=units.__getitem__):  # the commonest holds for all, so 5k beside 500 is not 5
+    if unit := max(("", *units), key=units.__getitem__):  # the commonest holds for all, so 5k beside 500 is not 5
         values, unread = np.full(len(cells), np.nan), unread | plain
     values[odd] = np.array([number[0] if number and number[1] == unit else np.nan for number in parsed])[codes]
     return Numbers(_finite(values), unread & np.isnan(values), mark, unit)

@@ -44,7 +44,7 @@ def calendar_seconds(year: np.ndarray, month: np.ndarray | int = 1, day: np.ndar
 
 
 def week_seconds(year: np.ndarray, week: np.ndarray, kind: str) -> np.ndarray:
-    """Week 1 holds 4 January ("iso"), starts on the first Monday ("monday"), or starts on 1 January."""
+    """Week 1 holds 4 January ("iso"), starts on the first Monday ("monday"), or, in older models, on 1 January."""
     first = calendar_seconds(year)
     if not kind:
         return first + np.maximum(week - 1, 0) * 7 * DAY

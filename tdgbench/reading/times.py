@@ -26,19 +26,20 @@ class _Unit:
     first: int
     last: int
     names: str
-    then: str = ""  # the part that usually follows
 
 
 _UNITS = {
-    "year": _Unit(365.25 * DAY, 0, 9999, "y|yy|yyyy|yr|year|jahr|an|année|año|ano", "month"),
+    "year": _Unit(365.25 * DAY, 0, 9999, "y|yy|yyyy|yr|year|jahr|an|année|año|ano"),
     "quarter": _Unit(365.25 * DAY / 4, 1, 4, "q|qtr|quarter|quartal|trimestre"),
-    "month": _Unit(365.25 * DAY / 12, 1, 12, "mo|mon|mth|mnth|month|monat|mois|mes", "day"),
+    "month": _Unit(365.25 * DAY / 12, 1, 12, "mo|mon|mth|mnth|month|monat|mois|mes"),
     "week": _Unit(7 * DAY, 0, 53, "wk|week|isoweek|weekofyear|kw|woche|semaine|semana"),
-    "day": _Unit(DAY, 1, 366, "d|dd|dy|day|doy|dom|mday|dateofmonth|dayofmonth|dayofyear|tag|jour|día|dia", "hour"),
-    "hour": _Unit(3600, 0, 24, "h|hh|hr|hour|stunde|heure|hora", "minute"),
-    "minute": _Unit(60, 0, 59, "min|minute|minuto", "second"),
+    "day": _Unit(DAY, 1, 366, "d|dd|dy|day|doy|dom|mday|dateofmonth|dayofmonth|dayofyear|tag|jour|día|dia"),
+    "hour": _Unit(3600, 0, 24, "h|hh|hr|hour|stunde|heure|hora"),
+    "minute": _Unit(60, 0, 59, "min|minute|minuto"),
     "second": _Unit(1, 0, 60, "sec|second|sekunde"),
 }
+_FOLLOWS = {"year": "month", "month": "day", "day": "hour", "date": "hour", "hour": "minute", "minute": "second"}
+_NAMED = {"month": MONTHS, "quarter": {"q1": 1, "q2": 2, "q3": 3, "q4": 4}}
 _SUGGESTS_DATES = re.compile(r"date|datum|fecha|stamp|epoch|unix|year|jahr|^(ts|dt|ds|yr)$")
 
 
@@ -80,18 +81,16 @@ def infer_times(table: RawTable, names: Sequence[str], wants_calendar: bool) -> 
     for cells in columns:
         if missing(cells.head()).all() and missing(cells).all():
             raise TdgError("; ".join([f"the time column {cells.name!r} has no values", *table.warnings]))
-    parts: list[Part] = []
+    roles: list[str] = []
     for cells in columns:
-        role = _role_among(cells, parts) if len(columns) > 1 else _role_alone(cells, wants_calendar)
-        parts.append(Part(str(cells.name), "date" if fiscal_year(table, cells) else role))
-    roles = {part.role: cells for part, cells in zip(parts, columns, strict=True)}
-    calendar = "date" in roles or ("year" in roles and _spelling_of_numbers(roles["year"]) == "years")
-    timeline = Timeline(tuple(parts), calendar)
+        role = _role_among(cells, roles) if len(columns) > 1 else _role_alone(cells, wants_calendar)
+        roles.append("date" if fiscal_year(table, cells) else role)
+    calendar = "date" in roles or ("year" in roles and _spelling_of_numbers(columns[roles.index("year")]) == "years")
+    timeline = Timeline(tuple(Part(str(c.name), role) for c, role in zip(columns, roles, strict=True)), calendar)
     if wants_calendar and not calendar:
-        holder = (
-            f"the time in {', '.join(map(repr, names))} is a plain number" if names else f"no {option('time')} is given"
-        )
-        raise TdgError(f"{option('every')} needs dates, but {holder}; give {option('domains')} instead")
+        listed = ", ".join(map(repr, names))
+        fault = f"the time in {listed} is a plain number" if names else f"no {option('time')} is given"
+        raise TdgError(f"{option('every')} needs dates, but {fault}; give {option('domains')} instead")
     return read_times(table, timeline, fitting=True)
 
 
@@ -133,66 +132,70 @@ def _spelling_of_numbers(cells: pd.Series) -> str:
 
 def _role_alone(cells: pd.Series, wants_calendar: bool) -> str:
     if is_text(cells):
-        if not share_of_dates(cells):
-            where = first_of(cells, ~missing(cells))
-            raise TdgError(
-                f"{where} is neither a date nor a number; give {option('time')} a column of dates such as 2024-01-31"
-            )
-        return "date"
+        if share_of_dates(cells):
+            return "date"
+        raise TdgError(
+            f"{first_of(cells, ~missing(cells))} is neither a date nor a number; "
+            f"give {option('time')} a column of dates such as 2024-01-31"
+        )
     spelling = _spelling_of_numbers(cells)
     suggested = wants_calendar or _SUGGESTS_DATES.search(key_of(cells.name))
     return "date" if spelling.startswith("YYYY") or (spelling and suggested) else "number"
 
 
-def _role_among(cells: pd.Series, earlier: Sequence[Part]) -> str:
-    """By what the column holds, else by its name, else by its place: year, month, day, hour, minute, second."""
-    has_date = any(part.role == "date" for part in earlier)
+def _role_among(cells: pd.Series, earlier: list[str]) -> str:
+    """By what the column holds, else by its name, else by the roles before it. "" if nothing tells."""
+    first, spelling = cells.dropna().iloc[0], _spelling_of_numbers(cells)
     if share_of_dates(cells) > 0.5:
-        return "hour" if has_date else "date"
-    first = cells.dropna().iloc[0]
-    if not math.isnan(read_clock(str(first))[0]) and not _spelling_of_numbers(cells):
+        return "hour" if "date" in earlier else "date"
+    if not spelling and not math.isnan(read_clock(str(first))[0]):
         return "hour"
     if key_of(first) in MONTHS:
         return "month"
-    spelling = "" if has_date else _spelling_of_numbers(cells)
-    if spelling and spelling != "years":
+    if spelling not in ("", "years") and "date" not in earlier:
         return "date"
-    words = " ".join(re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(cells.name)).lower()))
-    for word in re.sub(r"\bdate (of|in)\b|\b(of|in) (the )?\w+", lambda of: "day" * bool(of[1]), words).split():
-        for role, unit in _UNITS.items():
-            if re.fullmatch(f"({unit.names})s?", word) and all(part.role != role for part in earlier):
-                return role
-    if not earlier or (spelling and all(part.role in ("day", "month") for part in earlier)):
-        return "year" if spelling else ""
-    return "hour" if earlier[-1].role == "date" else _UNITS[earlier[-1].role].then if earlier[-1].role else ""
+    if named := [role for role in _units_in(str(cells.name)) if role not in earlier]:
+        return named[0]
+    if spelling and set(earlier) <= {"day", "month"}:
+        return "year"
+    return _FOLLOWS.get(earlier[-1], "") if earlier else ""
+
+
+def _units_in(name: str) -> list[str]:
+    """DayOfMonth and date_of_month name the day, and not the month."""
+    words = " ".join(re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
+    words = re.sub(r"\b(of|in) (the )?\w+", "", re.sub(r"\bdate (of|in)\b", "day", words))
+    return [role for word in words.split() for role, unit in _UNITS.items() if re.fullmatch(f"({unit.names})s?", word)]
 
 
 def _unit_values(cells: pd.Series, part: Part, bounded: bool) -> tuple[np.ndarray, str]:
-    unit, numbers, spelling = _UNITS[part.role], readings_of(cells)[0], part.spelling.style
-    values = numbers.values
+    """How many of its unit each cell gives, and the style of the column."""
+    unit, values, style = _UNITS[part.role], readings_of(cells)[0].values, part.spelling.style
     if part.role == "hour":
-        if cells.dtype.kind == "M" or share_of_dates(cells) > 0.5:  # spreadsheets put a day in 1899 before a clock
-            cells = cells.map(lambda cell: re.split("[T ]", str(cell), maxsplit=1)[-1], na_action="ignore")
-        clocks = by_value(cells, lambda cell: read_clock(cell)[0] if isinstance(cell, str) else math.nan, math.nan)
-        known = values[np.isfinite(values)]
-        if np.isfinite(clocks).sum() >= len(known):
-            values = clocks / 3600
-        elif numbers.unit == "days":
-            values = np.round(values * DAY) / 3600
-        elif spelling == "hhmm" or np.median(known) >= 100:
-            values, spelling = np.where(values % 100 < 60, values // 100 + values % 100 / 60, np.nan), "hhmm"
-        elif known.max() < 1:  # a spreadsheet's share of a day
-            values = np.round(values * DAY) / 3600
-    elif part.role in ("month", "quarter"):
-        named = MONTHS if part.role == "month" else {f"q{number}": number for number in range(1, 5)}
-        words = by_value(cells, lambda cell: named.get(key_of(cell), math.nan), math.nan)
-        values = np.where(np.isnan(values), words, values)
+        values, style = _hours(cells, style)
+    elif named := _NAMED.get(part.role):
+        values = np.where(np.isnan(values), by_value(cells, lambda cell: named.get(key_of(cell)), None, float), values)
     fits = (values >= unit.first) & (values < unit.last + 1) if bounded else np.isfinite(values)
     if (unread := ~fits & ~missing(cells)).any():
         raise TdgError(
             f"{first_of(cells, unread)} cannot be the {part.role}; correct it, or check the order in {option('time')}"
         )
-    return values, spelling
+    return values, style
+
+
+def _hours(cells: pd.Series, style: str) -> tuple[np.ndarray, str]:
+    numbers = readings_of(cells)[0]
+    values, known = numbers.values, numbers.values[np.isfinite(numbers.values)]
+    if share_of_dates(cells) > 0.5:  # spreadsheets put a day in 1899 before a clock
+        cells = cells.map(lambda cell: re.split("[T ]", str(cell), maxsplit=1)[-1], na_action="ignore")
+    clocks = by_value(cells, lambda cell: read_clock(cell)[0] if isinstance(cell, str) else math.nan, math.nan)
+    if np.isfinite(clocks).sum() >= len(known):
+        return clocks / 3600, style
+    if numbers.unit == "days" or (known.max() < 1 and style != "hhmm"):  # or a spreadsheet's share of a day
+        return np.round(values * DAY) / 3600, style
+    if style == "hhmm" or np.median(known) >= 100:
+        return np.where(values % 100 < 60, values // 100 + values % 100 / 60, np.nan), "hhmm"
+    return values, style
 
 
 def _largest(timeline: Timeline) -> str:
@@ -216,9 +219,8 @@ def _combined(timeline: Timeline, values: dict[str, np.ndarray], columns: dict[s
     day = values.pop("day", 1) if "month" in columns else 1
     start = calendar_seconds(year := values.pop("year"), month, day)
     if "week" in values:
-        start = week_seconds(
-            year, values.pop("week"), next(p.spelling.style for p in timeline.parts if p.role == "week")
-        )
+        kind = next(part.spelling.style for part in timeline.parts if part.role == "week")
+        start = week_seconds(year, values.pop("week"), kind)
     if (impossible := known & np.isnan(start)).any():
         culprit = next(columns[role] for role in ("week", "day", "year") if role in columns)
         fault = "is no ISO week of its year" if "week" in columns else "makes no date"

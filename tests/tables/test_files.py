@@ -292,7 +292,7 @@ def test_a_table_past_a_limit_is_refused(what, limit, file, monkeypatch):
 
 
 def test_a_file_of_several_megabytes_gives_the_same_rows(file):
-    table = shop(60_000, step=0).assign(date=pd.date_range("2020-01-01", periods=60_000, freq="h"), note="x" * 50)
+    table = shop(5000, step=1).assign(note="x" * 1000)
     assert rows_of(understood(file(table.to_csv(index=False)))) == rows_of(understood(table))
 
 
