@@ -52,7 +52,7 @@ def tidy_column(cells: pd.Series) -> pd.Series:
     if kind == "M" and not isinstance(cells.dtype, pd.ArrowDtype):
         return cells
     if getattr(cells.dtype, "storage", "") == "pyarrow" and cells.dtype.type is str:
-        pieces = pa.chunked_array(pa.array(cells.astype(TEXT))).chunks
+        pieces = pa.table({"text": pa.array(cells.astype(TEXT))})["text"].chunks
         return pd.Series(TEXT.__from_arrow__(pa.chunked_array(map(_tidy_text, pieces), pa.large_string())), cells.index)
     try:
         return pd.Series(by_value(cells, tidy, None, object), cells.index, object)

@@ -23,6 +23,10 @@ def as_pandas(frame: Any) -> pd.DataFrame:
         raise TdgError(f"a table is a file's path or a pandas, Polars or Arrow frame, not {type(frame).__name__}")
     with readable_as(f"the {type(frame).__name__}", "table"):
         table = frame.to_arrow() if hasattr(frame, "to_arrow") else pa.table(frame)
+        for place, field in enumerate(table.schema):
+            if pa.types.is_dictionary(field.type):  # Polars' codes are unsigned, which Arrow 15 cannot hand to pandas
+                signed = pa.dictionary(pa.int32(), field.type.value_type, field.type.ordered)
+                table = table.set_column(place, field.name, table[place].cast(signed))
         exact = {column.type: _EXACT.get(column.type) for column in table.columns if column.null_count}
         return table.to_pandas(types_mapper=exact.get)
 
