@@ -9,10 +9,10 @@ EVERY_METHOD := yardsticks,baselines,rivals,ctot,ours
 ROLLING_METHODS := yardsticks,baselines,ctot-sde,ours,gi,drain
 ROLLING_DATA := moons-fresh,moons-irregular,shuttle-drift,drifting-slope,periodic,weather,bikes,elec2,house,appliance
 DRIFT_TEST := --datasets drift --protocol rolling --folds 4 --horizon 1,2,3
-# Not the rest of the drift suite, whose last source is one of its final periods.
+PANEL_TEST := --methods forecasters,$(EVERY_METHOD) --datasets panel --folds 6 --horizon 1,3 --seeds 1
 VALIDATION_DATA := moons,rot-mnist,onp,shuttle,$(ROLLING_DATA)
 
-.PHONY: install test lint table1 table2 figures paper leaderboard rolling drift drift-validation drift-tune tune check bench reference report
+.PHONY: install test test-quick test-lowest lint table1 table2 figures paper leaderboard rolling drift drift-validation drift-tune panel panel-validation tune check bench reference report
 .NOTPARALLEL:
 
 table1: $(READY)
@@ -44,6 +44,12 @@ drift-validation: $(READY)
 drift-tune: $(READY)
 	$(TDGBENCH) tune --methods $(EVERY_METHOD) $(DRIFT_TEST) --shared --trials 6 --out results/tuning $(ARGS)
 
+panel: $(READY)
+	$(TDGBENCH) run $(PANEL_TEST) --protocol rolling --out $(OUT)/panel $(ARGS)
+
+panel-validation: $(READY)
+	$(TDGBENCH) run $(PANEL_TEST) --protocol validation --out $(OUT)/panel/validation $(ARGS)
+
 tune: $(READY)
 	$(TDGBENCH) tune --methods $(EVERY_METHOD) --out results/tuning $(ARGS)
 
@@ -52,6 +58,16 @@ check: $(READY)
 
 test: $(READY)
 	$(BIN)/pytest -q -n auto --dist worksteal $(ARGS)
+
+test-quick: $(READY)
+	$(BIN)/pytest -q -n auto --dist worksteal -m "not slow" $(ARGS)
+
+# The tests, with the lowest version of each dependency that pyproject.toml allows.
+test-lowest:
+	$(PYTHON) -m venv .venv-lowest
+	.venv-lowest/bin/pip install --quiet uv
+	.venv-lowest/bin/uv pip install --quiet --python .venv-lowest --resolution lowest-direct --editable '.[cluster,dev]'
+	.venv-lowest/bin/pytest -q -n auto --dist worksteal $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -76,6 +92,7 @@ report: $(READY)
 	$(TDGBENCH) report results/reference/drift/ablations --baseline blend $(ARGS)
 	$(TDGBENCH) report results/reference/drift/validation $(ARGS)
 	$(TDGBENCH) report results/reference/drift $(ARGS)
+	$(TDGBENCH) report results/reference/panel/validation $(ARGS)
 	$(TDGBENCH) report results/reference/validation $(ARGS)
 	$(TDGBENCH) report results/reference/rolling $(ARGS)
 	$(TDGBENCH) report results/reference $(ARGS)

@@ -70,21 +70,23 @@ class Trees:
         seed: int,
         weights: np.ndarray | None = None,
         start: np.ndarray | None = None,
+        bins: int | None = None,
     ) -> Self:
         """`x` is (rows, columns). With `start`, the trees learn what to add to those scores."""
         lightgbm = _lightgbm()
         parameters = _parameters(config, task, len(x), x.shape[1], rarity(y, task)) | {"seed": seed}
+        parameters["max_bin"] = min(parameters["max_bin"], bins or parameters["max_bin"])
         # Fewer gaps than fill a leaf teach nothing, and LightGBM reads NaN as 0 in a column that had none.
         gaps, fill = np.isnan(x).sum(axis=0), np.full(x.shape[1], np.nan)
         for column in np.setdiff1d(np.flatnonzero(gaps < parameters["min_data_in_leaf"]), task.categorical):
             fill[column] = np.nanmedian(x[:, column])
         if gaps[~np.isnan(fill)].any():
             x = np.where(np.isnan(x), fill.astype(x.dtype), x)
-        bins, options = None, {"categorical_feature": list(task.categorical)}
+        edges, options = None, {"categorical_feature": list(task.categorical)}
         if task.categorical or len(x) > parameters["bin_construct_sample_cnt"]:
             sample, binning = _binning(x, task, parameters, seed)
-            bins = lightgbm.Dataset(sample, params=(parameters := parameters | binning), **options)
-        rows = lightgbm.Dataset(x, y, reference=bins, weight=weights, init_score=start, params=parameters, **options)
+            edges = lightgbm.Dataset(sample, params=(parameters := parameters | binning), **options)
+        rows = lightgbm.Dataset(x, y, reference=edges, weight=weights, init_score=start, params=parameters, **options)
         return cls(lightgbm.train(parameters, rows), fill)
 
     def scores(self, x: np.ndarray) -> np.ndarray:
@@ -131,6 +133,11 @@ def class_factors(y: np.ndarray, task: Task, weights: np.ndarray | None = None) 
         return np.empty(0)
     shares = np.bincount(y, weights, task.outputs)
     return np.divide(shares.sum(), shares, out=np.ones(task.outputs), where=shares > 0)
+
+
+def untilted(task: Task) -> Task:
+    """For the parts of a mixture that is itself tilted towards rare classes."""
+    return task.for_metric("brier") if task.is_classification else task
 
 
 def tilted(predictions: np.ndarray, factors: np.ndarray) -> np.ndarray:

@@ -9,6 +9,7 @@ import numpy as np
 
 from tdgbench import Domain, Method, State, Task
 
+from ._pooled import size_weights
 from ._trees import Trees, TreesConfig, answers, class_factors, flattened, tilted
 
 
@@ -25,7 +26,7 @@ class BoostedTrees(Method):
     def fit(self, sources: Sequence[Domain], task: Task) -> None:
         x, y = np.concatenate([flattened(domain.x) for domain in sources]), np.concatenate([d.y for d in sources])
         self.task, self.factors = task, class_factors(y, task)
-        self.trees = Trees.grown(x, y, task, self.config, self.seed)
+        self.trees = Trees.grown(x, y, task, self.config, self.seed, size_weights(sources, task))
 
     def predict(self, x: np.ndarray, time: float) -> np.ndarray:
         return tilted(answers(self.trees.scores(flattened(x)), self.task), self.factors)

@@ -15,6 +15,7 @@ class Constant(Method):
     label = "Constant"
     group = "yardsticks"
     order = 1
+    history = "own"
 
     def fit(self, sources: Sequence[Domain], task: Task) -> None:
         y = np.concatenate([domain.y for domain in sources])

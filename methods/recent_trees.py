@@ -10,7 +10,7 @@ import numpy as np
 
 from tdgbench import Domain, Task, choice, log_range, setting
 
-from ._history import History
+from ._pooled import Pooled
 from ._trees import Trees, TreesConfig, answers, class_factors, flattened, tilted
 from .boosted_trees import BoostedTrees
 
@@ -31,7 +31,7 @@ class RecentTrees(BoostedTrees):
     config: RecentTreesConfig
 
     def fit(self, sources: Sequence[Domain], task: Task) -> None:
-        rows = History.of(self, sources).recent(self.config.half_life)
+        rows = Pooled.of(self, sources, task).without_idle_history(task).recent(self.config.half_life)
         x = np.column_stack([rows.x, (rows.moments if self.config.row_times else rows.periods).astype(rows.x.dtype)])
         self.task, self.factors = task, class_factors(rows.y, task, rows.weights)
         self.trees = Trees.grown(x, rows.y, task, self.config, self.seed, rows.weights)

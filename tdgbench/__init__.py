@@ -22,6 +22,8 @@ from tdgbench.experiments.benchmark import Results, run
 from tdgbench.experiments.gate import Check, check
 from tdgbench.experiments.studies import study
 from tdgbench.experiments.tuning import Tuning, tune
+from tdgbench.features.calendar import CYCLES
+from tdgbench.features.history import LAST_SEASON, LAST_VALUE, SMOOTHED
 from tdgbench.forecasting.walk import walk_forward
 from tdgbench.metrics import Metric
 from tdgbench.reports import Comparison, Report, compare, report
@@ -32,6 +34,10 @@ if TYPE_CHECKING:
     from tdgbench.deploy import Backtest, Model, backtest, fit, load_model, predict
 
 __all__ = [
+    "CYCLES",
+    "LAST_SEASON",
+    "LAST_VALUE",
+    "SMOOTHED",
     "Arrays",
     "Backbone",
     "Backtest",

@@ -13,11 +13,13 @@ from tabulate import tabulate
 from tdgbench.catalog.entries import MethodEntry, overrides_by_method
 from tdgbench.catalog.plugins import cause_of
 from tdgbench.catalog.registry import MethodLike, Plugins, Registry
+from tdgbench.core.columns import Column
 from tdgbench.core.data import Backbone, Domain, Task
 from tdgbench.core.fitting import checked_prediction, fit_method, require_device, rows_at
 from tdgbench.core.method import Method, State
 from tdgbench.core.seeding import borrowed_generators, one_thread, seed_everything
 from tdgbench.errors import TdgError
+from tdgbench.features.history import LAST_SEASON, LAST_VALUE, SMOOTHED
 
 BACKBONE = Backbone(hidden=(16, 16))
 TASKS = (Task("classification", (4,), (0, 1, 2), BACKBONE), Task("regression", (4,), backbone=BACKBONE))
@@ -59,13 +61,23 @@ def check_method(
     entries = Registry(plugins).select_methods(method)
     overrides = overrides_by_method(entries, settings or {})
     trials = [
-        _Trial(entry, task, entry.defaults(task) | overrides[entry.name], device)
+        _Trial(
+            entry,
+            _with_history(task) if entry.history == "needed" else task,
+            entry.defaults(task) | overrides[entry.name],
+            device,
+        )
         for entry in entries
         for task in TASKS
         if task.kind in entry.tasks
     ]
     with borrowed_generators():
         return Contract([finding for trial in trials for finding in _findings(trial)])
+
+
+def _with_history(task: Task) -> Task:
+    history = (Column(name, role="history") for name in (LAST_VALUE, LAST_SEASON, SMOOTHED))
+    return task.with_columns([task.columns[0], *history])
 
 
 class _NotOffered(Exception):

@@ -45,6 +45,7 @@ class _TemporalEstimator(BaseEstimator):
         settings: Mapping[str, Any] | None = None,
         random_state: int = 0,
         device: str = "cpu",
+        entity: str | Sequence[str] | None = None,
     ) -> None:
         self.method = method
         self.time = time
@@ -54,6 +55,7 @@ class _TemporalEstimator(BaseEstimator):
         self.settings = settings
         self.random_state = random_state
         self.device = device
+        self.entity = entity
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -73,9 +75,9 @@ class _TemporalEstimator(BaseEstimator):
                 raise TdgError(f"time={time} is not a column's position: X has {frame.shape[1]} columns")
             time = [name if isinstance(name, str) else frame.columns[name] for name in listed]
         conventions = Conventions.given(None, None, self.date_order)
-        used = set(map(key_of, [*frame, *split(time)]))
+        used = set(map(key_of, [*frame, *split(time), *split(self.entity)]))
         levels = [str(name) for name in frame.index.names if name is not None and key_of(name) not in used]
-        options = TableOptions(target, time, self.every, self.domains, levels, task, conventions)
+        options = TableOptions(target, time, self.every, self.domains, levels, task, conventions, entity=self.entity)
         loaded = load_table(frame.assign(**{target: y}), options)
         entry = one_method(self.method)
         # An estimator is tested by its user, for whatever horizon.
@@ -117,6 +119,7 @@ class TemporalClassifier(ClassifierMixin, _TemporalEstimator):
         every: "day", "week", "month", "quarter" or "year".
         domains: In place of `every`: this many periods, with about the same number of rows.
         settings: The method's settings, by name.
+        entity: The columns of X that name a series, or "none" for no history. By default they are looked for.
     """
 
     def fit(self, X: Any, y: Any) -> Self:

@@ -16,12 +16,23 @@ SUITE_BASELINE = "recent-trees"  # of those on the drift suite
 PUBLISHED_GROUPS = ("rivals", "ctot")
 
 # A backtest
-QUICK_METHODS = (CONSTANT, TIMELESS, "recent-trees", "trend-trees")
-BACKTEST_METHODS = (*QUICK_METHODS, "blend")
+NAIVE = ("last-value", "last-season")
+BACKTEST_METHODS = (CONSTANT, TIMELESS, "recent-trees", "trend-trees", "blend")
+PANEL_METHODS = (CONSTANT, *NAIVE, "smoothing", "lag-trees", "trend-trees", "blend")
+QUICK_METHODS = (CONSTANT, *NAIVE, "smoothing", TIMELESS, "recent-trees", "lag-trees", "trend-trees")
 SIMPLEST_FIRST = (*QUICK_METHODS, "offline", "last-domain", "inc-finetune", "ctot-plus", "blend")  # then all others
-PRIORS = Priors({"blend": 0.0, "trend-trees": 0.07, "recent-trees": 0.07, TIMELESS: 0.15}, 0.12, CONSTANT)
+PRIORS = Priors(
+    {"blend": 0.0, "trend-trees": 0.07, "recent-trees": 0.07, TIMELESS: 0.15}
+    | {"lag-trees": 0.07, "smoothing": 0.07, **dict.fromkeys(NAIVE, 0.3)},
+    others_behind=0.12,
+    constant=CONSTANT,
+)
 DESCRIPTIONS = {
     CONSTANT: "one answer for every row",
+    "last-value": "the same as last period",
+    "last-season": "the same as a season ago",
+    "smoothing": "exponential smoothing of each series",
+    "lag-trees": "decision trees on each series' history",
     TIMELESS: "decision trees that ignore the time",
     "recent-trees": "decision trees that favour recent rows",
     "trend-trees": "decision trees that follow trends and cycles",
@@ -34,3 +45,10 @@ def methods_or_usual(registry: Registry, wanted: Methods | None, usual: str = TA
     if wanted is None:
         wanted = [usual, *(name for name, entry in registry.methods.items() if entry.group == "own")]
     return registry.select_methods(wanted)
+
+
+def backtest_methods(registry: Registry, wanted: Methods | None, has_history: bool) -> list[MethodEntry]:
+    """A table with history always gets the naive rules."""
+    chosen = methods_or_usual(registry, wanted, ",".join(PANEL_METHODS if has_history else BACKTEST_METHODS))
+    naive = registry.select_methods(NAIVE) if has_history else []
+    return [*(entry for entry in naive if entry not in chosen), *chosen]

@@ -35,3 +35,13 @@ jobs:
       - name: Show the gate's table
         if: always()
         run: printf '## Accuracy gate\n\n~~~\n%s\n~~~\n' "$(cat "$RUNNER_TEMP/gate.txt")" >> "$GITHUB_STEP_SUMMARY"
+
+  lowest-versions:
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      - run: make test-lowest

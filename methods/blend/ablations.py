@@ -6,25 +6,26 @@ from typing import ClassVar
 
 import numpy as np
 
-from .._history import History
+from .._pooled import Pooled
 from ..trend_trees import TrendTrees
 from ..trend_trees.linear import Linear
 from ..trend_trees.scales import Link
-from .method import EXPERTS, Blend
+from .method import Blend
 from .trust import Trial, trust
 
 
 class _Some(Blend):
-    kept: ClassVar[list[int]]
+    networks_kept: ClassVar[bool]  # whether those are kept, or the others
 
     def weights_from(self, trials: Sequence[Trial]) -> np.ndarray:
-        weights, own = np.zeros(len(EXPERTS)), [Trial(trial.answers[self.kept], trial.y) for trial in trials]
-        weights[self.kept] = trust(own, len(self.kept), self.task, self.config.caution)
+        kept = np.array(["network" in name for name in self.expert_names]) == self.networks_kept
+        weights, own = np.zeros(len(self.expert_names)), [replace(t, answers=t.answers[kept]) for t in trials]
+        weights[kept] = trust(own, kept.sum(), self.task, self.config.caution)
         return weights
 
 
 class _NoCycle(TrendTrees):
-    def cycle_in(self, rows: History) -> float:
+    def cycle_in(self, rows: Pooled) -> float:
         return 0.0
 
 
@@ -34,7 +35,7 @@ class _NoLink(TrendTrees):
 
 
 class _NoDrift(TrendTrees):
-    def linear_for(self, rows: History, half_life: float, cycle: float) -> Linear:
+    def linear_for(self, rows: Pooled, half_life: float, cycle: float) -> Linear:
         linear = super().linear_for(rows, half_life, cycle)
         return replace(linear, forecast=np.array([linear.levels[-1], 0 * linear.levels[-1]]))
 
@@ -56,7 +57,7 @@ class TreesAlone(_Some):
     group = "blend-ablations"
     order = 81
     settings_from = "blend"
-    kept: ClassVar[list[int]] = [0, 1]
+    networks_kept = False
 
 
 class NetworksAlone(_Some):
@@ -65,7 +66,7 @@ class NetworksAlone(_Some):
     group = "blend-ablations"
     order = 82
     settings_from = "blend"
-    kept: ClassVar[list[int]] = [2, 3]
+    networks_kept = True
 
 
 class NoCycle(Blend):

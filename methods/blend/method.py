@@ -1,4 +1,4 @@
-"""Blend from top to bottom. Four unlike experts predict, and a backtest inside the sources decides their weights."""
+"""Blend from top to bottom. Unlike experts predict, and a backtest inside the sources decides their weights."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -10,15 +10,21 @@ import torch
 
 from tdgbench import Config, Domain, Method, State, Task, around, choice, derived_seed, log_range, setting, walk_forward
 
-from .._history import History
 from .._parts import joined, part
-from .._trees import class_factors, flattened, tilted
+from .._pooled import Pooled
+from .._trees import class_factors, flattened, tilted, untilted
+from ..lag_trees import LagTrees
 from ..recent_trees import RecentTrees
+from ..smoothing import Smoothing
 from ..trend_trees import TrendTrees
+from ..trend_trees.lag_linear import LagLinear
+from ..trend_trees.scales import Columns, Link
 from .networks import Networks
 from .trust import Trial, trust
 
-EXPERTS = ("recent trees", "trend trees", "a network that follows trends", "a network tuned to the newest rows")
+NETWORKS = ("a network that follows trends", "a network tuned to the newest rows")
+EXPERTS = {"recent": "recent trees", "trend": "trend trees"}  # by the name of their state
+ON_HISTORY = {"trees": "trees on the history", "linear": "a linear model on the history", "smoothing": "smoothing"}
 TRIAL_ROWS = 100_000  # that the trees of the inner backtest learn from
 TESTED_ROWS = 20_000  # of each period of the inner backtest
 USUAL_ROWS = 20_000  # with more, the networks take more steps
@@ -26,7 +32,7 @@ MOST_GROWTH = 8.0
 MOST_RATE = 0.25
 SHORTEST_MEMORY = 4.0  # periods, of the long network
 
-TreeExperts = tuple[RecentTrees, TrendTrees]
+Experts = dict[str, Method]  # all but the networks
 
 
 @dataclass(frozen=True)
@@ -53,8 +59,8 @@ class Blend(Method):
 
     def fit(self, sources: Sequence[Domain], task: Task) -> None:
         """Walk through the newest sources. At each, predict the next as if it were the target, then learn from it."""
-        rows, self.task = History.of(self, sources), task
-        self.trees = self.grown_trees(sources, self.config.trees)
+        rows, self.task = Pooled.of(self, sources, task).without_idle_history(task), task
+        self.experts = self.fitted_experts(sources, self.config.trees)
         self.networks = self.untrained_networks(rows)
         steps = round(self.config.steps * min(max(len(rows) / USUAL_ROWS, 1) ** 0.5, MOST_GROWTH))
         first = max(1, len(sources) - self.config.folds)
@@ -65,19 +71,19 @@ class Blend(Method):
 
         def learn(past: Sequence[Domain], _: Task) -> Callable[[Domain], np.ndarray]:
             catch_up(past)
-            return partial(self.trial_answers, self.trial_trees(past))
+            return partial(self.trial_answers, self.trial_experts(past))
 
         walk = walk_forward(sources, task, learn, range(first, len(sources)))
-        trials = [Trial(answers, self._tested(sources[forecast.target]).y) for forecast, answers in walk]
+        trials = [Trial.of(answers, self._tested(sources[forecast.target]), task) for forecast, answers in walk]
         catch_up(sources)
         self.weights = self.weights_from(trials)
-        recent = rows.recent(self.trees[0].config.half_life)
+        recent = rows.recent(RecentTrees.Config.half_life)
         self.factors = class_factors(recent.y, task, recent.weights)
         self.forecasts = [(self._mixed(trial.answers), trial.y) for trial in trials]
         self.account = self._account(trials)
 
     def predict(self, x: np.ndarray, time: np.ndarray) -> np.ndarray:
-        return self._mixed(self.answers(self.trees, x, time))
+        return self._mixed(self.answers(self.experts, x, time))
 
     def explanation(self) -> str:
         return self.account
@@ -87,82 +93,99 @@ class Blend(Method):
 
     def export_state(self) -> State:
         own = State({"weights": self.weights, "factors": self.factors}, {"account": self.account})
-        recent, trend = (expert.export_state() for expert in self.trees)
-        return joined({"mixture": own, "recent": recent, "trend": trend, "networks": self.networks.export_state()})
+        experts = {name: expert.export_state() for name, expert in self.experts.items()}
+        return joined({"mixture": own, **experts, "networks": self.networks.export_state()})
 
     def import_state(self, state: State, task: Task) -> None:
         own, self.task, self.forecasts = part(state, "mixture"), task, []
         self.weights, self.factors, self.account = own.arrays["weights"], own.arrays["factors"], own.values["account"]
-        self.trees = self._ungrown_trees(self.config.trees)
-        for name, expert in zip(("recent", "trend"), self.trees, strict=True):
-            expert.import_state(part(state, name), self._experts_task)
+        self.experts = self._unfitted_experts(self.config.trees)
+        for name, expert in self.experts.items():
+            expert.import_state(part(state, name), untilted(task))
         self.networks = Networks.from_state(part(state, "networks"), task, self.device)
 
     # The experts
 
-    def grown_trees(self, sources: Sequence[Domain], rounds: int) -> TreeExperts:
-        experts = self._ungrown_trees(rounds)
-        for expert in experts:
-            expert.fit(sources, self._experts_task)
+    @property
+    def expert_names(self) -> list[str]:
+        return (
+            [*ON_HISTORY.values(), "a network on the history"]
+            if self.task.is_anchored
+            else [*EXPERTS.values(), *NETWORKS]
+        )
+
+    def fitted_experts(self, sources: Sequence[Domain], rounds: int) -> Experts:
+        experts = self._unfitted_experts(rounds)
+        for expert in experts.values():
+            expert.fit(sources, untilted(self.task))
         return experts
 
-    def untrained_networks(self, rows: History) -> Networks:
-        """They share what the trend trees found: the scales, the memory and the cycle."""
+    def untrained_networks(self, rows: Pooled) -> Networks:
+        """They share what the trend trees found: the scales, the memory and the cycle. History needs neither."""
         torch.manual_seed(self.seed)
-        trend = self.trees[1]
+        if not isinstance(trend := self.experts.get("trend"), TrendTrees):
+            clock = np.array([rows.now, max(rows.now, SHORTEST_MEMORY), 0])
+            return Networks(
+                self.task, Columns.robust(rows.thinned().x, self.task), Link(np.empty(0)), clock, self.device
+            )
         clock = np.maximum(trend.linear.clock, [rows.now, SHORTEST_MEMORY, 0])
         return Networks(self.task, trend.columns, trend.link, clock, self.device)
 
-    def answers(self, trees: TreeExperts, x: np.ndarray, times: np.ndarray) -> np.ndarray:
+    def answers(self, experts: Experts, x: np.ndarray, times: np.ndarray) -> np.ndarray:
         """(experts, rows, ...)."""
         by_networks = self.networks.predict(flattened(x), self.position(times))
-        return np.array([*(expert.predict(x, times) for expert in trees), *by_networks])
+        return np.array([*(expert.predict(x, times) for expert in experts.values()), *by_networks])
 
-    def trial_trees(self, past: Sequence[Domain]) -> TreeExperts:
+    def trial_experts(self, past: Sequence[Domain]) -> Experts:
         """A cheaper likeness of the final ones."""
         share = TRIAL_ROWS / sum(len(domain.y) for domain in past)
-        return self.grown_trees([self._sample(domain, share) for domain in past], 1 + self.config.trees // 3)
+        return self.fitted_experts([self._sample(domain, share) for domain in past], 1 + self.config.trees // 3)
 
-    def trial_answers(self, trees: TreeExperts, rows: Domain) -> np.ndarray:
+    def trial_answers(self, experts: Experts, rows: Domain) -> np.ndarray:
         rows = self._tested(rows)
-        return self.answers(trees, rows.x, rows.row_times)
+        return self.answers(experts, rows.x, rows.row_times)
 
     def weights_from(self, trials: Sequence[Trial]) -> np.ndarray:
-        return trust(trials, len(EXPERTS), self.task, self.config.caution)
+        return trust(trials, len(self.expert_names), self.task, self.config.caution)
 
     # Bookkeeping
 
-    @property
-    def _experts_task(self) -> Task:
-        """The mixture is tilted towards rare classes, so its parts must not be."""
-        return self.task.for_metric("brier") if self.task.is_classification else self.task
-
-    def _ungrown_trees(self, rounds: int) -> TreeExperts:
+    def _unfitted_experts(self, rounds: int) -> Experts:
         """Fewer rounds are bolder."""
-        recent = RecentTrees(RecentTrees.Config(trees=rounds, learning_rate=min(10 / rounds, MOST_RATE)), self.seed)
-        config = self.trend_trees.Config(trees=1 + rounds // 2, learning_rate=min(20 / rounds, MOST_RATE))
-        trend = self.trend_trees(config, self.seed)
-        recent.source_times = trend.source_times = self.source_times
-        return recent, trend
+
+        def trees(method: type[Method], count: int, rate: float) -> Method:
+            return method(method.Config(trees=count, learning_rate=min(rate, MOST_RATE)), self.seed)
+
+        if self.task.is_anchored:
+            found = [trees(LagTrees, 1 + rounds // 2, 16 / rounds), LagLinear(), Smoothing()]
+        else:
+            found = [trees(RecentTrees, rounds, 10 / rounds), trees(self.trend_trees, 1 + rounds // 2, 20 / rounds)]
+        for expert in found:
+            expert.source_times = self.source_times
+        return dict(zip(ON_HISTORY if self.task.is_anchored else EXPERTS, found, strict=True))
 
     def _mixed(self, answers: np.ndarray) -> np.ndarray:
         return tilted(np.tensordot(self.weights, answers, 1), self.factors)
 
     def _tested(self, domain: Domain) -> Domain:
-        return self._sample(domain, TESTED_ROWS / len(domain.y))
+        """On anchored history each row has a scale of its own, so `past_forecasts` must have them all."""
+        return domain if self.task.is_anchored else self._sample(domain, TESTED_ROWS / len(domain.y))
 
     def _sample(self, domain: Domain, share: float) -> Domain:
         order = np.random.default_rng(derived_seed(self.seed, "sample")).permutation(len(domain.y))
         return domain.subset(np.sort(order[: int(np.ceil(share * len(order)))]))
 
     def _account(self, trials: Sequence[Trial]) -> str:
+        names = self.expert_names
         if not trials:
-            return f"{self.name} averages its four models: it had no earlier period on which to compare them."
-        alone = np.sum([trial.losses(np.eye(len(EXPERTS)), self.task) for trial in trials], axis=0) + 1e-9
+            return f"{self.name} averages its {len(names)} models: it had no earlier period on which to compare them."
+        alone = np.sum([trial.losses(np.eye(len(names)), self.task) for trial in trials], axis=0) + 1e-9
         periods = f"each of the last {len(trials)} periods" if trials[1:] else "the last period"
-        lines = [f"{self.name} mixes four models, by how they predicted {periods} from the earlier ones:"]
+        lines = [f"{self.name} mixes {len(names)} models, by how they predicted {periods} from the earlier ones:"]
         for index in np.argsort(-self.weights):
             behind = alone[index] / alone.min() - 1
             standing = f"{behind:.1%} more error than the best" if behind else "the best on its own"
-            lines.append(f"  {self.weights[index]:4.0%} {EXPERTS[index]} ({standing})")
-        return "\n".join([*lines, f"The trend trees found {self.trees[1].findings()}."])
+            lines.append(f"  {self.weights[index]:4.0%} {names[index]} ({standing})")
+        if isinstance(trend := self.experts.get("trend"), TrendTrees):
+            lines.append(f"The trend trees found {trend.findings()}.")
+        return "\n".join(lines)

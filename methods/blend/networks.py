@@ -1,4 +1,8 @@
-"""Blend's two networks. One has a long memory and follows a trend; its copy is fine-tuned on the newest rows."""
+"""Blend's two networks. One has a long memory and follows a trend; its copy is fine-tuned on the newest rows.
+
+On anchored history there is only the first, held back more firmly: the smoothing has dealt with time, and what is
+left is mostly noise.
+"""
 
 import copy
 from dataclasses import dataclass, replace
@@ -11,8 +15,8 @@ from torch import Tensor, nn
 from tdgbench import State, Task
 from tdgbench.nn import absolute_loss, load_weights, minimise, task_loss, weights_of
 
-from .._history import History
 from .._parts import joined, part
+from .._pooled import Pooled
 from .._trees import rarity
 from ..trend_trees.cycles import waves
 from ..trend_trees.levels import damped
@@ -23,6 +27,8 @@ FREQUENCIES = 4  # for each number
 MOST_EMBEDDED = 40  # numbers; a wider table is read as it is
 BATCH_ROWS = 256
 LEARNING_RATE, FINE_RATE, WEIGHT_DECAY = 5e-3, 1.5e-3, 1e-4
+ANCHORED_DECAY = 5e-3
+ANCHORED_ROWS, FEWEST_STEPS = 40_000, 20  # with fewer rows, it takes fewer steps in proportion
 SHORT_MEMORY = 0.5  # periods, on the rows' own times
 CHUNK_ROWS = 4096
 
@@ -30,10 +36,10 @@ CHUNK_ROWS = 4096
 class Network(nn.Module):
     """An MLP on categories' embeddings and numbers' periodic ones (Gorishniy et al., NeurIPS 2022), and the time."""
 
-    def __init__(self, columns: Columns, times: int, outputs: int) -> None:
+    def __init__(self, columns: Columns, times: int, outputs: int, embeds: bool) -> None:
         super().__init__()
         numbers = len(columns.numeric)
-        self.frequencies = nn.Parameter(torch.randn(numbers, FREQUENCIES * (numbers <= MOST_EMBEDDED)))
+        self.frequencies = nn.Parameter(torch.randn(numbers, FREQUENCIES * (embeds and numbers <= MOST_EMBEDDED)))
         self.first = nn.Linear(numbers + 2 * self.frequencies.numel() + times, WIDTH)
         self.categories = nn.Parameter(0.1 * torch.randn(int(columns.sizes.sum()), WIDTH))
         self.rest = nn.Sequential(nn.ReLU(), nn.Linear(WIDTH, WIDTH), nn.ReLU(), nn.Linear(WIDTH, outputs))
@@ -55,16 +61,21 @@ class Networks:
     device: str
 
     def __post_init__(self) -> None:
-        self.long = Network(self.columns, 3 if self.clock[2] else 1, self.task.outputs).to(self.device)
+        times, embeds = 3 if self.clock[2] else 1, not self.task.is_anchored
+        self.long = Network(self.columns, times, self.task.outputs, embeds).to(self.device)
         self.short, self.origin = copy.deepcopy(self.long), float(self.clock[0])
 
-    def learn(self, rows: History, steps: int, fine_steps: int) -> None:
+    def learn(self, rows: Pooled, steps: int, fine_steps: int) -> None:
         """Go on from the weights so far, with `rows` as all that is known."""
         self.origin = rows.now
+        if self.task.is_anchored:
+            steps = max(min(steps, FEWEST_STEPS), round(steps * min(len(rows) / ANCHORED_ROWS, 1)))
+            self._train(self.long, rows.recent(self.clock[1]), steps, LEARNING_RATE, ANCHORED_DECAY)
+            return
         decay = WEIGHT_DECAY * rarity(rows.y, self.task)
         self._train(self.long, rows.recent(self.clock[1]), steps, LEARNING_RATE, decay)
         self.short = copy.deepcopy(self.long)
-        newest = replace(rows, weights=0.5 ** ((rows.moments.max() - rows.moments) / SHORT_MEMORY))
+        newest = replace(rows, weights=rows.weights * 0.5 ** ((rows.moments.max() - rows.moments) / SHORT_MEMORY))
         self._train(self.short, newest, fine_steps, FINE_RATE, decay)
 
     @torch.no_grad()
@@ -72,7 +83,8 @@ class Networks:
         """The long memory's answers, and the short one's, for which a trend stops at the origin."""
         answers, ahead = [], positions.clip(-0.5) - self.origin
         chunks = [slice(start, start + CHUNK_ROWS) for start in range(0, max(len(x), 1), CHUNK_ROWS)]
-        for network, followed in ((self.long, ahead), (self.short, ahead.clip(max=0))):
+        networks = [(self.long, ahead), (self.short, ahead.clip(max=0))]
+        for network, followed in networks[: 1 if self.task.is_anchored else 2]:
             inputs = (self._inputs(x[rows], followed[rows], positions[rows]) for rows in chunks)
             outputs = torch.cat([network(*own) for own in inputs]).double().cpu()
             is_classification = self.task.is_classification
@@ -94,7 +106,7 @@ class Networks:
         load_weights(networks.short, part(state, "short").arrays)
         return networks
 
-    def _train(self, network: Network, rows: History, steps: int, rate: float, decay: float) -> None:
+    def _train(self, network: Network, rows: Pooled, steps: int, rate: float, decay: float) -> None:
         """Rows are drawn in proportion to their weights, and only those drawn are encoded."""
         shares = rows.weights.cumsum() / rows.weights.sum()
         drawn = shares.searchsorted(torch.rand(steps * BATCH_ROWS, dtype=torch.float64).numpy()).clip(max=len(rows) - 1)
@@ -114,5 +126,6 @@ class Networks:
     def _inputs(self, x: np.ndarray, ahead: np.ndarray, periods: np.ndarray) -> list[Tensor]:
         last, memory, cycle = self.clock
         times = np.column_stack([(self.origin - last + damped(ahead)) / memory, waves(periods, cycle)])
+        times *= not self.task.is_anchored
         arrays = (self.columns.numbers(x), self.columns.codes(x), times.astype(np.float32))
         return [torch.as_tensor(np.ascontiguousarray(array), device=self.device) for array in arrays]

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import softmax
 
-from tdgbench import Task
+from tdgbench import Domain, Task
 
 PARTS = 8  # a mixture's weights are whole numbers of these
 BOLDNESS = 3.5
@@ -25,15 +25,20 @@ class Trial:
 
     answers: np.ndarray  # (experts, rows) values, or (experts, rows, classes) probabilities
     y: np.ndarray
+    sizes: np.ndarray | float = 1.0  # of each row's error, where y is in its series' usual errors
+
+    @classmethod
+    def of(cls, answers: np.ndarray, rows: Domain, task: Task) -> "Trial":
+        return cls(answers, rows.y, rows.scale / np.mean(rows.scale) if task.is_anchored else 1.0)
 
     def losses(self, mixtures: np.ndarray, task: Task) -> np.ndarray:
         """For each of the (mixtures, experts) weights: the metric, or the Brier score for one that counts or ranks."""
         if task.metric == "mae":
-            return np.abs(mixtures @ self.answers - self.y).mean(axis=1)
+            return np.array([np.abs((mixture @ self.answers - self.y) * self.sizes).mean() for mixture in mixtures])
         if task.metric == "log_loss":
             return -np.log((mixtures @ self.answers[:, np.arange(len(self.y)), self.y]).clip(1e-15)).mean(axis=1)
         truth = np.eye(task.outputs)[self.y] if task.is_classification else self.y
-        errors = (self.answers - truth).reshape(len(self.answers), -1)
+        errors = ((self.answers - truth) * self.sizes).reshape(len(self.answers), -1)
         squares = np.einsum("me,ef,mf->m", mixtures, errors @ errors.T, mixtures).clip(0) / len(self.y)
         return squares if task.is_classification else np.sqrt(squares)
 

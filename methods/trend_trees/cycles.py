@@ -5,7 +5,7 @@ from scipy import linalg, sparse
 
 from tdgbench import Task
 
-from .._history import History
+from .._pooled import Pooled
 from .scales import Columns
 
 FEWEST_PERIODS = 6
@@ -14,7 +14,7 @@ RIDGE = 0.05
 MOST_COLUMNS = 2000
 
 
-def cycle_length(rows: History, columns: Columns, task: Task) -> float:
+def cycle_length(rows: Pooled, columns: Columns, task: Task) -> float:
     """In periods, or 0 for none."""
     if len(np.unique(rows.periods)) < FEWEST_PERIODS or rows.x.shape[1] > MOST_COLUMNS:
         return 0.0
@@ -31,13 +31,24 @@ def cycle_length(rows: History, columns: Columns, task: Task) -> float:
     return min(lengths, key=lambda length: np.square(_residuals(signatures, periods, length)).sum())
 
 
+def repeats_after(length: float, phases: int, rows: Pooled, columns: Columns, task: Task) -> bool:
+    """Whether periods that lie a season of `phases` periods apart are clearly more alike than others."""
+    if len(np.unique(rows.periods)) < FEWEST_PERIODS or rows.x.shape[1] > MOST_COLUMNS:
+        return False
+    periods, signatures = _signatures(rows.thinned(), columns, task)
+    later = np.searchsorted(periods, periods + length * (1 - 0.5 / phases)).clip(max=len(periods) - 1)
+    paired = np.abs(periods[later] - periods - length) < 0.5 * length / phases
+    differences = np.square(signatures[later] - signatures)[paired].sum(axis=1)
+    return bool(paired.sum() >= 3 and differences.mean() < DIP * 2 * signatures.var(axis=0).sum())
+
+
 def waves(periods: np.ndarray, length: float) -> np.ndarray:
     """(rows, 2) points on the cycle's circle, or (rows, 0)."""
     angle = 2 * np.pi * periods / (length or 1)
     return np.column_stack([np.cos(angle), np.sin(angle)])[:, : 2 * bool(length)]
 
 
-def _signatures(rows: History, columns: Columns, task: Task) -> tuple[np.ndarray, np.ndarray]:
+def _signatures(rows: Pooled, columns: Columns, task: Task) -> tuple[np.ndarray, np.ndarray]:
     """For each period, the step from the pooled linear model to its own, in units of error and less any trend."""
     matrix = sparse.hstack([np.ones((len(rows), 1)), columns.matrix(rows.x)], format="csr")
     y = np.eye(task.outputs)[rows.y] if task.is_classification else rows.y[:, None]

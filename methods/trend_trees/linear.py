@@ -11,7 +11,7 @@ from sklearn.linear_model import LogisticRegression, Ridge
 
 from tdgbench import Task
 
-from .._history import History
+from .._pooled import Pooled
 from .cycles import waves
 from .levels import LEVEL_DAMPING, damped, level_and_drift
 from .scales import Columns
@@ -35,7 +35,7 @@ class Linear:
     forecast: np.ndarray  # (2, scores): the smoothed level and its drift
 
     @classmethod
-    def fitted(cls, rows: History, columns: Columns, task: Task, half_life: float, cycle: float) -> Self:
+    def fitted(cls, rows: Pooled, columns: Columns, task: Task, half_life: float, cycle: float) -> Self:
         clock, rows = np.array([rows.now, half_life, cycle]), rows.thinned()
         periods, places = np.unique(rows.periods, return_inverse=True)
         matrix, carriers, swings = columns.matrix(rows.x), _carriers(rows.periods, clock), waves(rows.periods, cycle)
@@ -44,7 +44,7 @@ class Linear:
             sparse.csr_array(WAVE_SCALE * swings),
         ]
         design = sparse.hstack([*blocks, *(matrix * carrier[:, None] for carrier in carriers.T)], format="csr")
-        weights, intercept = _regression(design, rows, task)
+        weights, intercept = regression(design, rows, task)
         if not task.is_classification:
             plain = sum(block.shape[1] for block in blocks) + np.arange(matrix.shape[1])
             weights, intercept = _relaxed(design, plain, weights, intercept, rows, task)
@@ -77,7 +77,7 @@ def _carriers(periods: np.ndarray, clock: np.ndarray) -> np.ndarray:
 
 
 def _relaxed(
-    design: sparse.csr_array, plain: np.ndarray, weights: np.ndarray, intercept: np.ndarray, rows: History, task: Task
+    design: sparse.csr_array, plain: np.ndarray, weights: np.ndarray, intercept: np.ndarray, rows: Pooled, task: Task
 ) -> tuple[np.ndarray, np.ndarray]:
     """An adaptive ridge on the `plain` columns, for the one large customer or the rare sale. A leaf needs more rows."""
     own, scales = design[:, plain], np.ones(design.shape[1])
@@ -85,11 +85,11 @@ def _relaxed(
     scales[plain[large & (rows.weights @ own.power(2) < FEW_ROWS)]] = FREE_SCALE
     if (scales == 1).all():
         return weights, intercept
-    weights, intercept = _regression(sparse.csr_array(design * scales), rows, task)
+    weights, intercept = regression(sparse.csr_array(design * scales), rows, task)
     return weights * scales[:, None], intercept
 
 
-def _regression(design: sparse.csr_array, rows: History, task: Task) -> tuple[np.ndarray, np.ndarray]:
+def regression(design: sparse.csr_array, rows: Pooled, task: Task) -> tuple[np.ndarray, np.ndarray]:
     """(columns, scores) weights and (scores,) intercepts. Two classes have one score, as for the trees."""
     x = design.toarray() if design.nnz > 0.2 * np.prod(design.shape) else design
     if not task.is_classification:

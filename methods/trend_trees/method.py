@@ -7,10 +7,12 @@ import numpy as np
 
 from tdgbench import Domain, Method, State, Task, around, log_range, setting
 
-from .._history import History
 from .._parts import joined, part
+from .._pooled import Pooled
 from .._trees import Trees, TreesConfig, answers, class_factors, flattened, tilted
-from .cycles import cycle_length, waves
+from ..lag_trees import BINS
+from .cycles import cycle_length, repeats_after, waves
+from .lag_linear import LagLinear
 from .linear import Linear
 from .scales import Columns, Link
 
@@ -40,7 +42,11 @@ class TrendTrees(Method):
     config: TrendTreesConfig
 
     def fit(self, sources: Sequence[Domain], task: Task) -> None:
-        rows, self.task = History.of(self, sources), task
+        self.task = task
+        if task.is_anchored:
+            self._fit_on_history(sources)
+            return
+        rows = Pooled.of(self, sources, task).without_idle_history(task)
         self.columns, self.link = Columns.of(rows.x, task), self.link_for(rows.y)
         rows = replace(rows, y=self.link.forward(rows.y))
         cycle = self.cycle_in(rows)
@@ -54,41 +60,76 @@ class TrendTrees(Method):
         self.trees = Trees.grown(inputs, rows.y, task, config, self.seed, rows.weights, start)
 
     def predict(self, x: np.ndarray, time: np.ndarray) -> np.ndarray:
+        if self.task.is_anchored:
+            return tilted(answers(self.lag_linear.scores(x) + self.trees.scores(x), self.task), self.factors)
         x, periods = flattened(x), self.position(time)
         scores = self._start(x, periods) + self.trees.scores(self._inputs(x, periods))
         return tilted(answers(self.link.inverse(scores), self.task), self.factors)
 
     def explanation(self) -> str:
+        if self.task.is_anchored:
+            return f"{self.name} corrects the smoothing of each series with a linear model, and then with trees."
         return f"{self.name} found {self.findings()}."
 
     def findings(self) -> str:
         cycle, drifts = self.linear.clock[2], self.linear.forecast[1].any()
         found = [
-            *([f"a cycle of {cycle:.3g} periods"] if cycle else []),
+            *([self._cycle_in_words(cycle)] if cycle else []),
             *(["a steady drift in the level"] if drifts else []),
             *(["a skewed target, taken to change in proportion"] if len(self.link.shape) else []),
         ]
         return "; ".join(found) or "no cycle and no steady drift"
 
     def export_state(self) -> State:
-        parts = {name: State(dict(vars(getattr(self, name)))) for name in ("columns", "link", "linear")}
+        if self.task.is_anchored:
+            parts = {"line": self.lag_linear.export_state()}
+        else:
+            parts = {name: State(dict(vars(getattr(self, name)))) for name in ("columns", "link", "linear")}
         return joined(parts | {"trees": self.trees.export_state(), "classes": State({"factors": self.factors})})
 
     def import_state(self, state: State, task: Task) -> None:
         self.task, self.factors = task, part(state, "classes").arrays["factors"]
-        self.columns, self.link = Columns(**part(state, "columns").arrays), Link(**part(state, "link").arrays)
-        self.linear, self.trees = Linear(**part(state, "linear").arrays), Trees.from_state(part(state, "trees"))
+        self.trees = Trees.from_state(part(state, "trees"))
+        if task.is_anchored:
+            self.lag_linear = LagLinear()
+            self.lag_linear.import_state(part(state, "line"), task)
+        else:
+            self.columns, self.link = Columns(**part(state, "columns").arrays), Link(**part(state, "link").arrays)
+            self.linear = Linear(**part(state, "linear").arrays)
+
+    def _fit_on_history(self, sources: Sequence[Domain]) -> None:
+        """The smoothing has carried the level, the trend and the season. The trees start from a line on its lags."""
+        self.lag_linear = LagLinear()
+        self.lag_linear.source_times = self.source_times
+        self.lag_linear.fit(sources, self.task)
+        rows = Pooled.of(self, sources, self.task).recent(max(len(sources), SHORTEST_MEMORY))
+        self.factors = class_factors(rows.y, self.task, rows.weights)
+        config = replace(
+            self.config, leaves=max(2, self.config.leaves // 2), learning_rate=self.config.learning_rate / 2
+        )
+        self.trees = Trees.grown(
+            rows.x, rows.y, self.task, config, self.seed, rows.weights, self.lag_linear.scores(rows.x), BINS
+        )
 
     # The parts that an ablation swaps
 
     def link_for(self, y: np.ndarray) -> Link:
         return Link.of(y, self.task)
 
-    def cycle_in(self, rows: History) -> float:
+    def cycle_in(self, rows: Pooled) -> float:
+        """The calendar's season is the only candidate where there is one."""
+        if (periods := self.task.periods) and periods.season:
+            season = self.position(periods.start(periods.season) - periods.start(0)) - self.position(0.0)
+            return season if repeats_after(season, periods.season, rows, self.columns, self.task) else 0.0
         return cycle_length(rows, self.columns, self.task)
 
-    def linear_for(self, rows: History, half_life: float, cycle: float) -> Linear:
+    def linear_for(self, rows: Pooled, half_life: float, cycle: float) -> Linear:
         return Linear.fitted(rows, self.columns, self.task, half_life, cycle)
+
+    def _cycle_in_words(self, length: float) -> str:
+        if (periods := self.task.periods) and periods.season:
+            return f"a {'weekly' if periods.every == 'day' else 'yearly'} cycle"
+        return f"a cycle of {length:.3g} periods"
 
     def _inputs(self, x: np.ndarray, periods: np.ndarray) -> np.ndarray:
         # Rounding makes one phase one value, which a tree cannot split.

@@ -1,12 +1,14 @@
 """The scales on which a linear model or a network reads native columns and a skewed target."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 from scipy import sparse
 
 from tdgbench import Task
+
+from .._pooled import idle_history
 
 SOFT_LIMIT = 3.0  # standard deviations, which a scaled number nears and never reaches
 MOST_INDICATORS = 1000  # for all columns together; each column's rarest categories share one
@@ -25,7 +27,7 @@ class Columns:
     @classmethod
     def of(cls, x: np.ndarray, task: Task) -> Self:
         categorical = np.array(task.categorical, np.int64)
-        numeric = np.setdiff1d(np.arange(x.shape[1]), categorical)
+        numeric = np.setdiff1d(np.arange(x.shape[1]), [*categorical, *idle_history(task)])
         known = (column[np.isfinite(column)].astype(np.float64) for column in (x[:, index] for index in numeric))
         moments = [
             (values.mean(), values.std() if np.ptp(values) else np.inf) if len(values) else (0, np.inf)
@@ -36,6 +38,16 @@ class Columns:
         caps = range(MOST_INDICATORS, 2, -1)
         cap = next((cap for cap in caps if np.minimum(sizes, cap).sum() <= MOST_INDICATORS), 2)
         return cls(numeric, mean, deviation, categorical, np.minimum(sizes, cap))
+
+    @classmethod
+    def robust(cls, x: np.ndarray, task: Task) -> Self:
+        """With medians and mean absolute deviations, for history, whose long tails would set a standard deviation."""
+        plain = cls.of(x, task)
+        varying = np.isfinite(plain.deviation)
+        mean, deviation, numbers = plain.mean.copy(), plain.deviation.copy(), x[:, plain.numeric[varying]]
+        mean[varying] = np.nanmedian(numbers, axis=0)
+        deviation[varying] = 1.25 * np.nanmean(np.abs(numbers - mean[varying]), axis=0)  # a normal one's ratio
+        return replace(plain, mean=mean, deviation=deviation)
 
     def numbers(self, x: np.ndarray) -> np.ndarray:
         """(rows, numeric), standardised and softly limited. A missing one is at the mean."""

@@ -23,6 +23,12 @@ class Advice:
         """How much more error the chosen method had, as a share of that one's."""
         return _share(self.choice.errors[self.choice.method], self.choice.errors[method])
 
+    def best_of(self, methods: Sequence[str]) -> str | None:
+        """The one with the least error, among those that have a result."""
+        return min(
+            (name for name in methods if name in self.choice.errors), key=self.choice.errors.__getitem__, default=None
+        )
+
     @property
     def retrain_every(self) -> int | None:
         """In periods; None if no tested age cost enough to matter."""

@@ -12,9 +12,10 @@ from tdgbench.catalog.fingerprint import method_fingerprint
 from tdgbench.catalog.plugins import Plugin
 from tdgbench.catalog.recipes import LAST
 from tdgbench.core.data import KINDS, Task, require_plain_name
-from tdgbench.core.method import Encoding, Method
+from tdgbench.core.method import Encoding, HistoryUse, Method
 from tdgbench.core.settings import Setting, Space, describe_settings
 from tdgbench.errors import TdgError, unknown
+from tdgbench.features.history.step import reach_for
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class MethodEntry:
     citation: str
     settings: tuple[Setting, ...]
     input_encoding: Encoding
+    history: HistoryUse
     code: str  # the fingerprint of the method and of the parts of the harness that it rests on
     # Where the class is: an attribute of a module or of a plug-in, or else pickled.
     attribute: str = ""
@@ -62,10 +64,16 @@ class MethodEntry:
                 raise unknown(f"{self.name} setting", name, by_name)
         return {name: by_name[name].checked(value) for name, value in values.items()}
 
-    def obstacle(self, task: Task, sources: int) -> str | None:
+    def reach(self, horizon: int, has_history: bool) -> int:
+        """Of the history that a fit for this horizon gets; 0 for none. Horizons of one reach share their fit."""
+        return reach_for(horizon) if has_history and self.history != "own" else 0
+
+    def obstacle(self, task: Task, sources: int, has_history: bool) -> str | None:
         """Why the method cannot run on such a split, if it cannot."""
         if task.kind not in self.tasks:
             return f"{' and '.join(self.tasks)} only" + (self.unsupported_reason and f": {self.unsupported_reason}")
+        if self.history == "needed" and not has_history:
+            return "needs series with a history, and no entity is known"
         if sources < self.min_sources:
             return f"needs at least {self.min_sources} source domains"
         return None
@@ -96,6 +104,8 @@ def describe_method(method: type[Method], **where: Any) -> MethodEntry:
             raise unknown(f"task of {name}", kind, KINDS)
     if method.input_encoding not in get_args(Encoding):
         raise unknown(f"input_encoding of {name}", str(method.input_encoding), get_args(Encoding))
+    if method.history not in get_args(HistoryUse):
+        raise unknown(f"history of {name}", str(method.history), get_args(HistoryUse))
     return MethodEntry(
         name=name,
         label=own.get("label", name),
@@ -108,6 +118,7 @@ def describe_method(method: type[Method], **where: Any) -> MethodEntry:
         citation=method.citation,
         settings=describe_settings(method.Config),
         input_encoding=method.input_encoding,
+        history=method.history,
         code=method_fingerprint(method),
         **(where or {"pickled": cloudpickle.dumps(method)}),
     )

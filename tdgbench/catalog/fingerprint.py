@@ -33,7 +33,7 @@ def method_fingerprint(method: type) -> str:
     own, files = _fingerprint(method)
     used = [part.__module__ for part in method.__mro__] + [name for file in files for name in imported_names(file)]
     folders = [*DECIDING, *["nn"] * any(f"{name}.".startswith("tdgbench.nn.") for name in used)]
-    return digest(own, [_normalised(path) for folder in folders for path in sorted((HARNESS / folder).glob("*.py"))])
+    return digest(own, [_normalised(path) for folder in folders for path in sorted((HARNESS / folder).rglob("*.py"))])
 
 
 @dataclass

@@ -17,7 +17,7 @@ from tdgbench.hashing import digest
 
 PAPER = "paper"  # the suite of the standard data sets
 LAST = 1000  # the place in tables of what names none
-_DECIDING = ("scaling", "categorical", "columns", "periods", "calendar")
+_DECIDING = ("scaling", "categorical", "columns", "periods", "calendar", "one_series")
 _SHARED = (*_DECIDING, "label", "unit")  # the fields that a recipe and its data set have in common
 
 
@@ -41,9 +41,10 @@ class Recipe:
     most_folds: int | None = None  # the most periods that a protocol tests, where there are few to learn from
     # For each suite that it is in: how many of the last periods give the final figures. With none, the last one does.
     final_periods: Mapping[str, int] = field(default_factory=dict)
-    columns: tuple[Column, ...] = ()  # these three as in a `Dataset`
+    columns: tuple[Column, ...] = ()  # these four as in a `Dataset`
     periods: Periods | None = None
     calendar: tuple[str, ...] = ()
+    one_series: bool = False
 
     def __post_init__(self) -> None:
         require_plain_name("data set", self.name)
@@ -53,6 +54,10 @@ class Recipe:
     @property
     def is_present(self) -> bool:
         return all(map(is_present, self.files))
+
+    @property
+    def has_history(self) -> bool:
+        return self.one_series or any(column.role == "entity" for column in self.columns)
 
     @cached_property
     def identity(self) -> str:

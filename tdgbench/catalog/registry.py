@@ -108,14 +108,17 @@ class Registry:
                 raise unknown("data set", str(item), [*known, *sorted(groups)])
         return list(_by_name("data set", chosen).values())
 
+    def metrics_named(self, wanted: Metrics | None) -> list[Metric]:
+        items = [] if wanted is None else list(dict.fromkeys(_items("metric", wanted)))
+        for item in (item for item in items if not isinstance(item, Metric) and item not in self.metrics):
+            raise unknown("metric", str(item), self.metrics)
+        return [self._register(item) if isinstance(item, Metric) else self.metrics[item] for item in items]
+
     def select_metrics(self, wanted: Metrics | None, kinds: Iterable[Kind]) -> dict[Kind, Metric]:
         """The metric for each of the `kinds` of task that one of the `wanted` applies to."""
         chosen: dict[Kind, Metric] = {}
         present = set(kinds)
-        for item in () if wanted is None else dict.fromkeys(_items("metric", wanted)):
-            if not isinstance(item, Metric) and item not in self.metrics:
-                raise unknown("metric", str(item), self.metrics)
-            metric = self._register(item) if isinstance(item, Metric) else self.metrics[item]
+        for metric in self.metrics_named(wanted):
             if not (fitting := [kind for kind in present if kind in metric.tasks]):
                 others = ", ".join(name for name, other in self.metrics.items() if present & set(other.tasks))
                 raise TdgError(f"{metric.name} is for {metric.tasks[0]} only; choose from {others}")

@@ -37,6 +37,7 @@ Time = Annotated[str | None, _option("--time", "COL[,COL]", "The columns that ho
 Every = Annotated[str | None, _option("--every", "PERIOD", "day, week, month, quarter or year.")]
 Domains = Annotated[int | None, _option("--domains", "N", "In place of --every: N periods of about equal size.")]
 Drop = Annotated[list[str] | None, _option("--drop", "COL,COL", "Columns that are not inputs.")]
+Entity = Annotated[list[str] | None, _option("--entity", "COL,COL", "The columns that name a series, or none.")]
 Categorical = Annotated[list[str] | None, _option("--categorical", "COL,COL", "Columns to read as categories.")]
 Numeric = Annotated[list[str] | None, _option("--numeric", "COL,COL", "Columns to read as quantities.")]
 Task = Annotated[str | None, _option("--task", "TASK", "classification or regression; by default from the target.")]
@@ -54,6 +55,7 @@ def backtest(
     domains: Domains = None,
     out: Out = DEFAULT_OUT,
     drop: Drop = None,
+    entity: Entity = None,
     categorical: Categorical = None,
     numeric: Numeric = None,
     task: Task = None,
@@ -81,6 +83,7 @@ def backtest(
         domains=domains,
         out=out,
         drop=_joined(drop),
+        entity=_joined(entity),
         categorical=_joined(categorical),
         numeric=_joined(numeric),
         task=task,
@@ -112,6 +115,7 @@ def fit(
     every: Every = None,
     domains: Domains = None,
     drop: Drop = None,
+    entity: Entity = None,
     categorical: Categorical = None,
     numeric: Numeric = None,
     task: Task = None,
@@ -136,6 +140,7 @@ def fit(
         domains=domains,
         out=out,
         drop=_joined(drop),
+        entity=_joined(entity),
         categorical=_joined(categorical),
         numeric=_joined(numeric),
         task=task,
@@ -156,8 +161,15 @@ def fit(
 @app.command()
 def predict(
     model: Annotated[Path, typer.Argument(metavar="MODEL", help="A file from `tdgbench fit`.")],
-    file: File,
-    out: Annotated[Path, _option("--out", "FILE", "A .csv, .tsv, .jsonl, .parquet or .xlsx file, or - to print.")],
+    file: Annotated[
+        Path | None, typer.Argument(metavar="[FILE]", help="New rows, in any format that fit reads.")
+    ] = None,
+    out: Annotated[Path, _option("--out", "FILE", "A .csv, .tsv, .jsonl, .parquet or .xlsx file; - prints.")] = Path(
+        "-"
+    ),
+    periods: Annotated[
+        int | None, _option("--periods", "N", "In place of FILE: every live series' next N periods.")
+    ] = None,
     interval: Annotated[
         float | None, _option("--interval", "SHARE", "Add lower and upper bounds, as with 0.9.")
     ] = None,
@@ -168,11 +180,12 @@ def predict(
     plugins: PluginFiles = None,
     device: Device = "cpu",
 ) -> None:
-    """Score new rows with a saved model, each at its own time."""
+    """Score new rows with a saved model, each at its own time, or forecast its series."""
     result = deploy.predict(
         model,
         file,
         out=out,
+        periods=periods,
         interval=interval,
         keep=_joined(keep),
         na_values=_joined(na_values),

@@ -11,7 +11,7 @@ from typing import Any, Literal, Self, get_args
 import numpy as np
 
 from tdgbench.console import warn
-from tdgbench.core.columns import Column, numbered_columns
+from tdgbench.core.columns import Column, Role, numbered_columns
 from tdgbench.core.periods import Periods
 from tdgbench.errors import TdgError, unknown
 
@@ -82,6 +82,8 @@ class Task:
     scored_by: str = ""  # the metric asked for, if not the usual one
     columns: tuple[Column, ...] = field(default=(), repr=False)  # of x, flattened
     periods: Periods | None = None  # how time was cut, where the data set says
+    # The history leads. A regression's y is then the distance from each row's smoothed forecast, in usual errors.
+    is_anchored: bool = False
 
     def __post_init__(self) -> None:
         if self.kind not in KINDS:
@@ -106,6 +108,14 @@ class Task:
     def metric(self) -> str:
         """The name of the metric to train for."""
         return self.scored_by or USUAL_METRIC[self.kind]
+
+    @property
+    def has_history(self) -> bool:
+        return any(column.role == "history" for column in self.columns)
+
+    def place_of(self, name: str, role: Role = "history") -> int:
+        """The position in x of the column with this name and role."""
+        return [(column.name, column.role) for column in self.columns].index((name, role))
 
     def with_columns(self, columns: Sequence[Column]) -> Self:
         """An image keeps its shape for as long as it keeps its number of columns."""
@@ -132,6 +142,7 @@ class Dataset:
     columns: tuple[Column, ...] = field(default=(), repr=False)
     periods: Periods | None = None  # how time was cut into the domains
     calendar: tuple[str, ...] = ()  # the inputs that may be made from each row's date, such as "day of week"
+    one_series: bool = False  # no column names an entity, but all the rows are of one, which has a history
 
     def __post_init__(self) -> None:
         require_plain_name("data set", self.name)
@@ -161,6 +172,10 @@ class Dataset:
         """The task with all that is known of the columns, before any feature is fitted."""
         inputs = [column for column in self.columns if column.is_in_x]
         return dataclasses.replace(self.task.with_columns(inputs), periods=self.periods)
+
+    @property
+    def has_history(self) -> bool:
+        return self.one_series or any(column.role == "entity" for column in self.columns)
 
     def _named_columns(self) -> tuple[Column, ...]:
         count = math.prod(self.task.input_shape)

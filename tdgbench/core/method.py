@@ -12,6 +12,7 @@ from tdgbench.core.data import KINDS, Domain, Kind, Task
 from tdgbench.core.stages import Arrays, Stages
 
 Encoding = Literal["numbers", "native"]
+HistoryUse = Literal["used", "needed", "own"]
 Time = TypeVar("Time", float, np.ndarray)
 
 
@@ -54,6 +55,9 @@ class Method(ABC):
     input_encoding: ClassVar[Encoding] = "numbers"
     # If true, each source has `times`, and `predict` gets a (rows,) array of times.
     uses_row_times: ClassVar[bool] = False
+    # Where the data set has entities. "used": x has their history. "needed": and the method applies nowhere else.
+    # "own": x and y stay plain, for a method that keeps its own history or wants none.
+    history: ClassVar[HistoryUse] = "used"
 
     source_times: list[float]  # set before `fit` and `import_state`
 

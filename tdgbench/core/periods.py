@@ -8,6 +8,7 @@ from tdgbench.core.dates import DAY, moments_of, seconds_of
 
 EVERY = ("day", "week", "month", "quarter", "year")
 _DAYS = {"day": (1, 0), "week": (7, 3)}  # the length, and the days from a period's start to 1970: weeks start on Monday
+_SEASONS = {"day": 7, "week": 52, "month": 12, "quarter": 4}
 _MONTHS = {"month": 1, "quarter": 3, "year": 12}
 
 
@@ -42,6 +43,18 @@ class Periods:
 
     def middle(self, number: int) -> float:
         return (self.start(number) + self.start(number + 1)) / 2
+
+    @property
+    def season(self) -> int:
+        """The periods in one turn of the calendar: a week of days, or else a year. 0 where there is none."""
+        return _SEASONS.get(self.every, 0)
+
+    def phase(self, number: int) -> int:
+        """A period's place in the season. Weeks are counted through the year, whose 53rd shares the 52nd's place."""
+        if self.every != "week":
+            return number % (self.season or 1)
+        middle = moments_of(np.array(self.middle(number)))
+        return min(int((middle - middle.astype("datetime64[Y]")) // np.timedelta64(7, "D")), self.season - 1)
 
     def label(self, number: int) -> str:
         start = self.start(number)

@@ -6,19 +6,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from tdgbench.analysis.advice import advise
 from tdgbench.analysis.score_table import Board, boards_by_horizon, entries_of
 from tdgbench.catalog.recipes import LoadedRecipe
 from tdgbench.catalog.registry import Methods, Metrics, Plugins, Registry, listed
 from tdgbench.console import say
 from tdgbench.core.protocols import Forecast, Horizons, Protocol
+from tdgbench.deploy.metrics import metric_for_classes, metric_for_values, task_for
 from tdgbench.errors import TdgError
 from tdgbench.experiments.benchmark import Results
 from tdgbench.experiments.plan import Run, plan
 from tdgbench.experiments.runner import Runner
-from tdgbench.lineup import BACKTEST_METHODS, PRIORS, QUICK_METHODS, SIMPLEST_FIRST, methods_or_usual
+from tdgbench.lineup import PRIORS, QUICK_METHODS, SIMPLEST_FIRST, backtest_methods
 from tdgbench.options import option
 from tdgbench.reading.files import Source
 from tdgbench.reading.raw_table import Conventions, Names, split
@@ -31,13 +30,12 @@ from tdgbench.store.predictions import scored
 from tdgbench.store.records import Record
 from tdgbench.tables.datasets import LoadedTable, TableOptions, load_table
 from tdgbench.tables.drift import measure_drift
+from tdgbench.tables.samples import sample_series
 from tdgbench.wording import counted
 
 DEFAULT_OUT = Path("results/backtest")
 DEFAULT_SEEDS, DEFAULT_FOLDS = 1, 4  # a further period brings new rows and a new seed; a further seed, no rows
 MOST_AGEING = 2  # periods beyond the shortest horizon
-RARE_CLASS = 0.1  # of an even share
-RARE_METRIC = "auc"
 FEWEST_PERIODS = 3  # two to show a change, and one to test on
 _REPORT_TABLES = ("runs.csv", "table1.csv", "times.csv")
 
@@ -59,6 +57,7 @@ def backtest(
     domains: int | None = None,
     out: str | Path = DEFAULT_OUT,
     drop: Names | None = None,
+    entity: Names | None = None,
     categorical: Names | None = None,
     numeric: Names | None = None,
     task: str | None = None,
@@ -85,29 +84,34 @@ def backtest(
         every: "day", "week", "month", "quarter" or "year".
         domains: In place of `every`: this many periods, with about the same number of rows.
         drop: Columns that are not inputs.
+        entity: The columns that name a series, such as a shop and a product. By default they are looked for; "none"
+            turns history off.
         categorical: Columns to read as categories, such as numbered shops.
         numeric: Columns to read as quantities, whatever their names suggest.
         task: "classification" or "regression"; by default it follows from the target.
         na_values: Values that mean "missing", such as -200.
         decimal: "." or ",", where 1,234 could be read in two ways.
         date_order: "dmy", "mdy" or "ymd", where 01/02/2020 could be.
-        methods: Names, groups or `Method` classes. By default five, from a constant to `blend`, and any plug-in's.
+        methods: Names, groups or `Method` classes. By default a few, from a constant to `blend`, and any plug-in's.
+            A table with history always gets the naive rules too.
         horizon: Periods from the last one trained on to the tested one. Of several, the shortest decides the advice.
         metric: What to train for and to rank by, by name or as a `Metric`. By default the mean absolute error or
-            the error rate, or the AUC where a class is rare.
+            the error rate, or the AUC where a class is rare, or the RMSE where most values are 0.
     """
     protocol = Protocol.given("rolling", folds, horizon)
     out, plugins = Path(out), listed(plugins)
     _require_own_folder(out, table)
     conventions = Conventions.given(na_values, decimal, date_order)
-    options = TableOptions(target, time, every, domains, drop, task, conventions, categorical, numeric)
+    registry = Registry(plugins)
+    task = task or task_for(registry, metric)
+    options = TableOptions(target, time, every, domains, drop, task, conventions, categorical, numeric, entity)
     loaded = load_table(table, options, FEWEST_PERIODS)
 
-    registry = Registry(plugins)
-    entries = methods_or_usual(registry, methods, ",".join(BACKTEST_METHODS))
+    entries = backtest_methods(registry, methods, loaded.dataset.has_history)
     recipe = LoadedRecipe(loaded.dataset)
     tested = sorted({forecast.target for forecast in recipe.forecasts(protocol)})
-    metrics = registry.select_metrics(_metric_for(loaded, tested, metric), [recipe.task.kind])
+    metric = metric_for_classes(loaded, tested, metric_for_values(loaded, metric))
+    metrics = registry.select_metrics(metric, [recipe.task.kind])
     runs = plan(entries, [recipe], seeds, out, protocol=protocol, metrics=metrics, settings=settings)
     ageing = _ageing_runs(runs, out / AGEING_FOLDER)
     overview = _overview(table, options, loaded, runs)
@@ -135,28 +139,8 @@ def backtest(
     return Backtest(records, written, advice.choice.method if advice else None, overview.summary.warnings)
 
 
-def _metric_for(loaded: LoadedTable, tested: Sequence[int], asked: Metrics | None) -> Metrics | None:
-    """The error rate hardly changes if a rare class is never found."""
-    dataset = loaded.dataset
-    if not (classes := dataset.task.classes):
-        return asked
-    counts = np.array([np.bincount(domain.y, minlength=len(classes)) for domain in dataset.domains])
-    shares = counts.sum(axis=0) / counts.sum()
-    # Of many classes some are always small, and a stray label is no class to steer by.
-    rare = (shares < RARE_CLASS / len(classes)) & (counts[tested].sum(axis=0) >= (1 if len(classes) == 2 else 10))
-    if not rare.any() or asked not in (None, "error_pct"):
-        return asked
-    rarest = int(np.where(rare, shares, np.inf).argmin())
-    cure = f"try {option('metric', RARE_METRIC)}" if asked else "methods are judged by AUC, which sees it"
-    loaded.summary.warnings.append(
-        f"class {classes[rarest]!r} is rare, with {100 * shares[rarest]:.2g}% of the rows, and a model that misses "
-        f"it has a fine error rate; {cure}"
-    )
-    return asked or RARE_METRIC
-
-
 def _ageing_runs(runs: Sequence[Run], folder: Path) -> list[Run]:
-    """The same fits, on the tested periods that follow their own. They cost predictions alone."""
+    """The same fits, on the tested periods that follow their own. Without history, they cost predictions alone."""
     asked, nearest = {run.forecast for run in runs}, min(run.forecast.horizon for run in runs)
     targets = {forecast.target for forecast in asked}
     return [
@@ -200,6 +184,7 @@ def _overview(table: Source, options: TableOptions, loaded: LoadedTable, runs: S
         str(table) if isinstance(table, str | Path) else "TABLE.csv",
         _fit_options(options, loaded, max(run.forecast.horizon for run in runs)),
         {name: _method_options(run) for name, run in by_method.items()},
+        sample_series(loaded.dataset, tested),
     )
 
 
@@ -217,6 +202,7 @@ def _fit_options(options: TableOptions, loaded: LoadedTable, horizon: int) -> di
         "target": schema.target,
         "every": schema.periods.every,
         "domains": options.domains,
+        "entity": [column.name for column in schema.columns if column.role == "entity"] or _names(options.entity),
         **{keyword: _names(getattr(options, keyword)) for keyword in ("drop", "categorical", "numeric")},
         "task": options.task,
         "na_values": conventions.na_values,

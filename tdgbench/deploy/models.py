@@ -17,6 +17,7 @@ from tdgbench.core.fitting import require_device, rows_at
 from tdgbench.core.method import Method, State
 from tdgbench.core.seeding import borrowed_generators
 from tdgbench.core.stages import Arrays
+from tdgbench.deploy.future import Live
 from tdgbench.deploy.intervals import Intervals
 from tdgbench.deploy.outputs import write_output
 from tdgbench.errors import TdgError
@@ -45,6 +46,7 @@ class Model:
     _horizon: int = field(repr=False)  # the most periods ahead that it is meant for; 0 if that was not said
     _ranges: np.ndarray = field(repr=False)  # (columns, 2) of the inputs that it has seen
     _intervals: Intervals = field(repr=False)
+    _live: Live | None = field(repr=False)
     _files: tuple[Path, ...] = field(repr=False)  # its own and its plug-in, which an output must spare
 
     @property
@@ -66,7 +68,7 @@ class Model:
         require_saving(self.method, type(method))
         arrays: Arrays = {}
         with blamed(self.method, "save its state"):
-            own = {"table": self._schema, "ranges": self._ranges, "intervals": self._intervals}
+            own = {"table": self._schema, "ranges": self._ranges, "intervals": self._intervals, "live": self._live}
             description = described(own, arrays) | {
                 "method": self.method,
                 "settings": dataclasses.asdict(method.config),
@@ -115,6 +117,7 @@ class _StoredModel:
     horizon: int
     ranges: np.ndarray
     intervals: Intervals
+    live: Live | None = None
 
 
 def load_model(
@@ -144,7 +147,7 @@ def load_model(
             fitted.import_state(State(fit.arrays, fit.values), task)
             fits.append(Fit(fit.reach, own, task, fitted))
     files = (path.resolve(), *plugin_file(entry))
-    return Model(name, stored.table, tuple(fits), stored.horizon, stored.ranges, stored.intervals, files)
+    return Model(name, stored.table, tuple(fits), stored.horizon, stored.ranges, stored.intervals, stored.live, files)
 
 
 def _tasks(stored: _StoredModel, features: list[Features]) -> list[Task]:

@@ -9,19 +9,24 @@ import pandas as pd
 
 from tdgbench.catalog.registry import Plugins, listed
 from tdgbench.console import say, warn
+from tdgbench.core.dates import DAY, moments_of
+from tdgbench.deploy.future import future_rows
 from tdgbench.deploy.models import Model, load_model
 from tdgbench.deploy.outputs import format_of, require_other_file, write_table
-from tdgbench.deploy.scoring import Predictions, score_table
+from tdgbench.deploy.scoring import Predictions, score, score_table
 from tdgbench.errors import TdgError
+from tdgbench.features.target import Limits
 from tdgbench.options import option
 from tdgbench.reading.files import Source
 from tdgbench.reading.raw_table import Conventions, Names, RawTable, possible_names
+from tdgbench.wording import counted
 
 
 def predict(
     model: Model | str | Path,
-    table: Source,
+    table: Source | None = None,
     *,
+    periods: int | None = None,
     out: str | Path | None = None,
     interval: float | None = None,
     keep: Names | None = None,
@@ -38,9 +43,14 @@ def predict(
     `out` is written in the format that its name says, by default CSV; "-" is standard output.
 
     Args:
+        periods: In place of a table: predict every live series' next periods, this many of them.
         interval: For a regression, add `lower` and `upper`, between which this share of the true values should lie.
         keep: Columns to copy into the result, such as an identifier.
     """
+    if (table is None) == (periods is None):
+        raise TdgError(f"give either a table of new rows or {option('periods')}")
+    if keep and table is None:
+        raise TdgError(f"{option('keep')} copies a table's columns, and {option('periods')} takes no table")
     plugins = listed(plugins)
     if out is not None:
         require_other_file(Path(out), [table, *plugins, *(model._files if isinstance(model, Model) else [model])])
@@ -49,6 +59,11 @@ def predict(
         model = load_model(model, plugins=plugins, device=device)
     if interval is not None:
         _require_intervals(model, interval)
+    if periods is not None:
+        result = _forecast(model, periods, interval)
+        if out is not None:
+            write_table(Path(out), result)
+        return result
     conventions = Conventions.given(na_values, decimal, date_order)
     rows, predictions = score_table(model, table, conventions, possible_names(keep))
     result = _with_kept(_with_times(_answers(model, predictions, interval), model, rows), rows, keep, table)
@@ -59,6 +74,27 @@ def predict(
     if out is not None:
         write_table(Path(out), result)
     return result.set_axis(table.index if isinstance(table, pd.DataFrame) else range(len(result)))
+
+
+def _forecast(model: Model, count: int, interval: float | None) -> pd.DataFrame:
+    schema = model._schema
+    x, times = future_rows(model._live, schema, count)
+    result = _answers(model, score(model, x, times, "the forecast"), interval)
+    if interval is not None and count > model._horizon:
+        warn(
+            f"the intervals were measured {counted(model._horizon, 'period')} ahead, and are too narrow further on; "
+            f"fit the model with {option('horizon', count)}"
+        )
+    entity = [(place, column) for place, column in enumerate(schema.columns) if column.role == "entity"]
+    own = {column.name: np.array(column.levels, object)[x[:, place].astype(int)] for place, column in entity}
+    if parts := schema.layout.timeline.parts:
+        moments = pd.Series(moments_of(times) if schema.periods.calendar else times)
+        own[parts[0].name if len(parts) == 1 else "time"] = (
+            moments.dt.date if schema.periods.calendar and not (times % DAY).any() else moments
+        )
+    return pd.DataFrame(
+        {f"input_{name}" if name in result else name: cells for name, cells in own.items()}, result.index
+    ).join(result)
 
 
 def _require_intervals(model: Model, level: object) -> None:
@@ -97,7 +133,9 @@ def _answers(model: Model, predictions: Predictions, interval: float | None) -> 
     outputs = predictions.outputs
     result = pd.DataFrame({"period": predictions.periods, "prediction": outputs[:, 0]}).infer_objects()
     if interval is not None:
-        result["lower"], result["upper"] = model._intervals.around(outputs[:, 0], predictions.ahead, interval)
+        bounds = model._intervals.around(outputs[:, 0], predictions.ahead, interval)
+        caps = [step.high for step in model._fits[0].features.steps if isinstance(step, Limits)]
+        result["lower"], result["upper"] = np.minimum(bounds, min(caps, default=np.inf))
     if not model.classes:
         return result
     likeliest = np.where(predictions.timeless, None, np.array(model.classes, object)[outputs.argmax(axis=1)])

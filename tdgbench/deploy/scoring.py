@@ -9,6 +9,7 @@ import pandas as pd
 from tdgbench.core.data import Domain
 from tdgbench.core.fitting import checked_prediction
 from tdgbench.deploy.models import Model, blamed
+from tdgbench.features.calendar import Calendar
 from tdgbench.options import option
 from tdgbench.reading.files import Source
 from tdgbench.reading.limits import require_within
@@ -45,6 +46,7 @@ def score_table(
     predictions = score(model, x, times, table.name)
     _warn_of_times(table, schema, times)
     _warn_of_novelty(table, model, x, predictions.ahead)
+    _warn_of_calendar(table, model, times)
     return table, predictions
 
 
@@ -55,7 +57,7 @@ def score(model: Model, x: np.ndarray, times: np.ndarray, name: str) -> Predicti
     outputs, labels = np.full((len(x), len(model.classes) or 1), np.nan), np.full(len(x), None, object)
     ahead = np.zeros(len(x), np.int64)
     for number, positions in groups:
-        places, distance = positions.to_numpy(), int(number) - schema.trained_on[1]
+        places, distance = positions.to_numpy(), schema.periods_ahead(int(number))
         fit = next((fit for fit in reversed(model._fits) if fit.reach <= distance), model._fits[0])
         with blamed(model.method, "predict"):
             given = Domain(x[places], np.zeros(len(places)), schema.periods.middle(int(number)), times[places])
@@ -88,6 +90,12 @@ def _warn_of_novelty(table: RawTable, model: Model, x: np.ndarray, ahead: np.nda
                 f"column {column.name!r} lies far outside what the model saw ({seen}) in {counted(far.sum(), 'row')} "
                 f"(row {some(rows[far])})"
             )
+    if model._fits[0].task.is_anchored and (past := ahead < 0).any():
+        table.warnings.append(
+            f"the model has only its newest history, and used that for {counted(past.sum(), 'row')} from earlier "
+            "periods "
+            f"(row {some(rows[past])}); to see how it would have done then, run a backtest"
+        )
     if model._horizon and (beyond := ahead > model._horizon).any():
         names = ", ".join(repr(part.name) for part in model._schema.layout.timeline.parts)
         table.warnings.append(
@@ -95,3 +103,14 @@ def _warn_of_novelty(table: RawTable, model: Model, x: np.ndarray, ahead: np.nda
             f"{model._horizon} that the model was tested for (row {some(rows[beyond])}); expect larger errors, or "
             f"backtest and fit with a longer {option('horizon')}"
         )
+
+
+def _warn_of_calendar(table: RawTable, model: Model, times: np.ndarray) -> None:
+    """A weekday or an hour is a category like any other."""
+    timed = np.flatnonzero(~np.isnan(times))
+    for step in (step for step in model._fits[0].features.steps if isinstance(step, Calendar)):
+        for cycle, rows, names in step.unseen(times[timed]):
+            table.warnings.append(
+                f"the {cycle} has categories that the model has not seen, in {counted(rows.sum(), 'row')} "
+                f"(row {some(table.cells.index[timed[rows]])}): {some(names, 3)}; they count as none of the known ones"
+            )

@@ -1,7 +1,7 @@
 """`fit`: one method trained on the whole of a table."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -15,17 +15,23 @@ from tdgbench.core.fitting import checked_prediction, fit_method, require_device
 from tdgbench.core.method import Method
 from tdgbench.core.protocols import Horizons, Protocol
 from tdgbench.core.seeding import borrowed_generators
+from tdgbench.deploy.future import Live
 from tdgbench.deploy.intervals import FOLDS, Forecasts, Intervals
+from tdgbench.deploy.metrics import metric_for_values, task_for
 from tdgbench.deploy.models import Fit, Model, blamed, one_method, plugin_file, require_saving
 from tdgbench.deploy.outputs import require_other_file
 from tdgbench.errors import TdgError
+from tdgbench.features.history.step import HORIZONS
 from tdgbench.features.plan import fitters_for
 from tdgbench.features.steps import Features, whole_columns
 from tdgbench.features.wild_cells import ordinary_bounds
 from tdgbench.forecasting.walk import walk_forward
+from tdgbench.grouping import grouped
 from tdgbench.reading.files import Source
 from tdgbench.reading.raw_table import Conventions, Names
 from tdgbench.tables.datasets import LoadedTable, TableOptions, load_table
+
+PERIODS_A_REACH = 3
 
 
 def fit(
@@ -38,6 +44,7 @@ def fit(
     domains: int | None = None,
     out: str | Path | None = None,
     drop: Names | None = None,
+    entity: Names | None = None,
     categorical: Names | None = None,
     numeric: Names | None = None,
     task: str | None = None,
@@ -64,13 +71,13 @@ def fit(
     if out is not None:
         require_other_file(Path(out), [table, *plugins])
     conventions = Conventions.given(na_values, decimal, date_order)
-    loaded = load_table(
-        table,
-        TableOptions(target, time, every, domains, drop, task, conventions, categorical, numeric),
-    )
+    registry = Registry(plugins)
+    task = task or task_for(registry, metric)
+    options = TableOptions(target, time, every, domains, drop, task, conventions, categorical, numeric, entity)
+    loaded = load_table(table, options)
     entry = one_method(method, plugins)
     kind = loaded.dataset.task.kind
-    scorer = Registry(plugins).select_metrics(metric, [kind]).get(kind)
+    scorer = registry.select_metrics(metric_for_values(loaded, metric), [kind]).get(kind)
     if out is not None:
         require_saving(entry.name, entry.load())
     loaded.summary.announce()
@@ -96,19 +103,19 @@ def train(
     require_device(device)
     if not isinstance(seed, int | np.integer) or not 0 <= seed < 2**32:
         raise TdgError(f"the seed must be a whole number between 0 and {2**32 - 1}, not {seed!r}")
-    if reason := entry.obstacle(dataset.task, len(dataset.domains)):
+    if reason := entry.obstacle(dataset.task, len(dataset.domains), dataset.has_history):
         raise TdgError(f"{entry.name} cannot be fitted to this table: {reason}")
     chosen = entry.defaults(dataset.task) | overrides_by_method([entry], settings)[entry.name]
     trainer = _Trainer(dataset, entry, chosen, int(seed), device, metric)
-    fits, forecasts = (trainer.whole_fit(),), []
+    fits, forecasts = trainer.whole_fits(horizon), []
     if intervals and not dataset.task.is_classification:
         try:
             with blamed(entry.name, "predict its table's last periods"):
-                forecasts = trainer.past_forecasts(fits[0], horizon)
+                forecasts = trainer.past_forecasts(horizon)
         except TdgError as error:
             warn(f"the model will give no intervals: {error}")
     ranges, errors = _ranges(dataset), Intervals.of(dataset, forecasts)
-    return Model(entry.name, loaded.schema, fits, horizon, ranges, errors, plugin_file(entry))
+    return Model(entry.name, loaded.schema, fits, horizon, ranges, errors, Live.of(dataset), plugin_file(entry))
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,27 +126,37 @@ class _Trainer:
     seed: int
     device: str
     metric: str
+    offered: dict[int, Forecasts] = field(default_factory=dict)  # by reach: those that a fit made on its way
 
     @property
     def task(self) -> Task:
         return self.dataset.raw_task.for_metric(self.metric)
 
-    def whole_fit(self) -> Fit:
-        fitters = fitters_for(self.dataset, self.entry.input_encoding)
-        features, sources, task = Features.fitted(fitters, self.dataset.domains, self.task)
-        return Fit(1, features, task, self._fitted(sources, task))
+    def whole_fits(self, horizon: int) -> tuple[Fit, ...]:
+        """With history, one for each reach that was asked for or that the table is long enough to learn."""
+        longest, fits = max(horizon, len(self.dataset.domains) // PERIODS_A_REACH, 1), []
+        for reach in sorted({self._reach(ahead) for ahead in HORIZONS if ahead <= longest}):
+            fitters = fitters_for(self.dataset, self.entry.input_encoding, reach)
+            features, sources, task = Features.fitted(fitters, self.dataset.domains, self.task)
+            fits.append(Fit(max(reach, 1), features, task, self._fitted(sources, task)))
+            self.offered[max(reach, 1)] = _own_forecasts(fits[-1], sources)
+        return tuple(fits)
 
-    def past_forecasts(self, fit: Fit, horizon: int) -> list[Forecasts]:
+    def past_forecasts(self, horizon: int) -> list[Forecasts]:
         """For each horizon from 1 that the table is long enough for, from fits that stop before its last periods."""
-        domains = self.dataset.domains
-        if horizon == 1 and (own := fit.method.past_forecasts()):
-            return [[(fit.features.restored(p, domains[-1]), fit.features.restored(y, domains[-1])) for p, y in own]]
-        found: dict[int, Forecasts] = {}
-        targets, fitters = range(len(domains))[-FOLDS:], fitters_for(self.dataset, self.entry.input_encoding)
-        options = range(1, horizon + 1), fitters, self.entry.min_sources
-        for forecast, prediction in walk_forward(domains, self.task, self._learn, targets, *options):
-            found.setdefault(forecast.horizon, []).append((prediction, domains[forecast.target].y))
+        domains, found = self.dataset.domains, dict[int, Forecasts]()
+        if horizon == 1 and self.offered[1]:
+            return [self.offered[1]]
+        for reach, horizons in grouped(range(1, horizon + 1), self._reach).items():
+            options = horizons, fitters_for(self.dataset, self.entry.input_encoding, reach), self.entry.min_sources
+            for forecast, prediction in walk_forward(
+                domains, self.task, self._learn, range(len(domains))[-FOLDS:], *options
+            ):
+                found.setdefault(forecast.horizon, []).append((prediction, domains[forecast.target].y))
         return [found[ahead] for ahead in sorted(found)]
+
+    def _reach(self, horizon: int) -> int:
+        return self.entry.reach(horizon, self.dataset.has_history)
 
     def _learn(self, sources: Sequence[Domain], task: Task) -> Callable[[Domain], np.ndarray]:
         method = self._fitted(sources, task)
@@ -150,6 +167,20 @@ class _Trainer:
             method = self.entry.create(self.settings, self.seed, self.device)
             fit_method(method, sources, task)
         return method
+
+
+def _own_forecasts(fit: Fit, sources: Sequence[Domain]) -> Forecasts:
+    """None if they cannot be put back in the target's units: where each row has a scale, they must hold all rows."""
+    if fit.task.is_classification:
+        return []
+    with blamed(fit.method.name, "give its past forecasts"):
+        pairs = list(zip(own := fit.method.past_forecasts(), sources[len(sources) - len(own) :], strict=True))
+        if fit.task.is_anchored and any(len(y) != len(rows.y) for (_, y), rows in pairs):
+            return []
+        return [
+            (fit.features.restored(p, rows), np.asarray(y, np.float64) * rows.scale + rows.shift)
+            for (p, y), rows in pairs
+        ]
 
 
 def _ranges(dataset: Dataset) -> np.ndarray:

@@ -26,8 +26,8 @@ def fits_of(runs: Sequence[Run]) -> Iterator[Fit]:
         with blaming(f"data set {recipe.name!r}"):
             dataset = recipe.load()
         rows_checksum = checksum(dataset)
-        for (origin, encoding, seen), on_split in grouped(on_dataset, _split_key).items():
-            rows = dataset.domains, dataset.raw_task, fitters_for(dataset, encoding)
+        for (origin, encoding, reach, seen), on_split in grouped(on_dataset, _split_key).items():
+            rows = dataset.domains, dataset.raw_task, fitters_for(dataset, encoding, reach)
             if seen is None:
                 split = split_at(origin, sorted({run.forecast.target for run in on_split}), *rows)
             else:
@@ -36,5 +36,5 @@ def fits_of(runs: Sequence[Run]) -> Iterator[Fit]:
                 yield Fit(sharing, dataset, rows_checksum, split)
 
 
-def _split_key(run: Run) -> tuple[int, Encoding, int | None]:
-    return run.forecast.origin, run.method.input_encoding, run.forecast.target if run.oracle else None
+def _split_key(run: Run) -> tuple[int, Encoding, int, int | None]:
+    return run.forecast.origin, run.method.input_encoding, run.reach, run.forecast.target if run.oracle else None

@@ -132,7 +132,7 @@ def check(
             found = [_Cell(run, records, asked.get(dataset.task.kind, run.metric)) for run, records in runs]
             cells += found
             if not found:
-                reason = method.obstacle(dataset.task, dataset.domain_count - 1)
+                reason = method.obstacle(dataset.task, dataset.domain_count - 1, dataset.has_history)
                 outcome, note = ("skipped", reason) if reason else ("missing", "no result is stored for it")
                 missing.append(Verdict(method.name, dataset.name, outcome, note=note))
 

@@ -24,7 +24,7 @@ MAX_SEEDS = 1000
 
 @dataclass(frozen=True, eq=False)
 class Run:
-    """One forecast by one method. Runs that differ only in their horizon, from one origin, share their fit."""
+    """One forecast by one method. Runs from one origin share their fit, unless their history's reach differs."""
 
     method: MethodEntry
     dataset: Recipe
@@ -51,11 +51,15 @@ class Run:
         """Where several periods are tested, each origin has its own, so that one seed's luck averages out."""
         return derived_seed(self.seed, f"origin {self.forecast.origin}") if self.seed_by_origin else self.seed
 
+    @property
+    def reach(self) -> int:
+        return self.method.reach(self.forecast.horizon, self.dataset.has_history)
+
     @cached_property
     def fit(self) -> str:
         """A hash of all that decides the fitted model, the device apart."""
         method = (self.method.name, self.method.code, self.settings, self.training_seed, self.metric.name)
-        seen = (self.dataset.identity, self.forecast.origin, self.oracle and self.forecast.target)
+        seen = (self.dataset.identity, self.forecast.origin, self.reach, self.oracle and self.forecast.target)
         return digest(*method, *seen, self.readouts, self.pictures)
 
     def as_oracle(self) -> "Run":

@@ -106,7 +106,7 @@ class Runner:
         return current if as_json(current) == as_json(stored) else write_record(run.folder, current)
 
     def _inapplicable(self, run: Run) -> Record | None:
-        reason = run.method.obstacle(run.dataset.task, run.forecast.origin + 1)
+        reason = run.method.obstacle(run.dataset.task, run.forecast.origin + 1, run.dataset.has_history)
         return write_record(run.folder, run.record(self.device, "skipped", reason=reason)) if reason else None
 
     def _look_for_data(self, runs: Sequence[Run], required: bool) -> None:

@@ -101,7 +101,7 @@ def places_among(codes: np.ndarray, column: np.ndarray) -> np.ndarray:
     """Each cell's index in `codes`, or -1."""
     if not len(codes):
         return np.full(len(column), -1)
-    order = np.argsort(codes)
+    order = np.argsort(codes, kind="stable")  # which is quick on codes that are sorted already
     places = order[np.searchsorted(codes, column, sorter=order).clip(max=len(codes) - 1)]
     return np.where(codes[places] == column, places, -1)
 

@@ -84,7 +84,7 @@ def fit_wild_inputs(sources: Sources, task: Task) -> Fitted:
 
 def mend_labels(sources: Sources, task: Task) -> Fitted:
     """A label that is an error is trained on as the nearest ordinary value."""
-    if task.is_classification or not (errors := label_errors(sources, task)).any():
+    if not (errors := label_errors(sources, task)).any():
         return None, sources
     y = np.concatenate([domain.y for domain in sources])
     mended = by_source(np.where(errors, ordinary_bounds(y).tamed(y), y), sources)

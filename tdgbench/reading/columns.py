@@ -21,7 +21,11 @@ from tdgbench.wording import counted, some
 FEW_VALUES = 20  # so few that 1, 2, 3 and 4+ are taken for categories
 FEW_STRAYS = 5
 FEWEST_ROWS = 30  # to tell an identifier by
-_CODE_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|sku|zip|plz|(zip|post|postal)?code))$|[a-z](I[dD]|Code)$")
+_NUMBERED = "shop|store|branch|outlet|site|station|item|product|article|brand|dept|department|customer|client|user"
+_CODE_NAME = re.compile(
+    r"(?i:(^|[\W_])(id|uuid|sku|zip|plz|(id|zip|post|postal)?code))$|[a-z](I[dD]|Code)$"
+    rf"|(?i:^({_NUMBERED})([\W_]?(id|no|nr|nbr|num|number))?)$"
+)
 _FISCAL = re.compile(r"period\[(\d*[QY]-(?!DEC)\w+)\]")  # the dtype of quarters or years that are not the calendar's
 
 

@@ -23,7 +23,7 @@ AGEING_FOLDER = "ageing"  # the records of the same fits on later periods, which
 @dataclass(frozen=True)
 class ColumnLine:
     name: str
-    use: str  # "time", "target", "number", "category", "date", "from the time" or "left out"
+    use: str  # "time", "target", "entity", "number", "category", "date", "from the time" or "left out"
     detail: str = ""
     missing: int = 0
 
@@ -60,7 +60,7 @@ class Summary:
         by_use = defaultdict(list)
         for column in self.columns:
             by_use[column.use].append(f"{column.name} ({column.detail})" if column.use == "left out" else column.name)
-        uses = [f"{use}: {some(names, 30)}" for use, names in by_use.items() if use not in ("time", "target")]
+        uses = [f"{use}: {some(names, 30)}" for use, names in by_use.items() if use not in ("time", "target", "entity")]
         say("\n  ".join([*self.sentences, *uses, *self.notes]))
         for message in self.warnings:
             warn(message)
@@ -78,6 +78,13 @@ class Drift:
 
 
 @dataclass(frozen=True)
+class SeriesLine:
+    name: str
+    means: dict[int, float]  # of its labels, by period
+    rows: dict[int, list[tuple[int, int]]]  # by tested period: its rows there, as ranges
+
+
+@dataclass(frozen=True)
 class Overview:
     summary: Summary
     drift: Drift
@@ -85,6 +92,7 @@ class Overview:
     file: str  # the table's
     fit_options: dict[str, Any]  # the keywords with which `fit` reads the table in the same way
     method_options: dict[str, dict[str, Any]]  # and makes each method as it was tested
+    series: list[SeriesLine] = dataclasses.field(default_factory=list)  # a few, for a picture
 
 
 def write_overview(folder: Path, overview: Overview) -> None:
@@ -96,6 +104,6 @@ def read_overview(folder: Path) -> Overview:
     try:
         stored = json.loads(path.read_bytes())
         version = require_known_format(path, stored["format"], FORMAT)
-        return msgspec.convert(upgraded_backtest(stored, version), Overview)
+        return msgspec.convert(upgraded_backtest(stored, version), Overview, str_keys=True)
     except (msgspec.ValidationError, ValueError, TypeError, KeyError, AttributeError) as error:
         raise TdgError(f"{path} is damaged ({type(error).__name__}: {error}); run the backtest again") from None

@@ -12,6 +12,7 @@ import safetensors.numpy
 
 from tdgbench.core.stages import Arrays
 from tdgbench.errors import TdgError
+from tdgbench.hashing import digest
 from tdgbench.store.migrations import require_known_format, upgraded_model
 
 FORMAT = 3
@@ -28,7 +29,7 @@ def described(part: object, arrays: Arrays) -> Any:
     def plain(value: Any) -> Any:
         if not isinstance(value, np.ndarray):
             return _plain(value)
-        arrays[key := str(len(arrays))] = value
+        arrays[key := digest(value)] = value  # so that the fits of a model store their common history once
         return key
 
     return msgspec.to_builtins(part, str_keys=True, enc_hook=plain)

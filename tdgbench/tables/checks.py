@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from tdgbench.core.data import Dataset
+from tdgbench.features.thin_period import RECENT
 from tdgbench.features.wild_cells import label_errors, ordinary_bounds
 from tdgbench.options import option
 from tdgbench.reading.columns import FEWEST_ROWS
@@ -14,6 +15,7 @@ from tdgbench.reading.typed_table import TypedTable
 from tdgbench.wording import some
 
 SAMPLE_ROWS = 5000
+UNFINISHED = 0.6  # of the rows of a usual period
 
 Columns = Mapping[str, np.ndarray]  # in order of time
 
@@ -27,6 +29,12 @@ def doubts_about(table: TypedTable, dataset: Dataset) -> Iterator[str]:
         yield (
             f"row {some(np.sort(ids[order[far]]))}: a time far from the rest stretches the table from {ends}; "
             "look for a wrong or made-up date"
+        )
+    if dataset.periods and dataset.periods.every and (share := _last_share(dataset)) < UNFINISHED:
+        last = dataset.periods.label(int(dataset.periods.numbers(times[-1:])[0]))
+        yield (
+            f"the last period, {last}, looks unfinished, with {share:.0%} of the usual rows; it counts by its rows. "
+            "If it holds totals that are still growing, leave it out"
         )
     for name, own in table.columns.items():
         if own.column.kind == "text":
@@ -44,7 +52,14 @@ def doubts_about(table: TypedTable, dataset: Dataset) -> Iterator[str]:
         yield from _wild(name, values, ordinary_bounds(values).errors(values), ids)
     yield from _missing_value_codes(numeric if task.classes else {target: y, **numeric})
     if len(y) >= FEWEST_ROWS:
-        yield from _giveaways(columns, numeric, y, bool(task.classes))
+        yield from _giveaways(
+            {c.name: columns[c.name] for c in task.columns if c.role != "entity"}, numeric, y, bool(task.classes)
+        )
+
+
+def _last_share(dataset: Dataset) -> float:
+    *earlier, last = (len(domain.y) for domain in dataset.domains[-1 - RECENT :])
+    return last / float(np.median(earlier))
 
 
 def _giveaways(columns: Columns, numeric: Columns, y: np.ndarray, classes: bool) -> Iterator[str]:

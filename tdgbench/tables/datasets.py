@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,14 +11,17 @@ import pandas as pd
 
 from tdgbench.core.columns import Column
 from tdgbench.core.data import KINDS, Dataset, Domain, Task
+from tdgbench.core.periods import Periods
 from tdgbench.errors import TdgError, unknown
 from tdgbench.features.calendar import LENGTHS
 from tdgbench.options import option
+from tdgbench.reading.columns import Typed
 from tdgbench.reading.files import Source
 from tdgbench.reading.labels import Labels
-from tdgbench.reading.raw_table import Conventions, Names
+from tdgbench.reading.raw_table import Conventions, Names, Spelling, split
 from tdgbench.reading.typed_table import Layout, TypedTable, Wanted, read
 from tdgbench.store.backtests import Summary
+from tdgbench.tables.entities import find_entity, follows_the_season
 from tdgbench.tables.periods import cut, require_enough, require_valid_cut
 from tdgbench.tables.schema import Schema
 from tdgbench.tables.summary import summarise
@@ -40,6 +43,7 @@ class TableOptions:
     conventions: Conventions = field(default_factory=Conventions)
     categorical: Names | None = None
     numeric: Names | None = None
+    entity: Names | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +57,8 @@ def load_table(source: Source, options: TableOptions, fewest_periods: int = FEWE
     require_valid_cut(options.every, options.domains)
     if (task := options.task and options.task.lower()) and task not in KINDS:
         raise unknown("task", task, KINDS)
-    kinds = ("category", options.categorical), ("number", options.numeric)
+    named = None if _is_none(options.entity) else options.entity
+    kinds = ("category", options.categorical), ("category", named), ("number", options.numeric)
     wanted = Wanted(str(options.target), task, options.time, bool(options.every), options.drop, kinds, tuple(LENGTHS))
     table = read(source, wanted, options.conventions)
 
@@ -64,12 +69,21 @@ def load_table(source: Source, options: TableOptions, fewest_periods: int = FEWE
     numbers = periods.numbers(times.values[rows])
     require_enough(table.raw.name, periods, len(np.unique(numbers)), options.domains, fewest_periods)
 
-    inputs = [own for own in table.columns.values() if own.column.kind != "text" and _varies(own.values[rows])]
+    entity = _entity(table, options, rows, numbers, periods)
+    table.columns.update({name: _as_entity(table.columns[name]) for name in entity or ()})
+    inputs = [
+        own
+        for own in table.columns.values()
+        if own.column.role == "entity" or (own.column.kind != "text" and _varies(own.values[rows]))
+    ]
     columns, spellings = tuple(own.column for own in inputs), tuple(own.spelling for own in inputs)
     layout = Layout(times.timeline, columns, spellings, options.conventions.na_values)
-    schema = Schema(table.labels.name, layout, periods, (int(numbers[0]), int(numbers[-1])), _label_type(table.labels))
-    dataset = _dataset(table, schema, rows, numbers)
-    return LoadedTable(dataset, schema, summarise(table, dataset, options.domains))
+    trained_on = int(numbers[0]), int(numbers[-1])
+    schema = Schema(
+        table.labels.name, layout, periods, trained_on, _label_type(table.labels), _phases(periods, numbers)
+    )
+    dataset = _dataset(table, schema, rows, numbers, one_series=entity == [])
+    return LoadedTable(dataset, schema, summarise(table, dataset, options.domains, bool(options.entity)))
 
 
 def _usable_rows(table: TypedTable) -> np.ndarray:
@@ -91,11 +105,53 @@ def _usable_rows(table: TypedTable) -> np.ndarray:
     return rows[np.argsort(times[rows], kind="stable")]
 
 
+def _phases(periods: Periods, numbers: np.ndarray) -> tuple[int, ...]:
+    """It takes two turns of the season to tell a place that is always skipped."""
+    phases = sorted({periods.phase(number) for number in np.unique(numbers).tolist()})
+    return tuple(phases) if len(phases) < periods.season and np.ptp(numbers) >= 2 * periods.season else ()
+
+
+def _is_none(entity: Names | None) -> bool:
+    return [str(name).lower() for name in split(entity)] == ["none"]
+
+
+def _entity(
+    table: TypedTable, options: TableOptions, rows: np.ndarray, numbers: np.ndarray, periods: Periods
+) -> list[str] | None:
+    """The columns that name a series; none if the whole table is one; None for no history."""
+    if options.entity:
+        return None if _is_none(options.entity) else table.raw.named(options.entity)
+    if not table.times.meanings:
+        return None
+    quantities, times = table.raw.named(options.numeric), table.times.values[rows]
+    named = [own for own in table.columns.values() if own.column.kind == "category"]
+    numbered = [
+        own
+        for name, own in table.columns.items()
+        if own.column.kind == "number" and name not in quantities and not own.column.unit and _is_whole(own.values)
+    ]
+    found = find_entity({own.column.name: own.values[rows] for own in (*named, *numbered)}, times)
+    if found is None and not table.labels.classes and follows_the_season(table.labels.values[rows], numbers, periods):
+        return []
+    return found
+
+
+def _is_whole(values: np.ndarray) -> bool:
+    return all((np.floor(part) == part).all() for part in (values[:100], values))
+
+
+def _as_entity(own: Typed) -> Typed:
+    if own.column.kind == "category":
+        return replace(own, column=replace(own.column, role="entity"))
+    ids, codes = np.unique(own.values, return_inverse=True)
+    return Typed(Column(own.column.name, "category", "entity", tuple(f"{n:.0f}" for n in ids)), Spelling(), codes * 1.0)
+
+
 def _varies(values: np.ndarray) -> bool:
     return bool(np.fmin.reduce(values) < np.fmax.reduce(values))
 
 
-def _dataset(table: TypedTable, schema: Schema, rows: np.ndarray, numbers: np.ndarray) -> Dataset:
+def _dataset(table: TypedTable, schema: Schema, rows: np.ndarray, numbers: np.ndarray, one_series: bool) -> Dataset:
     labels, times, periods = table.labels, table.times.values[rows], schema.periods
     x = schema.inputs((table.columns[column.name].values[rows] for column in schema.columns), times)
     y, task = labels.values[rows], Task("regression", x.shape[1:])
@@ -117,6 +173,7 @@ def _dataset(table: TypedTable, schema: Schema, rows: np.ndarray, numbers: np.nd
         columns=(*time, target, *schema.columns),
         periods=periods,
         calendar=tuple(cycle for cycle in LENGTHS if periods.calendar and cycle not in table.skipped),
+        one_series=one_series,
     )
 
 

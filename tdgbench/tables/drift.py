@@ -23,7 +23,11 @@ def measure_drift(dataset: Dataset, tested: Sequence[int]) -> Drift:
         bins = _bins(values, is_category)
         return np.maximum(_distances(bins, period) - _distances(bins, shuffled), 0)
 
-    by_column = {c.name: shifts(x[:, i], c.kind == "category") for i, c in enumerate(dataset.raw_task.columns)}
+    by_column = {
+        c.name: shifts(x[:, i], c.kind == "category")
+        for i, c in enumerate(dataset.raw_task.columns)
+        if c.role != "entity"
+    }
     level, level_name = [float(domain.y.mean()) for domain in dataset.domains], f"mean of {dataset.label}"
     if classes := dataset.task.classes:
         shown = 1 if len(classes) == 2 else int(np.bincount(y).argmax())

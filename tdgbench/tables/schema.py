@@ -1,6 +1,7 @@
 """The roles that a table's columns were given, kept with a model so that new rows become the same kind of rows."""
 
-from collections.abc import Iterable
+import itertools
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +12,8 @@ from tdgbench.core.dates import DAY
 from tdgbench.core.periods import Periods
 from tdgbench.reading.typed_table import Layout
 
+FARTHEST_COUNTED = 400  # periods
+
 
 @dataclass(frozen=True)
 class Schema:
@@ -19,10 +22,23 @@ class Schema:
     periods: Periods
     trained_on: tuple[int, int]  # the numbers of the first and the last period
     label_type: dict[str, Any]  # of a frame's classes: the dtype's name, or the arguments of a categorical one
+    phases: tuple[int, ...] = ()  # if the table skips places of the season, such as weekends: those that it has
 
     @property
     def columns(self) -> tuple[Column, ...]:
         return self.layout.columns
+
+    def coming(self) -> Iterator[int]:
+        """The numbers of the periods after the table, less those that it would skip."""
+        numbers = itertools.count(self.trained_on[1] + 1)
+        return (number for number in numbers if not self.phases or self.periods.phase(number) in self.phases)
+
+    def periods_ahead(self, number: int) -> int:
+        """As a backtest counts them: Monday is one period after Friday, for a table with no weekends."""
+        distance = number - self.trained_on[1]
+        if not self.phases or not 0 < distance <= FARTHEST_COUNTED:
+            return distance
+        return 1 + sum(1 for _ in itertools.takewhile(lambda coming: coming < number, self.coming()))
 
     def inputs(self, values: Iterable[np.ndarray], times: np.ndarray) -> np.ndarray:
         """(rows, columns), from each column's values."""

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 
 from tdgbench.core.columns import Column
 from tdgbench.core.data import Dataset
@@ -16,7 +17,7 @@ from tdgbench.tables.checks import doubts_about
 from tdgbench.wording import counted, some
 
 
-def summarise(table: TypedTable, dataset: Dataset, asked_periods: int | None) -> Summary:
+def summarise(table: TypedTable, dataset: Dataset, asked_periods: int | None, entity_given: bool) -> Summary:
     raw, labels, meanings, task = table.raw, table.labels, table.times.meanings, dataset.raw_task
     lines = {name: ColumnLine(name, "left out", _why_left_out(table, name)) for name in raw.cells}
     lines |= {name: ColumnLine(name, "time", meaning) for name, meaning in meanings.items()}
@@ -38,7 +39,7 @@ def summarise(table: TypedTable, dataset: Dataset, asked_periods: int | None) ->
         ", ".join(f"{name!r} as {meaning}" for name, meaning in meanings.items()) or "the order of the rows",
         [*lines.values(), *(ColumnLine(cycle, "from the time") for cycle in cycles)],
         [PeriodLine(periods.label(n), len(domain.y)) for n, domain in zip(numbers, dataset.domains, strict=True)],
-        [*raw.notes, *_notes(task.columns, periods, numbers, asked_periods)],
+        [*_series_note(dataset, entity_given), *raw.notes, *_notes(task.columns, periods, numbers, asked_periods)],
         warnings,
     )
 
@@ -55,10 +56,28 @@ def _line(column: Column, style: str, values: np.ndarray) -> ColumnLine:
     if column.kind == "category":
         counts = np.bincount(values.astype(int))
         missing = 0 if column.levels[0] else int(counts[0])
-        return ColumnLine(column.name, "category", f"{np.count_nonzero(counts):,} values", missing)
+        return ColumnLine(
+            column.name,
+            "entity" if column.role == "entity" else "category",
+            f"{np.count_nonzero(counts):,} values",
+            missing,
+        )
     details = ["decimal comma" * (style == ","), column.unit and f"in {column.unit}"]
     detail = "counted in days" if column.kind == "date" else ", ".join(filter(None, details))
     return ColumnLine(column.name, column.kind, detail, int(np.isnan(values).sum()))
+
+
+def _series_note(dataset: Dataset, given: bool) -> Iterator[str]:
+    columns = dataset.raw_task.columns
+    if places := [place for place, column in enumerate(columns) if column.role == "entity"]:
+        count = len(pd.DataFrame(np.concatenate([domain.x[:, places] for domain in dataset.domains])).drop_duplicates())
+        found = f"{count:,} series, named by {' and '.join(repr(columns[place].name) for place in places)}"
+    elif dataset.one_series:
+        found = "one series, the whole table"
+    else:
+        return
+    cure = f"; name other columns with {option('entity')}, or turn history off with {option('entity', 'none')}"
+    yield f"history: {found}" if given else f"history: found {found}{cure}"
 
 
 def _notes(columns: tuple[Column, ...], periods: Periods, numbers: list[int], asked: int | None) -> Iterator[str]:

@@ -152,3 +152,25 @@ def test_the_drift_suite_has_twelve_sets_whose_validation_periods_are_not_final(
     }
     assert len(suite) == 12 and (tested["validation"]["gas"], tested["rolling"]["gas"]) == ([2, 3, 4], [5, 6, 7])
     assert (tested["validation"]["hotel"], tested["rolling"]["hotel"]) == ([6, 7, 8, 9], [10, 11, 12, 13])
+
+
+@pytest.mark.parametrize(
+    ("name", "rows", "series", "final"),
+    [
+        ("txhousing", 8034, 46, 6),
+        ("tourism", 24_320, 304, 6),
+        ("livestock", 12_312, 54, 6),
+        ("corn", 3092, 48, 6),
+        ("stallion", 21_000, 350, 6),
+        ("juice", 106_139, 913, 6),
+        ("wages", 28_534, 4711, 4),
+        ("union", 19_238, 4150, 3),
+        ("parking", 35_021, 30, 3),
+    ],
+)
+def test_the_panels_have_their_rows_series_and_final_periods(name, rows, series, final):
+    x, recipe = np.concatenate([domain.x for domain in loaded(name)]), Registry().datasets[name]
+    entity = sum(column.role == "entity" for column in recipe.columns)
+    assert (len(x), len(np.unique(x[:, :entity], axis=0))) == (rows, series)
+    tested = [{f.target for f in recipe.forecasts(Protocol.given(test, 6))} for test in ("validation", "rolling")]
+    assert tested[1] == set(range(recipe.domain_count)[-final:]) and max(tested[0]) < min(tested[1])

@@ -48,7 +48,7 @@ def tried(out):
 @pytest.mark.parametrize("folds", [1, 2, 4, 6])
 def test_validation_never_tests_a_final_period_of_any_suite(folds):
     for recipe in tdgbench.list().datasets:
-        final = {"drift": 3 if recipe.name == "gas" else 4}.get(recipe.group, 1)
+        final = {"drift": recipe.most_folds or 4, "panel": recipe.most_folds}.get(recipe.group, 1)
         if recipe.domain_count > folds + final + 2:
             last = max(forecast.target for forecast in recipe.forecasts(Protocol.given("validation", folds)))
             assert last < recipe.domain_count - final, recipe.name

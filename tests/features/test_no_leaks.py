@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from tdgbench import Column, Dataset, Domain, Periods, Task, walk_forward
 from tdgbench.features.calendar import LENGTHS
+from tdgbench.features.history.step import HORIZONS, fit_history
 from tdgbench.features.plan import STEPS, fitters_for
 from tdgbench.features.steps import Step
 from tdgbench.forecasting.splits import split_at
@@ -19,23 +20,24 @@ MONTHS, PERIODS = Periods("month"), 30
 SHOPS = tuple(f"shop {n}" for n in range(70))
 
 
-def table(seed, classes=(), bare=False, rows=40):
-    """It calls for every step: gaps, wild cells, few and many categories, and dates."""
+def table(seed, classes=(), bare=False, role="input", rows=40):
+    """It calls for every step: series that come and go, gaps, wild cells, few and many categories, and dates."""
     rng, domains = np.random.default_rng(seed), []
     for number in range(600, 600 + PERIODS):
         x = np.column_stack([rng.integers(70, size=rows), rng.integers(2, size=rows), rng.normal(size=rows)])
         x[rng.random(rows) < 0.05, 2] = np.nan
-        y = rng.integers(len(classes), size=rows) if classes else x[:, 0] + rng.uniform(0, 9, rows)
+        y = rng.integers(len(classes), size=rows) if classes else 20 + x[:, 0] + rng.uniform(0, 9, rows)
         if number == 602:
             x[0, 2], y[1] = 1e6, y[1] if classes else 1e7
         times = np.sort(rng.uniform(MONTHS.start(number), MONTHS.start(number + 1), rows))
         domains.append(Domain(x[:, : 0 if bare else 3], y, MONTHS.middle(number), times))
-    columns = () if bare else (Column("shop", "category", levels=SHOPS), Column("promo", "category"), Column("price"))
+    columns = () if bare else (Column("shop", "category", role, SHOPS), Column("promo", "category"), Column("price"))
     task = Task("classification" if classes else "regression", (len(columns),), classes)
     return Dataset("d", domains, task, columns=columns, periods=MONTHS, calendar=() if bare else tuple(LENGTHS))
 
 
 KINDS = {"values": {}, "classes": {"classes": ("a", "b", "c")}, "no inputs": {"bare": True}}
+KINDS |= {f"series of {name}": KINDS[name] | {"role": "entity"} for name in ("values", "classes")}
 CASES = pytest.mark.parametrize(("kind", "encoding"), [(k, e) for k in KINDS for e in ("numbers", "native")])
 ORIGINS = st.integers(3, PERIODS - 4)
 
@@ -83,6 +85,22 @@ def test_later_inputs_change_no_fitted_step_and_no_source(kind, encoding, origin
     (steps, one), (other_steps, other) = (seen_from(origin, own, encoding) for own in (data, changed))
     assert digest(steps, one.sources, one.task) == digest(other_steps, other.sources, other.task)
     assert digest(one.tested) != digest(other.tested)
+
+
+@pytest.mark.parametrize("kind", ["series of values", "series of classes"])
+@settings(max_examples=8)
+@given(st.sampled_from(list(HORIZONS)), st.integers(8, PERIODS - 2), st.integers(0, 99))
+def test_a_training_rows_history_ignores_the_labels_of_its_last_periods_and_its_own(kind, reach, period, seed):
+    data, other = table(seed, **KINDS[kind]), table(seed + 1, **KINDS[kind])
+
+    def history(first_changed):
+        domains = [replace(d, y=o.y) for d, o in zip(data.domains, other.domains, strict=True)]
+        domains[:first_changed] = data.domains[:first_changed]
+        sources = fit_history([replace(d, y=d.y.clip(max=200)) for d in domains], data.raw_task, reach)[1]
+        [rows] = [source for source in sources if source.time == data.domains[period].time]
+        return digest(rows.x, rows.shift, rows.scale)
+
+    assert history(period - reach + 1) == history(PERIODS) != history(period - reach)
 
 
 @pytest.mark.parametrize("encoding", ["numbers", "native"])

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from tdgbench import Domain
-from tdgbench.methods._history import History
+from tdgbench.methods._pooled import Pooled
 from tdgbench.methods.blend import Blend
 from tdgbench.methods.boosted_trees import BoostedTrees
 from tdgbench.methods.recent_trees import RecentTrees
@@ -20,7 +20,7 @@ def test_it_keeps_the_last_level_where_pooled_trees_keep_the_middle_one():
 
 def test_weights_halve_in_a_half_life_of_mean_gaps():
     sources = rising_line([0, 30, 60, 90, 120], rows=1)
-    weights = History.of(harnessed(RecentTrees, sources, ONE_VALUE, trees=1), sources).recent(2).weights
+    weights = Pooled.of(harnessed(RecentTrees, sources, ONE_VALUE, trees=1), sources, ONE_VALUE).recent(2).weights
     assert weights / weights[-1] == pytest.approx([0.25, 0.5**1.5, 0.5, 0.5**0.5, 1])
 
 

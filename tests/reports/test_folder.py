@@ -41,7 +41,10 @@ def test_the_same_records_give_the_same_bytes_and_matplotlib_is_left_as_it_was(t
         "tdgbench.report(sys.argv[1])\n"
         "assert not {'torch', 'matplotlib.pyplot'} & set(sys.modules)"
     )
-    subprocess.run([sys.executable, "-W", "error::UserWarning", "-c", program, there], check=True)
+    subprocess.run(
+        [sys.executable, "-W", "error::UserWarning", "-W", "ignore::DeprecationWarning", "-c", program, there],
+        check=True,
+    )
     with matplotlib.rc_context({"font.size": 30, "text.usetex": True, "savefig.bbox": "tight"}):
         before = matplotlib.rcParams.copy()
         report(here)

@@ -23,7 +23,7 @@ def shop(rows=40, step=4, seed=0):
 
 def understood(source, target="sold", time="date", na_values=None, decimal=None, date_order=None, **options):
     conventions = Conventions.given(na_values, decimal, date_order)
-    return load_table(source, TableOptions(target, time, conventions=conventions, **options))
+    return load_table(source, TableOptions(target, time, conventions=conventions, **{"entity": "none"} | options))
 
 
 def rows_of(loaded):

@@ -36,7 +36,7 @@ def test_each_column_gets_a_use():
         "sold": "target",
         "temp": "number",
         "joined": "date",
-        "day of week": "from the time",
+        **dict.fromkeys(["day of week", "day of month"], "from the time"),
         **dict.fromkeys(["city", "store_id", "open"], "category"),
         **dict.fromkeys(["price", "same", "none", "note"], "left out"),
     }

@@ -42,7 +42,7 @@ def workbook(tmp_path):
 
 
 def fitted(table, **options):
-    return fit(table, **{"time": "date", "target": "y", "method": Line} | options)
+    return fit(table, **{"time": "date", "target": "y", "method": Line, "entity": "none"} | options)
 
 
 def scores(model, table):

@@ -98,7 +98,8 @@ def test_with_row_order_new_rows_belong_to_the_next_period():
 
 
 def test_a_table_of_time_and_target_alone_predicts_from_a_file_of_one_column(tmp_path):
-    model = fit(pd.DataFrame({"t": range(20), "y": np.arange(20) * 1.5}), time="t", target="y", method=Line, domains=20)
+    table = pd.DataFrame({"t": range(20), "y": np.arange(20) * 1.5})
+    model = fit(table, time="t", target="y", method=Line, domains=20, entity="none")
     assert predict(model, written(tmp_path / "new.csv", "t\n20\n22\n")).prediction.tolist() == pytest.approx([30, 33])
 
 

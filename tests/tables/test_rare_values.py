@@ -5,27 +5,18 @@ import pandas as pd
 import pytest
 
 from tdgbench import fit, predict
+from tests.tables.panels import forecast, grid
 
 RNG = np.random.default_rng(0)
 METHODS = pytest.mark.parametrize("method", ["trend-trees", pytest.param("blend", marks=pytest.mark.slow)])
 
 
-def grid(dates, items):
-    return pd.MultiIndex.from_product([dates, items], names=["date", "item"]).to_frame(index=False)
-
-
-def forecast(table, method):
-    """The last month, with its prediction from the others."""
-    last = table.date.dt.to_period("M") == table.date.max().to_period("M")
-    model = fit(table[~last], time="date", target="y", every="month", method=method, intervals=False)
-    return table[last].assign(prediction=predict(model, table[last]).prediction)
-
-
 @METHODS
-def test_one_large_customer_among_many(method):
+@pytest.mark.parametrize("entity", [None, "none"])
+def test_one_large_customer_among_many(method, entity):
     table = grid(pd.date_range("2023-01-01", periods=13, freq="MS"), [f"c{n}" for n in range(120)])
     sizes = np.tile([20_000, *RNG.uniform(50, 500, 119)], 13)
-    found = forecast(table.assign(y=sizes * RNG.normal(1, 0.03, len(table))), method)
+    found = forecast(table.assign(y=sizes * RNG.normal(1, 0.03, len(table))), "2024", method, entity=entity)
     assert found.prediction.tolist() == pytest.approx(sizes[:120], rel=0.15)
 
 
@@ -33,17 +24,18 @@ def test_one_large_customer_among_many(method):
 def test_a_rare_sale(method):
     table = grid(pd.date_range("2023-01-01", "2024-01-31"), list("ABCD"))
     table["sale"] = (table.date.dt.dayofyear % 120 == 15).astype(int)
-    found = forecast(table.assign(y=RNG.poisson(np.where(table.sale, 560, 10))), method)
+    found = forecast(table.assign(y=RNG.poisson(np.where(table.sale, 560, 10))), "2024", method)
     assert found.groupby("sale").prediction.mean().tolist() == pytest.approx([10, 560], rel=0.25)
 
 
 @METHODS
-def test_a_jump_in_the_last_days(method):
+@pytest.mark.parametrize("every", ["day", "month"])
+def test_a_jump_in_the_last_days(method, every):
     table = grid(pd.date_range("2023-01-01", "2024-01-05"), [f"c{n}" for n in range(12)])
     table["y"] = RNG.normal(10, 1, len(table)) * np.where(table.date >= "2023-12-29", 1000, 1)
     past, new = table[table.date < "2024"], table[table.date >= "2024"][:12]
-    model = fit(past, time="date", target="y", every="day", method=method, intervals=False)
-    assert predict(model, new).prediction.median() == pytest.approx(10_000, rel=0.5)
+    model = fit(past, time="date", target="y", every=every, method=method, intervals=False)
+    assert predict(model, new).prediction.median() == pytest.approx(10_000, rel=0.15)
 
 
 @pytest.mark.parametrize("method", ["trend-trees", "constant", "offline"])

@@ -212,7 +212,7 @@ def test_a_cycle_is_an_input_only_if_the_table_shows_it_twice():
     def cycles(step):
         return tuple(name for name, use in uses(understood(shop(step=step))).items() if use == "from the time")
 
-    assert (cycles(1), cycles(7), cycles(30)) == (("day of week",), (), ("time of year",))
+    assert (cycles(1), cycles(7), cycles(30)) == (("day of week",), ("day of month",), ("time of year",))
 
 
 @pytest.mark.parametrize("digits", [2, 3, 4, 12])

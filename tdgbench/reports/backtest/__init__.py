@@ -6,11 +6,12 @@ from pathlib import Path
 from tdgbench.analysis.advice import advise
 from tdgbench.analysis.score_table import Board, Entry
 from tdgbench.errors import TdgError
-from tdgbench.lineup import PRIORS
+from tdgbench.lineup import NAIVE, PRIORS
 from tdgbench.reports.backtest.advice import advice_blocks
 from tdgbench.reports.backtest.drift import columns_table, drift_blocks, periods_table
 from tdgbench.reports.backtest.errors import error_blocks
 from tdgbench.reports.backtest.predictions import predicted_blocks
+from tdgbench.reports.backtest.series import series_figures
 from tdgbench.reports.blocks import Section, Table
 from tdgbench.store.backtests import FILE, read_overview
 
@@ -22,8 +23,11 @@ def sections(folder: Path, board: Board, older: Sequence[Entry]) -> list[Section
     if len({record.data_checksum for record in records if record.ok}) > 1 or tested[-1] >= len(summary.periods):
         raise TdgError(f"{folder} holds records that are not of the table in its {FILE}; run the backtest again")
     advice = advise(board, older, overview.simplest_first, PRIORS)
+    drawn = [] if advice is None else [e for e in board.entries if e.row in (advice.chosen.row, advice.best_of(NAIVE))]
+    drawn.sort(key=lambda entry: entry.row in NAIVE)
     return [
         Section("Recommendation", advice_blocks(overview, board, advice)),
+        Section("A few series", series_figures(overview, drawn) if drawn else []),
         Section("Predicted against actual", predicted_blocks(advice.chosen, summary) if advice else []),
         Section("Error by period", error_blocks(overview, board, tested)),
         Section("How much the data drifts", drift_blocks(overview, tested)),

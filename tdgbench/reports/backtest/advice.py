@@ -2,7 +2,7 @@
 
 from tdgbench.analysis.advice import Advice
 from tdgbench.analysis.score_table import Board, Entry, unit_of
-from tdgbench.lineup import CONSTANT, DESCRIPTIONS, TIMELESS
+from tdgbench.lineup import CONSTANT, DESCRIPTIONS, NAIVE, TIMELESS
 from tdgbench.options import command_line, option
 from tdgbench.reports.backtest.drift import drifted_inputs
 from tdgbench.reports.backtest.errors import in_words
@@ -94,13 +94,21 @@ def _expectation(advice: Advice, board: Board, unit: str) -> str:
 
 def _gains(board: Board, advice: Advice) -> str:
     cells, choice, gains = {entry.row: entry for entry in board.entries}, advice.choice, []
-    for name, what in ((CONSTANT, "doing nothing"), (TIMELESS, "ignoring time")):
+    # With history, the timeless trees get its columns too, so the rule to beat is the naive one.
+    rival = (
+        (naive, f"the better naive rule, {DESCRIPTIONS[naive]}")
+        if (naive := advice.best_of(NAIVE))
+        else (TIMELESS, "ignoring time")
+    )
+    for name, what in (rival, (CONSTANT, "doing nothing"))[:: 1 if naive else -1]:
         if name in choice.errors and name != choice.method:
             share = advice.excess_over(name)
             change = f"{abs(share):.0%} {'more' if share > 0 else 'less'} error than"
             score = _score(cells[name].mean, cells[name], board)
             gains.append(f"{change if abs(share) >= 0.005 else 'the same error as'} {what} ({name}: {score})")
-    if choice.method == TIMELESS and len(choice.errors) > 2:
+    if choice.method == naive:
+        gains.append("no model beat this naive rule")
+    elif not naive and choice.method == TIMELESS and len(choice.errors) > 2:
         gains.append("knowing the time adds little here")
     words = "; ".join(gains)
     return words and f"{words[0].upper()}{words[1:]}."

@@ -64,6 +64,6 @@ def error_blocks(overview: Overview, board: Board, tested: Sequence[int]) -> lis
     return [table, figure] if means else [table]
 
 
-def period_axis(axes: "Axes", summary: Summary, indices: Sequence[int]) -> None:
-    ticks = list(indices)[:: -(1 + (len(indices) - 1) // MOST_TICKS)]
+def period_axis(axes: "Axes", summary: Summary, indices: Sequence[int], most: int = MOST_TICKS) -> None:
+    ticks = list(indices)[:: -(1 + (len(indices) - 1) // most)]
     axes.set_xticks(ticks, [summary.periods[index].label.replace(" 20", "\n20", 1) for index in ticks])

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from tdgbench import Domain, Method
+from tdgbench import Domain, Method, Task
 
 from ._trees import flattened
 
@@ -16,7 +16,7 @@ LINEAR_CELLS = 10**6
 
 
 @dataclass(frozen=True, eq=False)
-class History:
+class Pooled:
     x: np.ndarray  # (rows, columns)
     y: np.ndarray
     periods: np.ndarray  # (rows,) the position of each row's period, oldest first
@@ -24,14 +24,19 @@ class History:
     weights: np.ndarray
 
     @classmethod
-    def of(cls, method: Method, sources: Sequence[Domain]) -> Self:
+    def of(cls, method: Method, sources: Sequence[Domain], task: Task) -> Self:
         periods = np.concatenate([np.full(len(d.y), float(d.time)) for d in sources])
         moments = np.concatenate([np.full(len(d.y), float(d.time)) if d.times is None else d.times for d in sources])
         x, y = np.concatenate([flattened(d.x) for d in sources]), np.concatenate([d.y for d in sources])
         # A lone source has no gap to measure its rows' times in.
+        moments, weights = moments if sources[1:] else periods, size_weights(sources, task)
         return cls(
-            x, y, method.position(periods), method.position(moments if sources[1:] else periods), np.ones(len(y))
+            x, y, method.position(periods), method.position(moments), np.ones(len(y)) if weights is None else weights
         )
+
+    def without_idle_history(self, task: Task) -> Self:
+        idle = idle_history(task)
+        return replace(self, x=np.where(np.isin(np.arange(self.x.shape[1]), idle), 0, self.x)) if idle else self
 
     def __len__(self) -> int:
         return len(self.y)
@@ -44,13 +49,27 @@ class History:
         return float(self.periods[-1])
 
     def recent(self, half_life: float) -> Self:
-        """With weights that halve every `half_life` periods and have a mean of 1."""
+        """With weights that also halve every `half_life` periods and have a mean of 1."""
         weights = 0.5 ** ((self.now - self.periods) / half_life)
         first = min(int(np.searchsorted(weights, LEAST_WEIGHT)), max(0, len(self) - FEWEST_ROWS))
-        return replace(self[first:], weights=weights[first:] / weights[first:].mean())
+        weights = (weights * self.weights)[first:]
+        return replace(self[first:], weights=weights / weights.mean())
 
-    def thinned(self) -> Self:
+    def thinned(self, generosity: int = 1) -> Self:
         """As many rows as a linear model needs, drawn evenly."""
-        if len(self) <= (rows := max(FEWEST_ROWS, LINEAR_CELLS // self.x.shape[1])):
+        if len(self) <= (rows := max(FEWEST_ROWS, generosity * LINEAR_CELLS // self.x.shape[1])):
             return self
         return self[np.sort(np.random.default_rng(0).choice(len(self), rows, replace=False))]
+
+
+def size_weights(sources: Sequence[Domain], task: Task) -> np.ndarray | None:
+    """With history, y is in each series' usual errors. A mean of those gives the right totals if rows count by them."""
+    if not task.is_anchored or task.is_classification or task.metric == "mae":
+        return None
+    scales = np.concatenate([np.broadcast_to(domain.scale, len(domain.y)) for domain in sources])
+    return scales / scales.mean()
+
+
+def idle_history(task: Task) -> list[int]:
+    """Where the inputs lead, the history's columns mostly hold one value a period, and a model would learn the date."""
+    return [] if task.is_anchored else [i for i, column in enumerate(task.columns) if column.role == "history"]
