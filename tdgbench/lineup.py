@@ -13,6 +13,7 @@ TIMELESS = "boosted-trees"
 TIME_YARDSTICK = "offline"  # training times are given as multiples of its own
 USUAL_BASELINE = "inc-finetune"  # of error ratios
 SUITE_BASELINE = "recent-trees"  # of those on the drift suite
+SERIES_BASELINE = "last-season"  # of those on data sets with series
 PUBLISHED_GROUPS = ("rivals", "ctot")
 
 # A backtest

@@ -1,4 +1,4 @@
-"""Files of the current formats keep opening. format-2.zip has runs, their packed form, tuned settings and a model."""
+"""Files of each format keep opening. format-2.zip has runs, their packed form, tuned settings and a model."""
 
 import shutil
 from pathlib import Path
@@ -8,6 +8,10 @@ import pytest
 
 import tdgbench
 from tdgbench.store.tuned import read_tuned
+
+
+def advice(report):
+    return " ".join(report.partition("predictions.csv")[0].split())
 
 
 def test_files_of_format_2_give_what_they_gave(tmp_path, quick):
@@ -44,10 +48,20 @@ def test_models_of_format_2_predict_what_they_did_and_survive_being_saved_again(
 
 
 def test_a_backtest_of_that_release_gives_the_advice_and_the_commands_that_it_gave(release, quick):
-    def advice(report):
-        return " ".join(report.partition("predictions.csv")[0].split())
-
     assert (
         "--na-values -200 --method recent-trees --set trees=30 --set row_times=true" in Path("advice.txt").read_text()
     )
+    assert advice(str(tdgbench.report("backtest"))) == advice(Path("advice.txt").read_text())
+
+
+def test_models_with_history_and_a_panels_backtest_give_what_they_gave(tmp_path, monkeypatch, quick):
+    shutil.unpack_archive(Path(__file__).with_name("fixtures") / "format-3.zip", tmp_path)
+    monkeypatch.chdir(tmp_path)
+    expected = pd.read_csv("predicted.csv", index_col=["model", "row"])
+    names = expected.index.unique("model")
+    assert len(names) == 3
+    for name in names:
+        own = expected.loc[name].dropna(axis=1)
+        found = tdgbench.predict(name, periods=5, interval=0.9 if "lower" in own else None)
+        assert found[list(own)].to_numpy() == pytest.approx(own.to_numpy(), rel=1e-4, abs=1e-5), name
     assert advice(str(tdgbench.report("backtest"))) == advice(Path("advice.txt").read_text())

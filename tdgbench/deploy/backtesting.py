@@ -12,6 +12,7 @@ from tdgbench.catalog.recipes import LoadedRecipe
 from tdgbench.catalog.registry import Methods, Metrics, Plugins, Registry, listed
 from tdgbench.console import say
 from tdgbench.core.protocols import Forecast, Horizons, Protocol
+from tdgbench.deploy.future import Live
 from tdgbench.deploy.metrics import metric_for_classes, metric_for_values, task_for
 from tdgbench.errors import TdgError
 from tdgbench.experiments.benchmark import Results
@@ -185,6 +186,7 @@ def _overview(table: Source, options: TableOptions, loaded: LoadedTable, runs: S
         _fit_options(options, loaded, max(run.forecast.horizon for run in runs)),
         {name: _method_options(run) for name, run in by_method.items()},
         sample_series(loaded.dataset, tested),
+        needs_rows=(live := Live.of(loaded.dataset)) is None or bool(live.varying),
     )
 
 

@@ -9,7 +9,7 @@ from tdgbench.analysis.shipped import shipped_entries
 from tdgbench.analysis.standings import Standings, standings_of
 from tdgbench.core.protocols import PROTOCOLS
 from tdgbench.errors import TdgError
-from tdgbench.lineup import SUITE_BASELINE, USUAL_BASELINE
+from tdgbench.lineup import SERIES_BASELINE, SUITE_BASELINE, USUAL_BASELINE
 from tdgbench.reports import backtest
 from tdgbench.reports.blocks import Block, Figure, Output, Section
 from tdgbench.reports.figures.scores import periods_figure, seeds_figure, time_figure
@@ -103,7 +103,8 @@ def _table1(
         words = answer(board, overall_lines(board, standings, SUITE_BASELINE), drifts)
         yield from (overall_output(board, standings, baseline or SUITE_BASELINE, words), table, by_horizon, headroom)
     else:
-        yield from (table, overall_output(board, standings, baseline or USUAL_BASELINE), by_horizon, headroom)
+        usual = SERIES_BASELINE if SERIES_BASELINE in board.rows else USUAL_BASELINE
+        yield from (table, overall_output(board, standings, baseline or usual), by_horizon, headroom)
     yield Output(Section("Which differences are real", _differences(board, standings)))
     if board.scored_columns and not (is_backtest and all(len(entry.seeds) < 2 for entry in board.entries)):
         yield Output(Section("Every seed", [seeds_figure(board)]))

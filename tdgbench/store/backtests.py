@@ -93,6 +93,7 @@ class Overview:
     fit_options: dict[str, Any]  # the keywords with which `fit` reads the table in the same way
     method_options: dict[str, dict[str, Any]]  # and makes each method as it was tested
     series: list[SeriesLine] = dataclasses.field(default_factory=list)  # a few, for a picture
+    needs_rows: bool = True  # to predict the next periods; if not, the entity and the time are enough
 
 
 def write_overview(folder: Path, overview: Overview) -> None:

@@ -146,6 +146,7 @@ def test_a_backtest_shows_the_naive_rules_its_gain_over_them_and_a_few_series(tm
     words = " ".join(str(result).split())
     assert {record.method for record in result.records} == {"smoothing", "last-value", "last-season"}
     assert "less error than the better naive rule, the same as a season ago" in words and "--entity item" in words
+    assert "tdgbench predict model.tdg --periods 1 " in words
     axes = canvases["backtest-series"].axes
     assert [own.get_title() for own in axes] == sorted(SIZES, key=SIZES.get, reverse=True)
     actual, predicted, _ = axes[0].lines

@@ -46,7 +46,7 @@ class Effects:
 
     def at_rest(self, batch: Batch) -> np.ndarray:
         """(rows,) whether every switch is in its series' usual position."""
-        return ~self._flips(batch).any(axis=1)
+        return np.count_nonzero(self._flips(batch), axis=1) == 0
 
     def untried(self, batch: Batch) -> np.ndarray:
         """(rows,) whether a switch has left its usual position for the first time in any series."""

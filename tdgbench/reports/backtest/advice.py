@@ -132,8 +132,9 @@ def _commands(overview: Overview, entry: Entry) -> Table:
     fitting = {**overview.fit_options, "method": entry.row, **own, "metric": metric, "out": "model.tdg"}
     interval = 0.9 if entry.first.kind == "regression" else None
     scoring = {"plugins": own.get("plugins"), "interval": interval, "out": "predictions.csv"}
-    commands = [
-        command_line("fit", overview.file, **fitting),
-        command_line("predict", "model.tdg", "NEW_ROWS.csv", **scoring),
-    ]
+    if overview.needs_rows:
+        predicting = command_line("predict", "model.tdg", "NEW_ROWS.csv", **scoring)
+    else:
+        predicting = command_line("predict", "model.tdg", periods=fitting.get("horizon") or 1, **scoring)
+    commands = [command_line("fit", overview.file, **fitting), predicting]
     return Table(["Run next"], [[command] for command in commands])

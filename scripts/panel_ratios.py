@@ -1,0 +1,25 @@
+"""Each method's error over the better naive rule's: python scripts/panel_ratios.py FOLDER
+
+FOLDER has a report on data sets with series, with both naive rules among its methods.
+"""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from tdgbench.lineup import NAIVE
+
+
+def main(folder: Path) -> None:
+    for horizon, runs in pd.read_csv(folder / "runs.csv").dropna(subset="value").groupby("horizon"):
+        errors = runs.pivot_table("value", "method", "dataset")
+        ratios = errors / errors.loc[list(NAIVE)].min()
+        means = {"all": ratios, "those that every method has": ratios.dropna(axis=1)}
+        ratios = ratios.assign(**{name: np.exp(np.log(own).mean(axis=1, skipna=False)) for name, own in means.items()})
+        print(f"\nHorizon {horizon}\n\n{ratios.sort_values(list(means)[::-1]).to_markdown(floatfmt='.3f')}")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
