@@ -18,7 +18,7 @@ FILE = DataFile(
 
 def read(path: Path) -> pd.DataFrame:
     table = pd.read_csv(path).query("year >= 1940")
-    return table.assign(date=pd.to_datetime(table["year"], format="%Y"))
+    return table.assign(date=pd.to_datetime(table["year"].astype(str), format="%Y"))
 
 
 CORN = panel(

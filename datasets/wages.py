@@ -19,7 +19,7 @@ INPUTS = ["age", "grade", "ttl_exp", "tenure", "hours", "south", "not_smsa"]
 
 def read(path: Path) -> pd.DataFrame:
     table = pd.read_csv(path)
-    return table.assign(date=pd.to_datetime(1900 + table["year"], format="%Y"))
+    return table.assign(date=pd.to_datetime((1900 + table["year"]).astype(str), format="%Y"))
 
 
 def read_union(path: Path) -> pd.DataFrame:

@@ -1,6 +1,6 @@
 """Each method's error over the better naive rule's: python scripts/panel_ratios.py FOLDER
 
-FOLDER has a report on data sets with series, with both naive rules among its methods.
+FOLDER has runs on data sets with series, with both naive rules among its methods.
 """
 
 import sys
@@ -10,10 +10,12 @@ import numpy as np
 import pandas as pd
 
 from tdgbench.lineup import NAIVE
+from tdgbench.store.folders import read_records
 
 
 def main(folder: Path) -> None:
-    for horizon, runs in pd.read_csv(folder / "runs.csv").dropna(subset="value").groupby("horizon"):
+    scores = [(r.method, r.dataset, r.horizon, r.value) for r in read_records(folder)[0] if r.value is not None]
+    for horizon, runs in pd.DataFrame(scores, columns=["method", "dataset", "horizon", "value"]).groupby("horizon"):
         errors = runs.pivot_table("value", "method", "dataset")
         ratios = errors / errors.loc[list(NAIVE)].min()
         means = {"all": ratios, "those that every method has": ratios.dropna(axis=1)}

@@ -7,6 +7,7 @@ from tdgbench import State
 BUILT_IN = tdgbench.list().methods
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", BUILT_IN, ids=lambda method: method.name)
 def test_every_built_in_method_keeps_the_contract_and_can_be_saved(method):
     lengths = [s.name for s in method.settings if s.type == "int" and s.space and s.space.kind == "around"]
@@ -50,6 +51,7 @@ def advancing(self, x, time):
     return Sound.predict(self, x, time)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("parts", "check"),
     [

@@ -19,6 +19,7 @@ PAST, FUTURE = rising(), rising([2022], seed=1)
 X, NEW = PAST.drop(columns="sales"), FUTURE.drop(columns="sales")
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:invalid value encountered in cast")  # one check passes NaN as a label
 @pytest.mark.parametrize("estimator", [TemporalClassifier, TemporalRegressor])
 def test_scikit_learns_own_checks_pass(estimator):

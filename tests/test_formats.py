@@ -35,6 +35,7 @@ def release(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+@pytest.mark.slow
 def test_models_of_format_2_predict_what_they_did_and_survive_being_saved_again(release):
     expected = pd.read_csv("predicted.csv", index_col=["model", "row"])
     names = expected.index.unique("model")

@@ -41,6 +41,7 @@ def installed(tmp_path_factory):
     return run
 
 
+@pytest.mark.slow
 def test_the_walks_work_from_a_wheel(installed):
     """One test, so that the wheel is built once however the tests are spread."""
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]

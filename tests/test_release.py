@@ -37,6 +37,7 @@ def command(line):
     return result.stdout
 
 
+@pytest.mark.slow
 def test_every_saved_model_predicts_what_it_did_and_survives_being_saved_again(release):
     expected = pd.read_csv("predicted.csv")
     assert len({name.partition(".")[0] for name in expected}) == RELEASED_METHODS

@@ -53,6 +53,7 @@ def bias(out, *plugins):
     return tdgbench.run("own", line_dataset(), seeds=1, out=out, plugins=plugins).records[0].scores["bias"]
 
 
+@pytest.mark.slow
 def test_two_plug_ins_with_helpers_of_one_name_are_refused_together_and_score_apart(tmp_path, quick):
     first, second = (write(tmp_path / n, level, n, "import levels") for n, level in (("v1", 0), ("v2", 50)))
     with pytest.raises(TdgError, match=r"v2/mine.py imports 'levels' from its own folder, but .*v1 has one too"):

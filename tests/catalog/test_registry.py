@@ -101,6 +101,7 @@ def test_a_faulty_plugin_is_explained(tmp_path, text, message):
         code_of(tmp_path / "mine.py", text)
 
 
+@pytest.mark.slow
 def test_an_edit_to_the_neural_code_outdates_the_networks_and_not_the_trees(monkeypatch):
     def codes():
         return [method_fingerprint(Registry().methods[name].load()) for name in ("boosted-trees", "ctot-sde")]

@@ -24,6 +24,7 @@ def released(file):
     return np.load(path)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "sizes"),
     [
@@ -119,6 +120,7 @@ def test_bikes_has_the_hour_and_the_conditions_but_no_count_or_date():
     assert domains[0].x[1].tolist() == [0, 1, *[0] * 22, 0, 0, 1, 0.22, 0.2727, 0.8, 0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "periods", "fewest", "most", "categories"),
     [
@@ -154,6 +156,7 @@ def test_the_drift_suite_has_twelve_sets_whose_validation_periods_are_not_final(
     assert (tested["validation"]["hotel"], tested["rolling"]["hotel"]) == ([6, 7, 8, 9], [10, 11, 12, 13])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "rows", "series", "final"),
     [

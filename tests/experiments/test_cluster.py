@@ -15,6 +15,8 @@ from tdgbench import TdgError
 from tdgbench.experiments import cluster
 from tests.toys import line_dataset, wait_for
 
+pytestmark = pytest.mark.slow
+
 pytest.importorskip("distributed")
 
 

@@ -14,7 +14,7 @@ from tests.toys import command, line_dataset
 PLUGIN = Path(__file__).with_name("plugin.py")
 
 
-pytestmark = pytest.mark.usefixtures("quick")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("quick")]
 
 
 def outcomes(check):
@@ -36,7 +36,7 @@ def test_the_gate_catches_ctot_predicting_for_the_last_sources_time():
         name = "ctot-ode"
 
         def predict(self, x, time):
-            return super().predict(x, self.times[-1])
+            return super().predict(x, self.source_times[-1])
 
     assert outcomes(tdgbench.check(StandingStill, "drifting-slope")) == ["regression"]
 

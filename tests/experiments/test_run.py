@@ -22,6 +22,8 @@ from tdgbench.experiments.runner import Runner
 from tdgbench.store.folders import read_arrays, read_records
 from tests.toys import blobs_dataset, command, line_dataset, wait_for
 
+pytestmark = pytest.mark.slow
+
 PLUGIN = Path(__file__).with_name("plugin.py")
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 SHIFTED = ["run", "--plugin", PLUGIN, "--methods", "shifted", "--datasets", "drifting-slope"]

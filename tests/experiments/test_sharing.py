@@ -36,6 +36,7 @@ class Drawing(tdgbench.Method):
         return np.full(len(x), self.level)
 
 
+@pytest.mark.slow
 def test_fits_in_two_threads_give_what_they_give_one_after_the_other():
     def prediction(seed):
         model = tdgbench.fit(rising(), time="year", target="sales", method=Drawing, seed=seed)

@@ -1,6 +1,9 @@
+import pytest
+
 import tdgbench
 
 
+@pytest.mark.slow
 def test_studies_fill_their_folders_and_reach_the_report(tmp_path, quick, canvases):
     token = {"steps": 3, "pretrain_steps": 3}
     names = ["ablations", "boundary", "sensitivity", "sample-share", "stages"]

@@ -42,6 +42,7 @@ def test_the_search_finds_the_shift_and_the_run_uses_it(tmp_path):
     assert "the search had 36 looks" in (tmp_path / "table1.md").read_text()
 
 
+@pytest.mark.slow
 def test_neither_the_target_nor_the_workers_nor_a_pause_influence_the_search(tmp_path, monkeypatch):
     data, rng = line_dataset(), np.random.default_rng(0)
     noise = Domain(1e3 * rng.normal(size=(7, 2)), 1e3 * rng.normal(size=7), 99.0)
@@ -136,6 +137,7 @@ def test_the_defaults_stay_unless_the_checks_are_against_them(losses, row):
     assert confirmed(np.array(losses, float)) == row
 
 
+@pytest.mark.slow
 def test_a_shared_search_gives_all_data_sets_one_set_of_settings_and_sees_no_tested_origins_future(tmp_path):
     suite = [line_dataset(name, times=range(10), seed=seed) for seed, name in enumerate("abc")]
     test = {"protocol": "rolling", "folds": 2, "horizon": "1,2"}

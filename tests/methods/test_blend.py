@@ -38,6 +38,7 @@ def test_a_mixtures_loss_is_its_metric(seed, name):
     assert trial.losses(weights[None], task.for_metric(name)) == pytest.approx([expected])
 
 
+@pytest.mark.slow
 def test_on_a_trend_it_drops_the_experts_that_cannot_follow_and_says_so():
     *sources, target = rising_line(range(9))
     model = harnessed(Blend, sources, ONE_VALUE, **QUICK)

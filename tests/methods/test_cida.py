@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 import torch
 
 from tdgbench.methods import cida
@@ -6,6 +7,7 @@ from tdgbench.methods.cida import CIDA, Discriminator
 from tests.toys import ONE_VALUE, TWO_CLASSES, error, fitted, rising_line, rotating_blobs
 
 
+@pytest.mark.slow
 def test_the_adversary_removes_time_from_the_features():
     sources = rotating_blobs(degrees=0)
     for domain in sources:
@@ -38,6 +40,7 @@ def test_training_keeps_every_weight_of_the_discriminator_within_its_limit(monke
     assert max(weight.abs().max() for weight in discriminator.parameters()) == 0.125
 
 
+@pytest.mark.slow
 def test_the_adversary_carries_a_boundary_along_with_drifting_inputs():
     *sources, target = rotating_blobs(degrees=0, seed=1)
     for domain in (*sources, target):

@@ -36,6 +36,7 @@ def test_trust_is_a_mix_that_does_no_worse_than_the_prior(seed, squared):
     assert np.mean(np.abs(trust @ errors) ** (1 + squared)) <= np.mean(np.abs(prior @ errors) ** (1 + squared)) + 1e-6
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ahead", [1, 3])
 def test_a_trend_is_followed_to_the_time_asked_for_and_only_by_the_flow(ahead):
     *sources, target = rising_line([0, 1, 1.5, 3, 4, 4 + ahead], rows=200)

@@ -10,6 +10,7 @@ from tdgbench.nn import Rows
 from tests.toys import ONE_VALUE, TWO_CLASSES, error, fitted, rising_line, rotating_blobs
 
 
+@pytest.mark.slow
 def test_the_head_learnt_on_stand_ins_fits_the_next_domain():
     *sources, target = rotating_blobs(times=range(7), degrees=60)
     settings = {"steps": 100, "window": 6, "batch_size": 72, "target_steps": 1}

@@ -32,6 +32,7 @@ def test_layers_beyond_the_weight_limit_are_shared(max_weights, widths):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("recurrence", ["minibatch", "domain"])
 def test_the_skip_connection_carries_a_trend_into_the_future(recurrence):
     *sources, target = rising_line(times=range(8))

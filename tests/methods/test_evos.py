@@ -28,6 +28,7 @@ class OnRawInputs(EvoS):
         return network
 
 
+@pytest.mark.slow
 def test_the_stored_statistics_are_those_of_each_domain():
     rng = np.random.default_rng(0)
     inputs = [(0.3 * time + 0.7 * rng.normal(size=(200, 2))).astype(np.float32) for time in range(4)]

@@ -28,6 +28,7 @@ def test_a_trend_is_continued_past_the_sources():
     assert error(fitted(GI, sources, ONE_VALUE, steps=200, finetune_steps=10), target) < 0.3  # the last source: 0.5
 
 
+@pytest.mark.slow
 def test_fine_tuning_makes_long_taylor_steps_predict_well():
     sources = rising_line(times=range(4))
     for domain in sources:
@@ -42,6 +43,7 @@ def test_fine_tuning_makes_long_taylor_steps_predict_well():
     assert worst_loss(0.5) < 0.5 * worst_loss(0.0)
 
 
+@pytest.mark.slow
 def test_gradient_interpolation_keeps_a_bend_in_the_sources_from_running_away():
     *sources, target = rising_line(times=[0, 1, 2, 3, 6], rate=0)
     for domain, level in zip(sources, [0.6, -0.6, -0.6, 0.6], strict=True):

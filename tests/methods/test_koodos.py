@@ -24,6 +24,7 @@ def network_with(operator, periodic=False):
     return network
 
 
+@pytest.mark.slow
 def test_the_operator_carries_a_trend_past_the_last_source(line):
     (target,) = rising_line(times=[6.5], seed=1)
     assert error(line, target) < 0.35

@@ -33,6 +33,7 @@ def test_each_divergence_and_the_roughness_add_to_the_loss(monkeypatch):
     assert (np.diff(losses) < -1e-4).all()
 
 
+@pytest.mark.slow
 def test_the_label_prior_follows_class_shares_and_shifts_all_rows_alike():
     x = np.random.default_rng(0).normal(size=(100, 2)).astype(np.float32)
     sources = [Domain(x, (np.arange(100) < count).astype(int), t) for t, count in enumerate([10, 30, 70, 90])]

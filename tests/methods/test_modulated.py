@@ -19,12 +19,14 @@ def test_it_starts_as_the_plain_network():
     assert torch.allclose(network(x, time, time), torch.nn.Sequential(*network.blocks)(x), atol=1e-5)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("time_as", ["modulation", "input"])
 def test_a_trend_is_followed(time_as):
     *sources, target = rising_line()
     assert error(fitted(Modulated, sources, ONE_VALUE, steps=250, time_as=time_as), target) < 0.25
 
 
+@pytest.mark.slow
 def test_a_cycle_in_the_time_code_follows_a_swinging_slope():
     *sources, target = swinging_line(13, 4)
     without, with_cycle = (error(fitted(Modulated, sources, ONE_VALUE, steps=250, cycle=c), target) for c in (0, 4))

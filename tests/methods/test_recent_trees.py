@@ -33,6 +33,7 @@ def test_with_row_times_it_sees_a_jump_inside_the_last_period():
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", [BoostedTrees, RecentTrees, TrendTrees, Blend])
 def test_under_the_balanced_error_a_rare_class_is_named_where_it_is_commoner_than_usual(method):
     rng = np.random.default_rng(0)

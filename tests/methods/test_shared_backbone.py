@@ -49,6 +49,7 @@ def prediction(model, task=None, sources=SOURCES):
     return model.predict(SOURCES[0].x, 3.0)
 
 
+@pytest.mark.slow
 @each_method
 def test_dropout_and_batch_norm_each_change_what_is_learned(entry):
     plain = prediction(token(entry), task_with())

@@ -30,6 +30,7 @@ def curves(axes):
     return [list(line.get_ydata()) for line in axes.lines if line.get_linestyle() != "None"]
 
 
+@pytest.mark.slow
 def test_the_same_records_give_the_same_bytes_and_matplotlib_is_left_as_it_was(tmp_path):
     here, there = tmp_path / "here", tmp_path / "there"
     put_seeds(here, "a", [1, 2], cpu_seconds=1.0, method_label=r"_$\bad$ 価格")

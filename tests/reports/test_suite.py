@@ -25,6 +25,7 @@ def test_the_report_opens_with_the_picture_and_says_on_which_drift_a_published_m
     assert {row["baseline"] for row in csv_rows(tmp_path / "overall.csv")} == {"recent-trees"}
 
 
+@pytest.mark.slow
 def test_it_says_yes_only_to_a_clear_lead(tmp_path):
     assert "Yes. Over all the data sets, the error ratio is clearly below 1 for gi" in suite(tmp_path / "a", 8, 9)
     assert "Not clearly" in suite(tmp_path / "b", 8, 11)

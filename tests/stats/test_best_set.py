@@ -36,6 +36,7 @@ def exclusion_rates(design, noise, contenders, repeats):
     return excluded / repeats
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("design", DESIGNS)
 @pytest.mark.parametrize(("noise", "contenders"), [("mostly seeds", 15), ("mostly rows", 15), ("unequal seeds", 2)])
 def test_a_best_method_is_seldom_excluded_and_one_five_errors_behind_mostly_is(design, noise, contenders):

@@ -19,6 +19,7 @@ def model_of(method=Line, table=None, **options):
     return fit(table, time="year", every="year", target="y", method=method, **options)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("method", "settings"), [("boosted-trees", {}), ("blend", {"trees": 40, "steps": 100})])
 def test_a_saved_model_gives_intervals_that_cover_and_are_no_wider_than_the_noise_needs(tmp_path, method, settings):
     model_of(method, settings=settings, out=tmp_path / "m")

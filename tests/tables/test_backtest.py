@@ -68,6 +68,7 @@ def test_a_model_that_ages_is_retrained_every_period_and_one_that_does_not_is_no
     assert len(pd.read_csv(tmp_path / "runs.csv")) == 4
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rare", ["a", "z"])
 def test_a_rare_class_is_judged_by_auc_whichever_way_it_sorts(tmp_path, rare):
     table = rising(rows=500)
@@ -102,6 +103,7 @@ def test_drift_is_found_in_the_column_that_moves_and_in_no_other():
     assert max(drift.columns["region"], *drift.target) < 0.06
 
 
+@pytest.mark.slow
 def test_a_rerun_resumes_and_one_with_other_options_shows_none_of_the_old_records(tmp_path, capsys):
     backtested(tmp_path, seeds=2)
     capsys.readouterr()
@@ -148,6 +150,7 @@ def test_names_and_values_stay_text_in_every_format(tmp_path):
         assert not pd.read_csv(path, header=None, dtype=str).map(lambda cell: str(cell).startswith("=")).any(axis=None)
 
 
+@pytest.mark.slow
 def test_the_printed_commands_lead_to_predictions(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     rising(noise=0.1).assign(junk=1).rename(columns={"sales": "net sales"}).to_csv("my sales.csv", index=False)

@@ -2,8 +2,10 @@ import runpy
 from pathlib import Path
 
 import pandas as pd
+import pytest
 
 
+@pytest.mark.slow
 def test_the_walk_through_ends_in_good_predictions(tmp_path):
     example = runpy.run_path(str(Path(__file__).parents[2] / "examples/own_table.py"))
     example["main"](tmp_path)

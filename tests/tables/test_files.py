@@ -104,6 +104,7 @@ def file(tmp_path):
     return write
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", FORMS)
 def test_a_file_as_people_save_it_gives_the_same_rows(form, file):
     found = understood(file(FORMS[form]), every="month")

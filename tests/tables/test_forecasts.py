@@ -8,6 +8,8 @@ from tdgbench import backtest, fit, predict
 from tests.tables.panels import forecast, grid, months, noisy
 from tests.tables.samples import understood, uses
 
+pytestmark = pytest.mark.slow
+
 METHODS = pytest.mark.parametrize("method", ["trend-trees", pytest.param("blend", marks=pytest.mark.slow)])
 YEAR = pd.date_range("2023-01-01", "2024-01-31")
 

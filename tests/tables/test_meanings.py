@@ -53,6 +53,7 @@ def labelled(labels):
     return DAYS.assign(y=np.resize(np.array(labels, object), 60))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("labels", "classes"),
     [
@@ -90,6 +91,7 @@ def test_a_slip_in_a_label_is_merged_and_announced(labels, classes, merged, csv)
     assert merged in found.summary.warnings[0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "y",
     [
@@ -126,6 +128,7 @@ def test_long_identifiers_stay_apart_beside_a_null(name, tmp_path):
     assert column.levels == ("", *(str(2**60 + n) for n in range(3)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("trained", [(False, True), (0, 1), ("no", "yes")])
 def test_flags_have_the_same_values_in_any_spelling(trained):
     def spelled(words):
@@ -186,6 +189,7 @@ def hourly(zone):
     return pd.DataFrame({"date": moments, "y": moments.hour + 0.5})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("zone", ["America/Los_Angeles", "Europe/Berlin", "Asia/Kolkata"])
 def test_an_instant_has_one_prediction_however_it_is_written(zone, csv):
     table = hourly(zone)
@@ -226,6 +230,7 @@ def test_a_day_of_the_month_has_many_names(day):
     assert rows_of(understood(table, "y", ["year", "month", day])) == rows_of(understood(DAYS, "x"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("frequency", ["Q-MAR", "Y-JUN", "W", "W-WED", "M"])
 def test_a_period_stands_for_its_own_first_day(frequency, tmp_path, csv):
     table = pd.DataFrame({"date": pd.period_range("2001-01-01", periods=30, freq=frequency), "y": np.arange(30.0)})

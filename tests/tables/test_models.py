@@ -143,6 +143,7 @@ def test_bad_new_rows_are_refused(model, new, message):
         predict(model, new)
 
 
+@pytest.mark.slow
 def test_models_loaded_in_a_new_process_predict_exactly_as_before(tmp_path):
     table, before = shop(120, step=1), {}
     table.to_csv(tmp_path / "shop.csv", index=False)

@@ -64,6 +64,7 @@ def test_what_was_found_is_said_and_can_be_changed():
 COUNTING = grid(months(40), {"A": 1000, "B": 2000}).assign(y=lambda t: t["size"] + t.index // 2).drop(columns="size")
 
 
+@pytest.mark.slow
 def test_the_naive_rules_repeat_what_was_known_at_the_origin():
     assert forecast(COUNTING, "2022", "last-value").prediction.tolist() == pytest.approx([1035, 2035] * 4)
     seasons = forecast(COUNTING, "2022", "last-season").prediction.tolist()
@@ -105,6 +106,7 @@ def test_a_saved_model_forecasts_a_year_for_every_live_series(method, tmp_path):
     assert found.prediction.tolist() == predict(tmp_path / "m", year).prediction.tolist()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("dates", "every", "expected"),
     [
@@ -120,6 +122,7 @@ def test_future_rows_fall_where_the_tables_own_did(dates, every, expected):
     assert pd.to_datetime(predict(model, periods=2).date).tolist() == expected.tolist()
 
 
+@pytest.mark.slow
 def test_a_forecast_names_the_inputs_that_it_lacks(tmp_path):
     fit(SHOPS, time="date", target="y", method="smoothing", out=tmp_path / "m")
     for options, message in [
@@ -140,6 +143,7 @@ def test_rows_from_the_models_own_past_draw_a_warning(capsys):
     assert "2 rows from earlier periods" in capsys.readouterr().err
 
 
+@pytest.mark.slow
 def test_a_backtest_shows_the_naive_rules_its_gain_over_them_and_a_few_series(tmp_path, quick, canvases):
     table = noisy(table := grid(months(48)), table["size"] * (1 + 0.4 * np.sin(table.date.dt.month * np.pi / 6)))
     result = backtest(table, time="date", target="y", every="month", methods="smoothing", out=tmp_path)

@@ -42,6 +42,7 @@ def model():
     return fit(rising(), time="year", target="sales", method=Line)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", WRITERS)
 @settings(max_examples=4)
 @given(
@@ -57,6 +58,7 @@ def test_a_table_reads_back_the_same_from_any_format(folder, name, rows, words, 
     assert rows_of(understood(folder / name)) == rows_of(understood(table))
 
 
+@pytest.mark.slow
 @settings(max_examples=12)
 @given(
     st.lists(

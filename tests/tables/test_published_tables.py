@@ -27,6 +27,7 @@ def published(name):
     return path
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", TABLES)
 def test_a_published_table_goes_all_the_way(name, tmp_path, quick):
     path, (rows, periods, options) = published(name), TABLES[name]

@@ -11,6 +11,7 @@ RNG = np.random.default_rng(0)
 METHODS = pytest.mark.parametrize("method", ["trend-trees", pytest.param("blend", marks=pytest.mark.slow)])
 
 
+@pytest.mark.slow
 @METHODS
 @pytest.mark.parametrize("entity", [None, "none"])
 def test_one_large_customer_among_many(method, entity):
@@ -20,6 +21,7 @@ def test_one_large_customer_among_many(method, entity):
     assert found.prediction.tolist() == pytest.approx(sizes[:120], rel=0.15)
 
 
+@pytest.mark.slow
 @METHODS
 def test_a_rare_sale(method):
     table = grid(pd.date_range("2023-01-01", "2024-01-31"), list("ABCD"))
@@ -28,6 +30,7 @@ def test_a_rare_sale(method):
     assert found.groupby("sale").prediction.mean().tolist() == pytest.approx([10, 560], rel=0.25)
 
 
+@pytest.mark.slow
 @METHODS
 @pytest.mark.parametrize("every", ["day", "month"])
 def test_a_jump_in_the_last_days(method, every):

@@ -21,6 +21,7 @@ def at(model, **settings):
     return model
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", [CtotOde, CtotSde])
 def test_a_rising_target_is_extrapolated_over_uneven_gaps_in_unix_time(method):
     domains = rising_line(times=[0, 1, 1.5, 3, 4, 6], rate=0.4)
@@ -30,6 +31,7 @@ def test_a_rising_target_is_extrapolated_over_uneven_gaps_in_unix_time(method):
     assert error(at(model, read_out="reconstruction"), target) > 0.6  # standing still is 0.8 behind
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", [CtotSde, RnnOt])
 def test_classes_that_drift_past_the_last_boundary_are_followed(method):
     rng, y = np.random.default_rng(0), np.arange(80) % 2
@@ -62,6 +64,7 @@ def test_any_time_gives_finite_predictions(sources, task, count):
     assert all(np.isfinite(model.predict(sources[0].x, time)).all() for time in (-5.0, 0.3, 6.0, 1e12))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("settings", [{"solver": "srk"}, {"solver": "euler", "adjoint": True}, {"entropy": 0.1}])
 def test_each_option_is_used_and_repeatable(settings):
     sources = rotating_blobs(range(3))

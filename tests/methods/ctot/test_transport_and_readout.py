@@ -19,6 +19,7 @@ def test_links_between_equal_sets_are_the_optimal_assignment(seed, rows):
     assert (link_by_transport(points, others) == linear_sum_assignment(cdist(points, others) ** 2)[1]).all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("entropy", [0.0, 0.002])
 def test_a_shifted_and_shuffled_cloud_is_linked_to_itself(entropy):
     rng = np.random.default_rng(0)
