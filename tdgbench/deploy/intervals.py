@@ -2,34 +2,53 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from tdgbench.core.data import Dataset
+from tdgbench.core.data import Dataset, Domain, Task
 from tdgbench.errors import TdgError
 from tdgbench.stats.intervals import PastErrors
 
 FOLDS = 3
 
-Forecasts = list[tuple[np.ndarray, np.ndarray]]  # (prediction, y) for each period, in the target's units
+
+class PastForecast(NamedTuple):
+    """Of one period, in the target's units."""
+
+    prediction: np.ndarray
+    y: np.ndarray
+    scales: np.ndarray | float  # of an anchored fit: each row's usual error. Else NaN.
+
+
+Forecasts = list[PastForecast]
+
+
+def scales_of(rows: Domain, task: Task) -> np.ndarray | float:
+    return rows.scale if task.is_anchored else np.nan
 
 
 @dataclass(frozen=True, eq=False)
 class Intervals:
     errors: tuple[PastErrors, ...]  # by horizon, from 1; none for a model that gives no intervals
     floor: float  # 0 for a target that was never negative
+    scaled: bool = False  # the errors are in each row's scale, so that a village's interval is narrower than a city's
 
     @classmethod
-    def of(cls, dataset: Dataset, by_horizon: Sequence[Forecasts]) -> Self:
+    def of(cls, dataset: Dataset, by_horizon: Sequence[Forecasts], anchored: bool) -> Self:
         floor = 0.0 if min(domain.y.min() for domain in dataset.domains) >= 0 else -np.inf
-        return cls(tuple(map(PastErrors.of, by_horizon)), floor)
+        scaled = anchored and all(np.isfinite(past.scales).all() for own in by_horizon for past in own)
+        pairs = [[(p / scales, y / scales) if scaled else (p, y) for p, y, scales in own] for own in by_horizon]
+        return cls(tuple(map(PastErrors.of, pairs)), floor, scaled)
 
-    def around(self, predictions: np.ndarray, ahead: np.ndarray, level: float) -> tuple[np.ndarray, np.ndarray]:
+    def around(
+        self, predictions: np.ndarray, scales: np.ndarray, ahead: np.ndarray, level: float
+    ) -> tuple[np.ndarray, np.ndarray]:
         """A row beyond the last measured horizon gets that one's margin."""
+        units = scales if self.scaled else 1.0
         margins, horizons = np.full(len(predictions), np.nan), np.clip(ahead, 1, len(self.errors))
         for horizon, errors in enumerate(self.errors, start=1):
             if level > errors.highest_level and (horizons == horizon).any():
                 raise TdgError(f"the model was tested on {errors.rows} rows, too few for an interval of {level:g}")
-            margins = np.where(horizons == horizon, errors.margins(predictions, level), margins)
+            margins = np.where(horizons == horizon, errors.margins(predictions / units, level) * units, margins)
         return np.maximum(predictions - margins, np.minimum(self.floor, predictions)), predictions + margins

@@ -133,7 +133,7 @@ def _answers(model: Model, predictions: Predictions, interval: float | None) -> 
     outputs = predictions.outputs
     result = pd.DataFrame({"period": predictions.periods, "prediction": outputs[:, 0]}).infer_objects()
     if interval is not None:
-        bounds = model._intervals.around(outputs[:, 0], predictions.ahead, interval)
+        bounds = model._intervals.around(outputs[:, 0], predictions.scales, predictions.ahead, interval)
         caps = [step.high for step in model._fits[0].features.steps if isinstance(step, Limits)]
         result["lower"], result["upper"] = np.minimum(bounds, min(caps, default=np.inf))
     if not model.classes:

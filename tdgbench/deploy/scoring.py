@@ -28,6 +28,7 @@ class Predictions:
     outputs: np.ndarray  # (rows, outputs): a value, or the probabilities of the model's classes
     periods: np.ndarray  # their labels
     ahead: np.ndarray  # periods from the last one that the model was trained on
+    scales: np.ndarray  # of an anchored model: each row's usual error
 
     @property
     def timeless(self) -> np.ndarray:
@@ -55,7 +56,7 @@ def score(model: Model, x: np.ndarray, times: np.ndarray, name: str) -> Predicti
     groups = pd.Series(timed).groupby(schema.periods.numbers(times[timed]))
     require_within("periods", len(groups), name, "score it in parts")
     outputs, labels = np.full((len(x), len(model.classes) or 1), np.nan), np.full(len(x), None, object)
-    ahead = np.zeros(len(x), np.int64)
+    ahead, scales = np.zeros(len(x), np.int64), np.ones(len(x))
     for number, positions in groups:
         places, distance = positions.to_numpy(), schema.periods_ahead(int(number))
         fit = next((fit for fit in reversed(model._fits) if fit.reach <= distance), model._fits[0])
@@ -63,9 +64,9 @@ def score(model: Model, x: np.ndarray, times: np.ndarray, name: str) -> Predicti
             given = Domain(x[places], np.zeros(len(places)), schema.periods.middle(int(number)), times[places])
             rows = fit.features.apply(given)
             prediction = fit.features.restored(checked_prediction(fit.method, rows, fit.task), rows)
-        outputs[places] = prediction.reshape(len(places), -1)
+        outputs[places], scales[places] = prediction.reshape(len(places), -1), rows.scale
         labels[places], ahead[places] = schema.periods.label(int(number)), distance
-    return Predictions(outputs, labels, ahead)
+    return Predictions(outputs, labels, ahead, scales)
 
 
 def _warn_of_times(table: RawTable, schema: Schema, times: np.ndarray) -> None:

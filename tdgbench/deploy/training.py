@@ -16,7 +16,7 @@ from tdgbench.core.method import Method
 from tdgbench.core.protocols import Horizons, Protocol
 from tdgbench.core.seeding import borrowed_generators
 from tdgbench.deploy.future import Live
-from tdgbench.deploy.intervals import FOLDS, Forecasts, Intervals
+from tdgbench.deploy.intervals import FOLDS, Forecasts, Intervals, PastForecast, scales_of
 from tdgbench.deploy.metrics import metric_for_values, task_for
 from tdgbench.deploy.models import Fit, Model, blamed, one_method, plugin_file, require_saving
 from tdgbench.deploy.outputs import require_other_file
@@ -114,7 +114,7 @@ def train(
                 forecasts = trainer.past_forecasts(horizon)
         except TdgError as error:
             warn(f"the model will give no intervals: {error}")
-    ranges, errors = _ranges(dataset), Intervals.of(dataset, forecasts)
+    ranges, errors = _ranges(dataset), Intervals.of(dataset, forecasts, all(fit.task.is_anchored for fit in fits))
     return Model(entry.name, loaded.schema, fits, horizon, ranges, errors, Live.of(dataset), plugin_file(entry))
 
 
@@ -147,20 +147,25 @@ class _Trainer:
         domains, found = self.dataset.domains, dict[int, Forecasts]()
         if horizon == 1 and self.offered[1]:
             return [self.offered[1]]
+        scales: list[np.ndarray | float] = []
+
+        def learn(sources: Sequence[Domain], task: Task) -> Callable[[Domain], np.ndarray]:
+            def predict(rows: Domain) -> np.ndarray:
+                scales.append(scales_of(rows, task))
+                return checked_prediction(method, rows, task)
+
+            method = self._fitted(sources, task)
+            return predict
+
         for reach, horizons in grouped(range(1, horizon + 1), self._reach).items():
             options = horizons, fitters_for(self.dataset, self.entry.input_encoding, reach), self.entry.min_sources
-            for forecast, prediction in walk_forward(
-                domains, self.task, self._learn, range(len(domains))[-FOLDS:], *options
-            ):
-                found.setdefault(forecast.horizon, []).append((prediction, domains[forecast.target].y))
+            for forecast, prediction in walk_forward(domains, self.task, learn, range(len(domains))[-FOLDS:], *options):
+                past = PastForecast(prediction, domains[forecast.target].y, scales.pop())
+                found.setdefault(forecast.horizon, []).append(past)
         return [found[ahead] for ahead in sorted(found)]
 
     def _reach(self, horizon: int) -> int:
         return self.entry.reach(horizon, self.dataset.has_history)
-
-    def _learn(self, sources: Sequence[Domain], task: Task) -> Callable[[Domain], np.ndarray]:
-        method = self._fitted(sources, task)
-        return lambda rows: checked_prediction(method, rows, task)
 
     def _fitted(self, sources: Sequence[Domain], task: Task) -> Method:
         with blamed(self.entry.name, "fit"), borrowed_generators():
@@ -178,7 +183,11 @@ def _own_forecasts(fit: Fit, sources: Sequence[Domain]) -> Forecasts:
         if fit.task.is_anchored and any(len(y) != len(rows.y) for (_, y), rows in pairs):
             return []
         return [
-            (fit.features.restored(p, rows), np.asarray(y, np.float64) * rows.scale + rows.shift)
+            PastForecast(
+                fit.features.restored(p, rows),
+                np.asarray(y, np.float64) * rows.scale + rows.shift,
+                scales_of(rows, fit.task),
+            )
             for (p, y), rows in pairs
         ]
 

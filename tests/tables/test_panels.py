@@ -155,6 +155,17 @@ def test_a_backtest_shows_the_naive_rules_its_gain_over_them_and_a_few_series(tm
     assert [own.get_title() for own in axes] == sorted(SIZES, key=SIZES.get, reverse=True)
     actual, predicted, _ = axes[0].lines
     assert predicted.get_ydata() == pytest.approx(actual.get_ydata()[-4:], rel=0.15)
+    assert len(canvases["backtest-predicted"].axes[0].lines[0].get_xdata()) == 4
+
+
+@pytest.mark.parametrize("horizon", [1, 2])
+def test_an_interval_is_as_wide_as_its_series_is_noisy(horizon):
+    rng, table = np.random.default_rng(0), grid(months(40), [f"s{n}" for n in range(20)])[["date", "item"]]
+    size = np.tile(np.logspace(1, 4, 20), 40)
+    table["y"] = size * rng.normal(1, 0.1, len(table))
+    model = fit(table, time="date", target="y", every="month", method="smoothing", horizon=horizon)
+    found = predict(model, periods=1, interval=0.9).set_index("item").loc[table.item[:20]]
+    assert ((found.upper - found.lower) / size[:20]).between(0.2, 0.6).all()  # 0.33 holds 90 % of the noise
 
 
 def test_a_method_that_needs_history_applies_nowhere_else(tmp_path, quick):

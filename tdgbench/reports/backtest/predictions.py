@@ -24,6 +24,8 @@ MOST_CLASSES = 8  # of the confusion matrix; the rarest are put together
 BINS = 10
 RARE = 0.05
 
+Tested = dict[int, np.ndarray]  # by period: its rows' times, in order
+
 
 def predicted_blocks(entry: Entry, summary: Summary) -> list[Block]:
     """Nothing for records without predictions."""
@@ -33,7 +35,7 @@ def predicted_blocks(entry: Entry, summary: Summary) -> list[Block]:
         return []
     labels = [read_labels(labels_path(entry.folder, record)) for record in records]
     y, predicted = np.concatenate([own.y for own in labels]), np.concatenate(known)
-    periods = np.repeat([record.target for record in records], [len(own.y) for own in labels])
+    periods = {record.target: own.times for record, own in zip(records, labels, strict=True)}
     if not (classes := labels[0].classes):
         return [_values_figure(y, predicted, periods, summary, entry)]
     counts = np.bincount(y, minlength=len(classes))
@@ -48,23 +50,26 @@ def predicted_blocks(entry: Entry, summary: Summary) -> list[Block]:
 
 
 def _over_time(
-    axes: "Axes", actual: np.ndarray, predicted: np.ndarray, periods: np.ndarray, summary: Summary, fewest: float
+    axes: "Axes", actual: np.ndarray, predicted: np.ndarray, periods: Tested, summary: Summary, fewest: float
 ) -> None:
-    tested, starts, sizes = np.unique(periods, return_index=True, return_counts=True)
-    points = []
-    for period, start, size in zip(tested, starts, sizes, strict=True):
-        for rows in np.array_split(np.arange(size), int(np.clip(size // fewest, 1, STRETCHES))):
+    """Rows of one time stay in one stretch."""
+    points, start = [], 0
+    for period, times in periods.items():
+        size = len(times)
+        stretches = np.searchsorted(times, times) * int(np.clip(size // fewest, 1, STRETCHES)) // size
+        for rows in np.split(np.arange(size), np.flatnonzero(np.diff(stretches)) + 1):
             place = period - 0.5 + (rows.mean() + 0.5) / size
             points.append((place, actual[start + rows].mean(), predicted[start + rows].mean()))
+        start += size
     places, actuals, predictions = np.array(points).T
     axes.plot(places, actuals, color=INK, marker=".", lw=1, label="actual")
     axes.plot(places, predictions, color=look(1)["color"], marker=".", label="predicted")
-    period_axis(axes, summary, tested.tolist())
+    period_axis(axes, summary, list(periods))
     axes.yaxis.set_major_formatter(plain_number)
     axes.legend()
 
 
-def _values_figure(y: np.ndarray, predicted: np.ndarray, periods: np.ndarray, summary: Summary, entry: Entry) -> Figure:
+def _values_figure(y: np.ndarray, predicted: np.ndarray, periods: Tested, summary: Summary, entry: Entry) -> Figure:
     def draw(canvas: "Canvas") -> None:
         over_time, scatter = canvas.subplots(1, 2, width_ratios=[2, 1])
         _over_time(over_time, y, predicted, periods, summary, FEWEST_ROWS)
@@ -79,7 +84,7 @@ def _values_figure(y: np.ndarray, predicted: np.ndarray, periods: np.ndarray, su
 
 
 def _classes_figure(
-    y: np.ndarray, predicted: np.ndarray, periods: np.ndarray, shown: int, name: str, summary: Summary
+    y: np.ndarray, predicted: np.ndarray, periods: Tested, shown: int, name: str, summary: Summary
 ) -> Figure:
     is_shown, is_binary = y == shown, predicted.shape[1] == 2
     stated, right = (predicted[:, shown], is_shown) if is_binary else (predicted.max(1), predicted.argmax(1) == y)

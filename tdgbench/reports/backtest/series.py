@@ -42,7 +42,7 @@ def series_figures(overview: Overview, entries: Sequence[Entry]) -> list[Figure]
             axes.set_title(short(line.name))
             axes.yaxis.set_major_formatter(plain_number)
             period_axis(axes, overview.summary, periods, most=4)
-        canvas.legend(*canvas.axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=3)
+        canvas.legend(*canvas.axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
 
     caption = "Series of several sizes, as the mean of each period, and what was predicted from earlier periods alone."
     return [Figure("backtest-series", caption, draw, (8.0, 0.6 + 2.2 * rows))]
