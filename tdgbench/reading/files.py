@@ -114,7 +114,8 @@ def _as_utf8(name: str, content: bytes) -> bytes:
     ).best()
     if found is None:
         raise TdgError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252; save it as CSV in UTF-8")
-    return str(found).replace("\0", "").encode()  # fixed-width exports pad with NUL
+    utf8 = content if found.encoding == "utf_8" and not found.bom else str(found).encode()
+    return utf8.replace(b"\0", b"")  # fixed-width exports pad with NUL
 
 
 def _delimited(name: str, content: bytes, wanted: Sequence[str]) -> Grid:
