@@ -25,7 +25,7 @@ def test_one_large_customer_among_many(method, entity):
 @METHODS
 def test_a_rare_sale(method):
     table = grid(pd.date_range("2023-01-01", "2024-01-31"), list("ABCD"))
-    table["sale"] = (table.date.dt.dayofyear % 120 == 15).astype(int)
+    table["sale"] = (table.date.dt.day_of_year % 120 == 15).astype(int)
     found = forecast(table.assign(y=RNG.poisson(np.where(table.sale, 560, 10))), "2024", method)
     assert found.groupby("sale").prediction.mean().tolist() == pytest.approx([10, 560], rel=0.25)
 
