@@ -174,7 +174,7 @@ def test_a_bad_question_is_refused(table, options, message):
 
 def warnings_for(**columns):
     honest = shop(300, step=1).drop(columns="sold")
-    honest["y"] = honest.temp + 3 * RNG.normal(size=300)
+    honest["y"] = honest.temp + 3 * np.random.default_rng(2).normal(size=300)
     return " | ".join(understood(honest.assign(**columns), "y").summary.warnings)
 
 

@@ -81,7 +81,9 @@ def test_with_several_rows_a_period_the_last_value_is_that_of_the_same_weekday()
 
 @pytest.mark.parametrize("method", ["last-value", "smoothing", "lag-trees", "trend-trees"])
 def test_each_entitys_class_is_remembered(method, tmp_path):
-    table = grid(months(9), [f"p{n}" for n in range(60)]).assign(y=np.tile(RNG.choice(["red", "green", "blue"], 60), 9))
+    table = grid(months(9), [f"p{n}" for n in range(60)]).assign(
+        y=np.tile(np.random.default_rng(0).choice(["red", "green", "blue"], 60), 9)
+    )
     found = forecast(table, "2019-09", method, out=tmp_path / "m")
     assert found.prediction.tolist() == found.y.tolist() == predict(tmp_path / "m", found).prediction.tolist()
 
