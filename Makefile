@@ -4,15 +4,17 @@ OUT ?= results/latest
 LEADERBOARD ?= results/leaderboard
 BIN := .venv/bin
 READY := .venv/.installed
+ENCODERS := .venv/.encoders
 TDGBENCH := $(BIN)/tdgbench
 EVERY_METHOD := yardsticks,baselines,rivals,ctot,ours
 ROLLING_METHODS := yardsticks,baselines,ctot-sde,ours,gi,drain
 ROLLING_DATA := moons-fresh,moons-irregular,shuttle-drift,drifting-slope,periodic,weather,bikes,elec2,house,appliance
 DRIFT_TEST := --datasets drift --protocol rolling --folds 4 --horizon 1,2,3
 PANEL_TEST := --methods forecasters,$(EVERY_METHOD) --datasets panel --folds 6 --horizon 1,3 --seeds 1
+WILD_TEST := --methods $(EVERY_METHOD) --folds 4 --seeds 1
 VALIDATION_DATA := moons,rot-mnist,onp,shuttle,$(ROLLING_DATA)
 
-.PHONY: install test test-quick test-lowest lint table1 table2 figures paper leaderboard rolling drift drift-validation drift-tune panel panel-validation tune check bench reference report
+.PHONY: install test test-quick test-lowest lint table1 table2 figures paper leaderboard rolling drift drift-validation drift-tune panel panel-validation wild wild-validation tune check bench reference report
 .NOTPARALLEL:
 
 table1: $(READY)
@@ -50,13 +52,19 @@ panel: $(READY)
 panel-validation: $(READY)
 	$(TDGBENCH) run $(PANEL_TEST) --protocol validation --out $(OUT)/panel/validation $(ARGS)
 
+wild: $(ENCODERS)
+	$(TDGBENCH) run $(WILD_TEST) --datasets wild --protocol rolling --out $(OUT)/wild $(ARGS)
+
+wild-validation: $(ENCODERS)
+	$(TDGBENCH) run $(WILD_TEST) --datasets wild --protocol validation --out $(OUT)/wild/validation $(ARGS)
+
 tune: $(READY)
 	$(TDGBENCH) tune --methods $(EVERY_METHOD) --out results/tuning $(ARGS)
 
 check: $(READY)
 	$(TDGBENCH) check $(ARGS)
 
-test: $(READY)
+test: $(ENCODERS)
 	$(BIN)/pytest -q -n auto --dist worksteal $(ARGS)
 
 test-quick: $(READY)
@@ -66,7 +74,7 @@ test-quick: $(READY)
 test-lowest:
 	$(PYTHON) -m venv .venv-lowest
 	.venv-lowest/bin/pip install --quiet uv
-	.venv-lowest/bin/uv pip install --quiet --python .venv-lowest --resolution lowest-direct --editable '.[cluster,dev]'
+	.venv-lowest/bin/uv pip install --quiet --python .venv-lowest --resolution lowest-direct --editable '.[cluster,dev,encoders]'
 	.venv-lowest/bin/pytest -q -n auto --dist worksteal $(ARGS)
 
 lint: $(READY)
@@ -76,7 +84,7 @@ lint: $(READY)
 	$(BIN)/lint-imports --no-cache
 
 # The allocator is set as in a worker process, for the baseline too.
-bench: $(READY)
+bench: $(ENCODERS)
 	MALLOC_TRIM_THRESHOLD_=268435456 MALLOC_MMAP_THRESHOLD_=33554432 \
 	$(BIN)/pytest -q tests/benchmarks --benchmark-columns=median,iqr,rounds --benchmark-sort=name $(ARGS)
 
@@ -102,4 +110,8 @@ install: $(READY)
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable '.[cluster,dev]'
+	touch $@
+
+$(ENCODERS): $(READY)
+	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable '.[encoders]'
 	touch $@

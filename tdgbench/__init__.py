@@ -9,8 +9,9 @@ from tdgbench.catalog.inventory import inventory as list  # noqa: F401
 from tdgbench.catalog.recipes import Recipe
 from tdgbench.catalog.registry import load_dataset
 from tdgbench.contract import Contract, check_method
-from tdgbench.core.columns import Column
-from tdgbench.core.data import Backbone, Dataset, Domain, Task, domains_by_period
+from tdgbench.core.columns import Column, Encoder
+from tdgbench.core.data import Backbone, Dataset, Domain, Task, Vectors, domains_by_period
+from tdgbench.core.linear_model import LinearModel
 from tdgbench.core.method import Method, State
 from tdgbench.core.periods import Periods
 from tdgbench.core.seeding import derived_seed
@@ -50,6 +51,8 @@ __all__ = [
     "DataUnavailable",
     "Dataset",
     "Domain",
+    "Encoder",
+    "LinearModel",
     "Method",
     "Metric",
     "Model",
@@ -62,6 +65,7 @@ __all__ = [
     "Task",
     "TdgError",
     "Tuning",
+    "Vectors",
     "around",
     "backtest",
     "check",

@@ -15,7 +15,7 @@ from tdgbench.catalog.plugins import cause_of
 from tdgbench.catalog.registry import MethodLike, Plugins, Registry
 from tdgbench.core.columns import Column
 from tdgbench.core.data import Backbone, Domain, Task
-from tdgbench.core.fitting import checked_prediction, fit_method, require_device, rows_at
+from tdgbench.core.fitting import called, checked_prediction, fit_method, require_device, rows_at
 from tdgbench.core.method import Method, State
 from tdgbench.core.seeding import borrowed_generators, one_thread, seed_everything
 from tdgbench.errors import TdgError
@@ -165,7 +165,7 @@ def _inputs_unchanged(trial: _Trial) -> None:
         seed_everything(SEED)
         method.source_times = [domain.time for domain in sources]
         method.fit(sources, trial.task)
-        method.predict(x, np.full(len(x), trial.time) if method.uses_row_times else trial.time)
+        called(method, x, rows_at(x, trial.time))
     before, after = ([array.tobytes() for d in ds for array in (d.x, d.y)] for ds in (trial.domains(), sources))
     _require(before == after, "fit changed its sources; work on a copy")
     _require(np.array_equal(x, trial.x), "predict changed x; work on a copy")

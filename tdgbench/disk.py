@@ -1,4 +1,4 @@
-"""Atomic writes, and the cache's place."""
+"""Atomic writes, the cache's place, and whether downloads may fill it."""
 
 import json
 import os
@@ -10,6 +10,10 @@ import platformdirs
 
 def cache_folder() -> Path:
     return Path(os.environ.get("TDGBENCH_CACHE") or platformdirs.user_cache_dir("tdgbench")).expanduser()
+
+
+def is_offline() -> bool:
+    return os.environ.get("TDGBENCH_OFFLINE", "").lower() not in ("", "0", "false", "no")
 
 
 def write_atomically(path: Path, content: bytes) -> None:

@@ -46,6 +46,9 @@ class _TemporalEstimator(BaseEstimator):
         random_state: int = 0,
         device: str = "cpu",
         entity: str | Sequence[str] | None = None,
+        text: str | Sequence[str] | None = None,
+        image: str | Sequence[str] | None = None,
+        encoder: str | Sequence[str] | None = None,
     ) -> None:
         self.method = method
         self.time = time
@@ -56,6 +59,9 @@ class _TemporalEstimator(BaseEstimator):
         self.random_state = random_state
         self.device = device
         self.entity = entity
+        self.text = text
+        self.image = image
+        self.encoder = encoder
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -77,7 +83,8 @@ class _TemporalEstimator(BaseEstimator):
         conventions = Conventions.given(None, None, self.date_order)
         used = set(map(key_of, [*frame, *split(time), *split(self.entity)]))
         levels = [str(name) for name in frame.index.names if name is not None and key_of(name) not in used]
-        options = TableOptions(target, time, self.every, self.domains, levels, task, conventions, entity=self.entity)
+        roles: dict[str, Any] = {name: getattr(self, name) for name in ("entity", "text", "image", "encoder")}
+        options = TableOptions(target, time, self.every, self.domains, levels, task, conventions, **roles)
         loaded = load_table(frame.assign(**{target: y}), options)
         entry = one_method(self.method)
         # An estimator is tested by its user, for whatever horizon.
@@ -120,6 +127,7 @@ class TemporalClassifier(ClassifierMixin, _TemporalEstimator):
         domains: In place of `every`: this many periods, with about the same number of rows.
         settings: The method's settings, by name.
         entity: The columns of X that name a series, or "none" for no history. By default they are looked for.
+        text, image, encoder: As for `tdgbench.backtest`.
     """
 
     def fit(self, X: Any, y: Any) -> Self:

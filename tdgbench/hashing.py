@@ -14,6 +14,12 @@ def digest(*values: object) -> str:
 
 
 def _canonical(value: Any) -> object:
+    if isinstance(value, bytes):
+        return hashlib.sha256(value).hexdigest()
+    if isinstance(value, np.ndarray) and value.dtype == object:  # its memory holds addresses
+        return value.tolist()
+    if hasattr(value, "indptr"):  # a sparse array
+        return [value.shape, value.data, value.indices, value.indptr]
     if isinstance(value, np.ndarray):
         return [str(value.dtype), value.shape, hashlib.sha256(np.ascontiguousarray(value).reshape(-1).data).hexdigest()]
     if isinstance(value, np.generic):

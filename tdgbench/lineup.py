@@ -2,6 +2,7 @@
 
 from tdgbench.catalog.entries import MethodEntry
 from tdgbench.catalog.registry import Methods, Registry
+from tdgbench.core.data import Dataset
 from tdgbench.stats.recommendation import Priors
 
 TABLE1_METHODS = "baselines,ctot"
@@ -10,6 +11,7 @@ TREE_ORACLE = "recent-trees"  # a further learner, where it is among the methods
 
 CONSTANT = "constant"
 TIMELESS = "boosted-trees"
+LINEAR = "linear"  # the baseline for text and images
 TIME_YARDSTICK = "offline"  # training times are given as multiples of its own
 USUAL_BASELINE = "inc-finetune"  # of error ratios
 SUITE_BASELINE = "recent-trees"  # of those on the drift suite
@@ -20,11 +22,11 @@ PUBLISHED_GROUPS = ("rivals", "ctot")
 NAIVE = ("last-value", "last-season")
 BACKTEST_METHODS = (CONSTANT, TIMELESS, "recent-trees", "trend-trees", "blend")
 PANEL_METHODS = (CONSTANT, *NAIVE, "smoothing", "lag-trees", "trend-trees", "blend")
-QUICK_METHODS = (CONSTANT, *NAIVE, "smoothing", TIMELESS, "recent-trees", "lag-trees", "trend-trees")
+QUICK_METHODS = (CONSTANT, *NAIVE, "smoothing", LINEAR, TIMELESS, "recent-trees", "lag-trees", "trend-trees")
 SIMPLEST_FIRST = (*QUICK_METHODS, "offline", "last-domain", "inc-finetune", "ctot-plus", "blend")  # then all others
 PRIORS = Priors(
     {"blend": 0.0, "trend-trees": 0.07, "recent-trees": 0.07, TIMELESS: 0.15}
-    | {"lag-trees": 0.07, "smoothing": 0.07, **dict.fromkeys(NAIVE, 0.3)},
+    | {LINEAR: 0.03, "lag-trees": 0.07, "smoothing": 0.07, **dict.fromkeys(NAIVE, 0.3)},
     others_behind=0.12,
     constant=CONSTANT,
 )
@@ -34,6 +36,7 @@ DESCRIPTIONS = {
     "last-season": "the same as a season ago",
     "smoothing": "exponential smoothing of each series",
     "lag-trees": "decision trees on each series' history",
+    LINEAR: "a linear model that favours recent rows",
     TIMELESS: "decision trees that ignore the time",
     "recent-trees": "decision trees that favour recent rows",
     "trend-trees": "decision trees that follow trends and cycles",
@@ -48,8 +51,9 @@ def methods_or_usual(registry: Registry, wanted: Methods | None, usual: str = TA
     return registry.select_methods(wanted)
 
 
-def backtest_methods(registry: Registry, wanted: Methods | None, has_history: bool) -> list[MethodEntry]:
+def backtest_methods(registry: Registry, wanted: Methods | None, dataset: Dataset) -> list[MethodEntry]:
     """A table with history always gets the naive rules."""
-    chosen = methods_or_usual(registry, wanted, ",".join(PANEL_METHODS if has_history else BACKTEST_METHODS))
-    naive = registry.select_methods(NAIVE) if has_history else []
+    *usual, last = PANEL_METHODS if dataset.has_history else BACKTEST_METHODS
+    chosen = methods_or_usual(registry, wanted, ",".join([*usual, *[LINEAR] * bool(dataset.contents), last]))
+    naive = registry.select_methods(NAIVE) if dataset.has_history else []
     return [*(entry for entry in naive if entry not in chosen), *chosen]

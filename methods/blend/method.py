@@ -1,19 +1,33 @@
 """Blend from top to bottom. Unlike experts predict, and a backtest inside the sources decides their weights."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import ClassVar
 
 import numpy as np
 import torch
 
-from tdgbench import Config, Domain, Method, State, Task, around, choice, derived_seed, log_range, setting, walk_forward
+from tdgbench import (
+    Config,
+    Domain,
+    Method,
+    State,
+    Task,
+    Vectors,
+    around,
+    choice,
+    derived_seed,
+    log_range,
+    setting,
+    walk_forward,
+)
 
 from .._parts import joined, part
 from .._pooled import Pooled
 from .._trees import class_factors, flattened, tilted, untilted
 from ..lag_trees import LagTrees
+from ..linear import Linear, LinearConfig
 from ..recent_trees import RecentTrees
 from ..smoothing import Smoothing
 from ..trend_trees import TrendTrees
@@ -25,6 +39,7 @@ from .trust import Trial, trust
 NETWORKS = ("a network that follows trends", "a network tuned to the newest rows")
 EXPERTS = {"recent": "recent trees", "trend": "trend trees"}  # by the name of their state
 ON_HISTORY = {"trees": "trees on the history", "linear": "a linear model on the history", "smoothing": "smoothing"}
+ON_CONTENTS = "a linear model on the text or images"
 TRIAL_ROWS = 100_000  # that the trees of the inner backtest learn from
 TESTED_ROWS = 20_000  # of each period of the inner backtest
 USUAL_ROWS = 20_000  # with more, the networks take more steps
@@ -53,6 +68,7 @@ class Blend(Method):
     citation = "ours"
     input_encoding = "native"
     uses_row_times = True
+    uses_vectors = True
     Config = BlendConfig
     config: BlendConfig
     trend_trees: ClassVar[type[TrendTrees]] = TrendTrees
@@ -82,8 +98,8 @@ class Blend(Method):
         self.forecasts = [(self._mixed(trial.answers), trial.y) for trial in trials]
         self.account = self._account(trials)
 
-    def predict(self, x: np.ndarray, time: np.ndarray) -> np.ndarray:
-        return self._mixed(self.answers(self.experts, x, time))
+    def predict(self, x: np.ndarray, time: np.ndarray, vectors: Vectors) -> np.ndarray:  # type: ignore[override]
+        return self._mixed(self.answers(self.experts, x, time, vectors))
 
     def explanation(self) -> str:
         return self.account
@@ -108,14 +124,13 @@ class Blend(Method):
 
     @property
     def expert_names(self) -> list[str]:
-        return (
-            [*ON_HISTORY.values(), "a network on the history"]
-            if self.task.is_anchored
-            else [*EXPERTS.values(), *NETWORKS]
-        )
+        linear = [ON_CONTENTS] * self._has_contents
+        if self.task.is_anchored:
+            return [*ON_HISTORY.values(), *linear, "a network on the history"]
+        return [*EXPERTS.values(), *linear, *NETWORKS]
 
-    def fitted_experts(self, sources: Sequence[Domain], rounds: int) -> Experts:
-        experts = self._unfitted_experts(rounds)
+    def fitted_experts(self, sources: Sequence[Domain], rounds: int, linear: LinearConfig | None = None) -> Experts:
+        experts = self._unfitted_experts(rounds, linear)
         for expert in experts.values():
             expert.fit(sources, untilted(self.task))
         return experts
@@ -131,26 +146,32 @@ class Blend(Method):
         clock = np.maximum(trend.linear.clock, [rows.now, SHORTEST_MEMORY, 0])
         return Networks(self.task, trend.columns, trend.link, clock, self.device)
 
-    def answers(self, experts: Experts, x: np.ndarray, times: np.ndarray) -> np.ndarray:
+    def answers(self, experts: Experts, x: np.ndarray, times: np.ndarray, vectors: Vectors) -> np.ndarray:
         """(experts, rows, ...)."""
         by_networks = self.networks.predict(flattened(x), self.position(times))
-        return np.array([*(expert.predict(x, times) for expert in experts.values()), *by_networks])
+        by_others = (expert.predict(x, times, *[vectors] * expert.uses_vectors) for expert in experts.values())
+        return np.array([*by_others, *by_networks])
 
     def trial_experts(self, past: Sequence[Domain]) -> Experts:
         """A cheaper likeness of the final ones."""
         share = TRIAL_ROWS / sum(len(domain.y) for domain in past)
-        return self.fitted_experts([self._sample(domain, share) for domain in past], 1 + self.config.trees // 3)
+        linear = replace(own.chosen, adapt=False) if isinstance(own := self.experts.get("contents"), Linear) else None
+        return self.fitted_experts([self._sample(domain, share) for domain in past], 1 + self.config.trees // 3, linear)
 
     def trial_answers(self, experts: Experts, rows: Domain) -> np.ndarray:
         rows = self._tested(rows)
-        return self.answers(experts, rows.x, rows.row_times)
+        return self.answers(experts, rows.x, rows.row_times, rows.vectors)
 
     def weights_from(self, trials: Sequence[Trial]) -> np.ndarray:
         return trust(trials, len(self.expert_names), self.task, self.config.caution)
 
     # Bookkeeping
 
-    def _unfitted_experts(self, rounds: int) -> Experts:
+    @property
+    def _has_contents(self) -> bool:
+        return any(column.role == "score" for column in self.task.columns)
+
+    def _unfitted_experts(self, rounds: int, linear: LinearConfig | None = None) -> Experts:
         """Fewer rounds are bolder."""
 
         def trees(method: type[Method], count: int, rate: float) -> Method:
@@ -160,9 +181,12 @@ class Blend(Method):
             found = [trees(LagTrees, 1 + rounds // 2, 16 / rounds), LagLinear(), Smoothing()]
         else:
             found = [trees(RecentTrees, rounds, 10 / rounds), trees(self.trend_trees, 1 + rounds // 2, 20 / rounds)]
-        for expert in found:
+        experts = dict(zip(ON_HISTORY if self.task.is_anchored else EXPERTS, found, strict=True))
+        if self._has_contents:
+            experts["contents"] = Linear(linear)
+        for expert in experts.values():
             expert.source_times = self.source_times
-        return dict(zip(ON_HISTORY if self.task.is_anchored else EXPERTS, found, strict=True))
+        return experts
 
     def _mixed(self, answers: np.ndarray) -> np.ndarray:
         return tilted(np.tensordot(self.weights, answers, 1), self.factors)

@@ -60,12 +60,14 @@ class Columns:
         codes = np.fmin(x[:, self.categorical], self.sizes - 1).astype(np.int64)
         return codes + self.sizes.cumsum() - self.sizes
 
-    def matrix(self, x: np.ndarray) -> sparse.csr_array:
-        """The numbers, then the indicators."""
+    def indicators(self, x: np.ndarray) -> sparse.csr_array:
         codes = self.codes(x)
         places = (np.ones(codes.size), codes.ravel(), np.arange(len(x) + 1) * codes.shape[1])
-        indicators = sparse.csr_array(places, shape=(len(x), self.sizes.sum()))
-        return sparse.hstack([sparse.csr_array(self.numbers(x)), indicators], format="csr")
+        return sparse.csr_array(places, shape=(len(x), self.sizes.sum()))
+
+    def matrix(self, x: np.ndarray) -> sparse.csr_array:
+        """The numbers, then the indicators."""
+        return sparse.hstack([sparse.csr_array(self.numbers(x)), self.indicators(x)], format="csr")
 
 
 @dataclass(frozen=True, eq=False)

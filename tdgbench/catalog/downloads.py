@@ -1,10 +1,11 @@
-"""Finding a data file on this machine, or downloading it. No file is used before its SHA-256 has matched."""
+"""Finding a data file on this machine, or downloading it. No file is used before its checksum has matched."""
 
 import hashlib
 import io
 import os
 import zipfile
 import zlib
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,7 +13,7 @@ from typing import TYPE_CHECKING
 import unlzw3
 
 from tdgbench.console import say, warn
-from tdgbench.disk import cache_folder, write_atomically
+from tdgbench.disk import cache_folder, is_offline, write_atomically
 from tdgbench.errors import DataUnavailable, TdgError
 
 if TYPE_CHECKING:
@@ -32,6 +33,7 @@ class DataFile:
     sha256: str
     urls: tuple[str, ...]
     member: str = ""  # if the URLs give a zip archive: the file's name in it; a `.Z` member is uncompressed too
+    checksum: Callable[[bytes], str] | None = None  # if `sha256` is not that of the file's bytes: what computes it
 
     @property
     def origin(self) -> str:
@@ -57,24 +59,23 @@ def locate(file: DataFile) -> Path:
     folder = user_folder()
     if folder and (own := folder / file.path).is_file():
         if not _matches(file, own.read_bytes()):
-            raise TdgError(f"{own} is damaged or another version: its SHA-256 differs; replace it with {file.origin}")
+            raise TdgError(f"{own} is damaged or another version: its checksum differs; replace it with {file.origin}")
         return own
-    offline = os.environ.get("TDGBENCH_OFFLINE", "").lower() not in ("", "0", "false", "no")
     cached = download_folder() / file.path
     if cached.is_file():
         if _matches(file, cached.read_bytes()):
             return cached
-        if offline:
-            raise TdgError(f"{cached} is damaged: its SHA-256 differs; replace it with {file.origin}")
-        warn(f"{cached} is damaged: its SHA-256 differs; downloading it again")
-    if offline:
+        if is_offline():
+            raise TdgError(f"{cached} is damaged: its checksum differs; replace it with {file.origin}")
+        warn(f"{cached} is damaged: its checksum differs; downloading it again")
+    if is_offline():
         raise DataUnavailable("TDGBENCH_OFFLINE forbids downloads")
     write_atomically(cached, _download(file))
     return cached
 
 
 def _matches(file: DataFile, content: bytes) -> bool:
-    return hashlib.sha256(content).hexdigest() == file.sha256
+    return (file.checksum(content) if file.checksum else hashlib.sha256(content).hexdigest()) == file.sha256
 
 
 def _download(file: DataFile) -> bytes:
@@ -119,7 +120,7 @@ def _fault(answer: "requests.Response") -> str:
         return f"answered {status}"
     if answer.content[:200].lstrip().lower().startswith((b"<!doctype html", b"<html")):
         return f"answered {status} with a web page, not the file"
-    return f"is damaged: its SHA-256 differs ({status}), and it was not kept"
+    return f"is damaged: its checksum differs ({status}), and it was not kept"
 
 
 def _unpack(fetched: bytes, member: str) -> bytes | None:

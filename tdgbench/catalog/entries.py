@@ -104,6 +104,8 @@ def describe_method(method: type[Method], **where: Any) -> MethodEntry:
             raise unknown(f"task of {name}", kind, KINDS)
     if method.input_encoding not in get_args(Encoding):
         raise unknown(f"input_encoding of {name}", str(method.input_encoding), get_args(Encoding))
+    if method.uses_vectors and method.input_encoding != "native":
+        raise TdgError(f'method {name!r} has uses_vectors, which needs input_encoding = "native"')
     if method.history not in get_args(HistoryUse):
         raise unknown(f"history of {name}", str(method.history), get_args(HistoryUse))
     return MethodEntry(

@@ -1,5 +1,6 @@
 """What there is to run, and getting its data."""
 
+import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ from tabulate import tabulate
 from tdgbench.catalog.entries import MethodEntry
 from tdgbench.catalog.recipes import Recipe
 from tdgbench.catalog.registry import Datasets, Plugins, Registry
+from tdgbench.encoders.files import find
 from tdgbench.errors import DataUnavailable
 from tdgbench.metrics import Metric
 
@@ -50,20 +52,26 @@ def settings_table(method: MethodEntry) -> str:
 
 
 def fetch(datasets: Datasets | None = None, *, plugins: Plugins = ()) -> list[Path]:
-    """Download and verify the files of the named data sets, or of all. Returns their paths."""
+    """Download and verify the files and encoders of the named data sets, or the files of all. Returns their paths."""
     registry = Registry(plugins)
-    recipes = registry.select_datasets(datasets or list(registry.datasets))
-    if missing := unavailable(recipes):
+    recipes = registry.select_datasets(datasets or [name for name, r in registry.datasets.items() if not r.on_request])
+    if missing := unavailable(recipes, encoders=bool(datasets)):
         raise DataUnavailable("\n".join(missing.values()))
-    return [path for recipe in recipes for path in recipe.paths()]
+    return list(dict.fromkeys(path for recipe in recipes for path in recipe.paths()))
 
 
-def unavailable(recipes: Sequence[Recipe]) -> dict[str, str]:
+def unavailable(recipes: Sequence[Recipe], encoders: bool = True) -> dict[str, str]:
     """Fetch what is absent, all at once so that a dead network costs one timeout. Returns why, for what stays so."""
+    # Several data sets may have the same files, or the same encoder.
+    files, hub = {recipe.files: threading.Lock() for recipe in recipes}, threading.Lock()
 
     def obstacle(recipe: Recipe) -> str | None:
         try:
-            recipe.paths()
+            with files[recipe.files]:
+                recipe.paths()
+            with hub:
+                for encoder in filter(None, (column.encoder for column in recipe.columns if encoders)):
+                    find(encoder)
         except DataUnavailable as error:
             return str(error)
         return None

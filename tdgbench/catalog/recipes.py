@@ -12,6 +12,7 @@ from tdgbench.core.columns import Column
 from tdgbench.core.data import Dataset, Domain, Scaling, Task, require_plain_name
 from tdgbench.core.periods import Periods
 from tdgbench.core.protocols import Forecast, Protocol
+from tdgbench.encoders.vectors import outside_the_rows, with_vectors
 from tdgbench.errors import DataUnavailable, TdgError, unknown
 from tdgbench.hashing import digest
 
@@ -45,6 +46,7 @@ class Recipe:
     periods: Periods | None = None
     calendar: tuple[str, ...] = ()
     one_series: bool = False
+    on_request: bool = False  # `fetch` downloads it only if it is named
 
     def __post_init__(self) -> None:
         require_plain_name("data set", self.name)
@@ -95,6 +97,10 @@ class Recipe:
             raise TdgError(f"data set {self.name!r} declares {self.domain_count} domains but has {len(domains)}")
         return Dataset(self.name, domains, self.task, **self._shared())
 
+    def encoded(self, device: str) -> Dataset:
+        """With the vectors of its text and images."""
+        return with_vectors(self.load(), device)
+
     def _shared(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in _SHARED}
 
@@ -113,7 +119,11 @@ class LoadedRecipe(Recipe):
         vars(self).update(dataset=data)
 
     def _rows_identity(self) -> object:
-        return list(self.dataset.domains)
+        return [replace(domain, vectors={}) for domain in self.dataset.domains], outside_the_rows(self.dataset)
 
     def load(self) -> Dataset:
+        return self.dataset
+
+    def encoded(self, device: str) -> Dataset:
+        vars(self).update(dataset=super().encoded(device))
         return self.dataset

@@ -40,6 +40,11 @@ Drop = Annotated[list[str] | None, _option("--drop", "COL,COL", "Columns that ar
 Entity = Annotated[list[str] | None, _option("--entity", "COL,COL", "The columns that name a series, or none.")]
 Categorical = Annotated[list[str] | None, _option("--categorical", "COL,COL", "Columns to read as categories.")]
 Numeric = Annotated[list[str] | None, _option("--numeric", "COL,COL", "Columns to read as quantities.")]
+Text = Annotated[list[str] | None, _option("--text", "COL,COL", "Columns to read as free text, or none.")]
+Image = Annotated[list[str] | None, _option("--image", "COL,COL", "Columns that hold paths of images.")]
+Encoder = Annotated[
+    list[str] | None, _option("--encoder", "NAME", "A pretrained text or image model, on Hugging Face or in a folder.")
+]
 Task = Annotated[str | None, _option("--task", "TASK", "classification or regression; by default from the target.")]
 NaValues = Annotated[list[str] | None, _option("--na-values", "A,B", "Values that mean missing, such as -200.")]
 Decimal = Annotated[str | None, _option("--decimal", "MARK", "The decimal mark, . or , if 1,234 is ambiguous.")]
@@ -58,6 +63,9 @@ def backtest(
     entity: Entity = None,
     categorical: Categorical = None,
     numeric: Numeric = None,
+    text: Text = None,
+    image: Image = None,
+    encoder: Encoder = None,
     task: Task = None,
     na_values: NaValues = None,
     decimal: Decimal = None,
@@ -86,6 +94,9 @@ def backtest(
         entity=_joined(entity),
         categorical=_joined(categorical),
         numeric=_joined(numeric),
+        text=_joined(text),
+        image=_joined(image),
+        encoder=_joined(encoder),
         task=task,
         na_values=_joined(na_values),
         decimal=decimal,
@@ -118,6 +129,9 @@ def fit(
     entity: Entity = None,
     categorical: Categorical = None,
     numeric: Numeric = None,
+    text: Text = None,
+    image: Image = None,
+    encoder: Encoder = None,
     task: Task = None,
     na_values: NaValues = None,
     decimal: Decimal = None,
@@ -143,6 +157,9 @@ def fit(
         entity=_joined(entity),
         categorical=_joined(categorical),
         numeric=_joined(numeric),
+        text=_joined(text),
+        image=_joined(image),
+        encoder=_joined(encoder),
         task=task,
         na_values=_joined(na_values),
         decimal=decimal,
@@ -177,6 +194,9 @@ def predict(
     na_values: NaValues = None,
     decimal: Decimal = None,
     date_order: DateOrder = None,
+    encoder: Annotated[
+        list[str] | None, _option("--encoder", "FOLDER", "Where the model's own encoder is, if it has moved.")
+    ] = None,
     plugins: PluginFiles = None,
     device: Device = "cpu",
 ) -> None:
@@ -191,6 +211,7 @@ def predict(
         na_values=_joined(na_values),
         decimal=decimal,
         date_order=date_order,
+        encoder=_joined(encoder),
         plugins=plugins or (),
         device=device,
     )

@@ -4,13 +4,27 @@ import functools
 from dataclasses import dataclass, field
 from typing import Literal, get_args
 
-from tdgbench.errors import unknown
+from tdgbench.errors import TdgError, unknown
 
 # A category's cells are indices into its levels. A date's are days from the row's own time, which stay in range as
-# time goes on.
-ColumnKind = Literal["number", "category", "date", "text"]
-# An entity's columns are categories that together name a series. "calendar" and "history" are made at an origin.
-Role = Literal["input", "entity", "time", "target", "calendar", "history"]
+# time goes on. Text and images are not in x, but in each domain's `texts`.
+ColumnKind = Literal["number", "category", "date", "text", "image"]
+# An entity's columns are categories that together name a series. The last four are made at an origin: a "score" is what
+# a linear model makes of a row's text and images, and an "embedding" is one number of an encoder's vector.
+Role = Literal["input", "entity", "time", "target", "calendar", "history", "score", "embedding"]
+
+
+@dataclass(frozen=True)
+class Encoder:
+    """A pretrained model that turns a text or an image into a vector."""
+
+    name: str  # on Hugging Face, or a folder
+    revision: str = ""  # on Hugging Face: a commit, tag or branch
+    side: int = 0  # in pixels, to which images are scaled; by default the model's own
+    checksum: str = ""  # of its files, once they have been read; any others are then refused
+
+    def __str__(self) -> str:
+        return f"{self.name}@{self.revision}" if self.revision else self.name
 
 
 @dataclass(frozen=True)
@@ -20,15 +34,26 @@ class Column:
     role: Role = "input"
     levels: tuple[str, ...] = field(default=(), repr=False)  # the categories' names, if they have any
     unit: str = ""
+    encoder: Encoder | None = None  # of text or images; with none, text has its words alone, and an image its pixels
 
     def __post_init__(self) -> None:
         for what, value, valid in (("kind", self.kind, get_args(ColumnKind)), ("role", self.role, get_args(Role))):
             if value not in valid:
                 raise unknown(f"{what} of the column {self.name!r}", value, valid)
+        if self.encoder is not None and not (self.is_content and isinstance(self.encoder, Encoder)):
+            raise TdgError(f"column {self.name!r}: an encoder is a tdgbench.Encoder, for the kind 'text' or 'image'")
+
+    @property
+    def is_content(self) -> bool:
+        return self.kind in ("text", "image")
+
+    @property
+    def has_vectors(self) -> bool:
+        return self.kind == "image" or self.encoder is not None
 
     @property
     def is_in_x(self) -> bool:
-        return self.kind != "text" and self.role not in ("time", "target")
+        return not self.is_content and self.role not in ("time", "target")
 
 
 @functools.lru_cache(maxsize=16)

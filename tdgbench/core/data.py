@@ -17,6 +17,7 @@ from tdgbench.errors import TdgError, unknown
 
 Kind = Literal["classification", "regression"]
 Scaling = Literal["standard", "minmax", "none"]
+Vectors = Mapping[str, Any]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 USUAL_METRIC: dict[Kind, str] = {"classification": "error_pct", "regression": "mae"}
 FEWEST_USUAL_ROWS = 3  # in a period; fewer suggests that timestamps were taken for periods
@@ -32,14 +33,18 @@ class Domain:
     time: float  # in any unit
     times: np.ndarray | None = None  # (rows,): each row's own time, in the same unit
     ids: np.ndarray | None = None  # (rows,): whole numbers that tell the rows apart, such as a file's lines
-    texts: Mapping[str, np.ndarray] = field(default_factory=dict)  # the columns of text, until a feature encodes them
+    # By column, until a feature encodes them: (rows,) texts, or images as paths or as their files' bytes. "" is none.
+    texts: Mapping[str, np.ndarray] = field(default_factory=dict)
+    # By name, what is too wide for x: (rows, width) arrays from an encoder, and SciPy's sparse arrays of words.
+    vectors: Vectors = field(default_factory=dict)
     # Of a source as a method gets it: y * scale + shift is in the target's own units. One number, or one for each row.
     shift: np.ndarray | float = 0.0
     scale: np.ndarray | float = 1.0
 
-    def subset(self, rows: np.ndarray) -> "Domain":
+    def subset(self, rows: np.ndarray | slice) -> "Domain":
         arrays: dict[str, Any] = {name: a[rows] for name, a in vars(self).items() if isinstance(a, np.ndarray)}
-        return dataclasses.replace(self, **arrays, texts={name: cells[rows] for name, cells in self.texts.items()})
+        texts, vectors = ({name: cells[rows] for name, cells in own.items()} for own in (self.texts, self.vectors))
+        return dataclasses.replace(self, **arrays, texts=texts, vectors=vectors)
 
     def unlabelled(self) -> "Domain":
         return dataclasses.replace(self, y=np.full(len(self.y), np.nan, np.float32))
@@ -138,7 +143,7 @@ class Dataset:
     categorical: tuple[int, ...] = ()  # input columns that hold category codes
     label: str = ""  # the spelling in tables, if not the name
     unit: str = ""  # of a regression target
-    # Those of x in its order, and any others: the time, the target, text. By default x0, x1, ...
+    # Those of x in its order, and any others: the time, the target, text, images. By default x0, x1, ...
     columns: tuple[Column, ...] = field(default=(), repr=False)
     periods: Periods | None = None  # how time was cut into the domains
     calendar: tuple[str, ...] = ()  # the inputs that may be made from each row's date, such as "day of week"
@@ -158,6 +163,8 @@ class Dataset:
         for index, domain in enumerate(self.domains):
             if fault := _fault(domain, self.task):
                 raise TdgError(f"data set {self.name!r}, domain {index}: {fault}")
+            if lacking := [column.name for column in self.contents if column.name not in domain.texts]:
+                raise TdgError(f"data set {self.name!r}, domain {index}: its texts lack the column {lacking[0]!r}")
         object.__setattr__(self, "columns", self._named_columns())
         object.__setattr__(self, "categorical", self.raw_task.categorical)
         object.__setattr__(self, "domains", _with_ids(self.domains))
@@ -176,6 +183,11 @@ class Dataset:
     @property
     def has_history(self) -> bool:
         return self.one_series or any(column.role == "entity" for column in self.columns)
+
+    @property
+    def contents(self) -> list[Column]:
+        """The columns of text and images."""
+        return [column for column in self.columns if column.is_content]
 
     def _named_columns(self) -> tuple[Column, ...]:
         count = math.prod(self.task.input_shape)
@@ -196,15 +208,19 @@ class Dataset:
 
 
 def domains_by_period(
-    x: np.ndarray, y: np.ndarray, period: np.ndarray, times: np.ndarray | None = None
+    x: np.ndarray,
+    y: np.ndarray,
+    period: np.ndarray,
+    times: np.ndarray | None = None,
+    texts: Mapping[str, Any] | None = None,
 ) -> list[Domain]:
     """One domain for each distinct value of `period`, which becomes its time. Rows keep their order.
 
-    `times` has each row's own time, in the unit of `period`.
+    `times` has each row's own time, in the unit of `period`. `texts` has each column of text or images, by name.
     """
-    period = np.asarray(period)
-    if len({len(array) for array in (x, y, period, period if times is None else times)}) > 1:
-        raise TdgError("x, y, period and times must have the same number of rows")
+    period, cells = np.asarray(period), {name: np.asarray(own, object) for name, own in (texts or {}).items()}
+    if len({len(array) for array in (x, y, period, period if times is None else times, *cells.values())}) > 1:
+        raise TdgError("x, y, period and times must have the same number of rows, as must each column of texts")
     starts, sizes = np.unique(period, return_counts=True)
     if len(period) and np.median(sizes) < FEWEST_USUAL_ROWS:
         warn(
@@ -212,9 +228,9 @@ def domains_by_period(
             "round the times to periods first, as in day // 30, and give the exact ones as times"
         )
     groups = np.split(np.argsort(period, kind="stable"), sizes.cumsum()[:-1])
+    whole = Domain(x, y, 0.0, None if times is None else np.asarray(times, np.float64), texts=cells)
     return [
-        Domain(x[rows], y[rows], float(start), None if times is None else np.asarray(times, np.float64)[rows])
-        for start, rows in zip(starts, groups, strict=False)
+        dataclasses.replace(whole.subset(rows), time=float(start)) for start, rows in zip(starts, groups, strict=False)
     ]
 
 
@@ -249,6 +265,9 @@ def _fault(domain: Domain, task: Task) -> str | None:
         return "times must be a NumPy array with a finite number for each row"
     if any(np.shape(cells) != y.shape for cells in (y if domain.ids is None else domain.ids, *domain.texts.values())):
         return "ids and each column of texts must have one entry for each row"
+    for name, cells in domain.texts.items():
+        if not (isinstance(cells, np.ndarray) and all(isinstance(cell, str | bytes) for cell in cells)):
+            return f"the texts of {name!r} must be a NumPy array of strings, with '' for a missing one"
     return None
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from tdgbench.core.data import Domain, Task
+from tdgbench.core.data import Domain, Task, Vectors
 from tdgbench.core.method import Method
 from tdgbench.core.seeding import one_thread, seed_everything
 from tdgbench.errors import TdgError
@@ -14,9 +14,11 @@ from tdgbench.options import option
 
 
 def fit_method(method: Method, sources: Sequence[Domain], task: Task) -> None:
-    copies = [
-        replace(d, x=d.x.copy(), y=d.y.copy(), times=d.row_times if method.uses_row_times else None) for d in sources
-    ]
+    def copy(rows: Domain) -> Domain:
+        times = rows.row_times if method.uses_row_times else None
+        return replace(rows, x=rows.x.copy(), y=rows.y.copy(), times=times, vectors=_vectors_for(method, rows))
+
+    copies = list(map(copy, sources))
     method.source_times = [float(domain.time) for domain in sources]
     with one_thread():
         seed_everything(method.seed)
@@ -24,9 +26,8 @@ def fit_method(method: Method, sources: Sequence[Domain], task: Task) -> None:
 
 
 def checked_prediction(method: Method, rows: Domain, task: Task) -> np.ndarray:
-    x = rows.x
     with one_thread():
-        prediction = np.asarray(method.predict(x.copy(), rows.row_times if method.uses_row_times else rows.time))
+        prediction = np.asarray(called(method, x := rows.x.copy(), rows))
     expected = (len(x), task.outputs) if task.is_classification else (len(x),)
     if prediction.shape != expected or prediction.dtype.kind not in "biuf":
         wanted = "class probabilities" if task.is_classification else "values"
@@ -34,6 +35,16 @@ def checked_prediction(method: Method, rows: Domain, task: Task) -> np.ndarray:
     if bad := int((~np.isfinite(prediction)).reshape(len(x), -1).any(axis=1).sum()):
         raise TdgError(f"predict returned NaN or infinity for {bad} of {len(x)} rows")
     return prediction
+
+
+def called(method: Method, x: np.ndarray, rows: Domain) -> np.ndarray:
+    """`predict`, with the arguments that this method takes."""
+    time = rows.row_times if method.uses_row_times else rows.time
+    return method.predict(x, time, *[_vectors_for(method, rows)] * method.uses_vectors)
+
+
+def _vectors_for(method: Method, rows: Domain) -> Vectors:
+    return {name: own.copy() for name, own in rows.vectors.items() if method.uses_vectors}
 
 
 def rows_at(x: np.ndarray, time: float) -> Domain:

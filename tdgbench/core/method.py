@@ -55,6 +55,9 @@ class Method(ABC):
     input_encoding: ClassVar[Encoding] = "numbers"
     # If true, each source has `times`, and `predict` gets a (rows,) array of times.
     uses_row_times: ClassVar[bool] = False
+    # If true, with the native encoding: each source has the `vectors` of its text and images, and `predict` gets those
+    # of its rows as a third argument. Otherwise x alone stands for them.
+    uses_vectors: ClassVar[bool] = False
     # Where the data set has entities. "used": x has their history. "needed": and the method applies nowhere else.
     # "own": x and y stay plain, for a method that keeps its own history or wants none.
     history: ClassVar[HistoryUse] = "used"

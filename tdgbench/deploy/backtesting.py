@@ -29,6 +29,7 @@ from tdgbench.store.folders import read_records, record_files, set_aside
 from tdgbench.store.locks import locked
 from tdgbench.store.predictions import scored
 from tdgbench.store.records import Record
+from tdgbench.tables.contents import Encoders
 from tdgbench.tables.datasets import LoadedTable, TableOptions, load_table
 from tdgbench.tables.drift import measure_drift
 from tdgbench.tables.samples import sample_series
@@ -61,6 +62,9 @@ def backtest(
     entity: Names | None = None,
     categorical: Names | None = None,
     numeric: Names | None = None,
+    text: Names | None = None,
+    image: Names | None = None,
+    encoder: Encoders | None = None,
     task: str | None = None,
     na_values: Any = None,
     decimal: str | None = None,
@@ -89,6 +93,10 @@ def backtest(
             turns history off.
         categorical: Columns to read as categories, such as numbered shops.
         numeric: Columns to read as quantities, whatever their names suggest.
+        text: Columns to read as free text, beside those that are recognised; "none" recognises none.
+        image: Columns that hold paths of images, counted from the table's folder.
+        encoder: A pretrained model for the text or the images, or one for each: a name on Hugging Face, which may end
+            in @REVISION, or a folder.
         task: "classification" or "regression"; by default it follows from the target.
         na_values: Values that mean "missing", such as -200.
         decimal: "." or ",", where 1,234 could be read in two ways.
@@ -105,10 +113,12 @@ def backtest(
     conventions = Conventions.given(na_values, decimal, date_order)
     registry = Registry(plugins)
     task = task or task_for(registry, metric)
-    options = TableOptions(target, time, every, domains, drop, task, conventions, categorical, numeric, entity)
+    options = TableOptions(
+        target, time, every, domains, drop, task, conventions, categorical, numeric, entity, text, image, encoder
+    )
     loaded = load_table(table, options, FEWEST_PERIODS)
 
-    entries = backtest_methods(registry, methods, loaded.dataset.has_history)
+    entries = backtest_methods(registry, methods, loaded.dataset)
     recipe = LoadedRecipe(loaded.dataset)
     tested = sorted({forecast.target for forecast in recipe.forecasts(protocol)})
     metric = metric_for_classes(loaded, tested, metric_for_values(loaded, metric))
@@ -118,6 +128,7 @@ def backtest(
     overview = _overview(table, options, loaded, runs)
     runner = Runner(out, jobs, device, scheduler, time_limit)
     overview.summary.announce()
+    recipe.encoded("cpu" if scheduler else device)  # an unreadable image must not cost the folder its earlier runs
 
     def board_of(records: Sequence[Record]) -> Board:
         cells = entries_of(out, scored(out, records, list(metrics.values())), metrics)
@@ -186,7 +197,7 @@ def _overview(table: Source, options: TableOptions, loaded: LoadedTable, runs: S
         _fit_options(options, loaded, max(run.forecast.horizon for run in runs)),
         {name: _method_options(run) for name, run in by_method.items()},
         sample_series(loaded.dataset, tested),
-        needs_rows=(live := Live.of(loaded.dataset)) is None or bool(live.varying),
+        needs_rows=(live := Live.of(loaded.dataset)) is None or bool(live.varying or loaded.dataset.contents),
     )
 
 
@@ -205,7 +216,11 @@ def _fit_options(options: TableOptions, loaded: LoadedTable, horizon: int) -> di
         "every": schema.periods.every,
         "domains": options.domains,
         "entity": [column.name for column in schema.columns if column.role == "entity"] or _names(options.entity),
-        **{keyword: _names(getattr(options, keyword)) for keyword in ("drop", "categorical", "numeric")},
+        **{
+            keyword: _names(getattr(options, keyword))
+            for keyword in ("drop", "categorical", "numeric", "text", "image")
+        },
+        "encoder": list(dict.fromkeys(str(column.encoder) for column in schema.layout.contents if column.encoder)),
         "task": options.task,
         "na_values": conventions.na_values,
         "decimal": conventions.decimal,

@@ -75,10 +75,10 @@ def future_rows(live: Live | None, schema: Schema, count: int) -> tuple[np.ndarr
     require_within("periods", count, "the forecast", "ask for fewer")
     if live is None:
         live = Live(np.zeros((1, len(schema.columns))), tuple(range(len(schema.columns))), schema.periods, np.zeros(1))
-    if lacking := [repr(schema.columns[place].name) for place in live.varying]:
+    if lacking := [column.name for column in (*(schema.columns[p] for p in live.varying), *schema.layout.contents)]:
         raise TdgError(
-            f"the model needs {some(lacking, 10)} for each future row; give it a file that has them, "
-            f"or fit it again with {option('drop', ','.join(schema.columns[place].name for place in live.varying))}"
+            f"the model needs {some(map(repr, lacking), 10)} for each future row; give it a file that has them, "
+            f"or fit it again with {option('drop', ','.join(lacking))}"
         )
     numbers, periods = itertools.islice(schema.coming(), count), schema.periods
     times = np.concatenate([live.times_in(periods.start(number), periods.start(number + 1)) for number in numbers])

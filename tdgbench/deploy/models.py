@@ -12,6 +12,7 @@ import numpy as np
 from tdgbench.catalog.entries import MethodEntry
 from tdgbench.catalog.plugins import cause_of
 from tdgbench.catalog.registry import MethodLike, Plugins, Registry
+from tdgbench.core.columns import Encoder
 from tdgbench.core.data import Backbone, Kind, Task
 from tdgbench.core.fitting import require_device, rows_at
 from tdgbench.core.method import Method, State
@@ -25,6 +26,7 @@ from tdgbench.features.plan import STEPS
 from tdgbench.features.steps import Features
 from tdgbench.options import option
 from tdgbench.store.models import MALFORMED, damaged, described, model_bytes, read_model, rebuilt
+from tdgbench.tables.contents import Encoders, with_encoders
 from tdgbench.tables.schema import Schema
 
 
@@ -62,6 +64,11 @@ class Model:
     def classes(self) -> tuple[Any, ...]:
         """In the order of the probabilities; none for regression."""
         return self._fits[0].task.classes
+
+    @property
+    def encoders(self) -> dict[str, Encoder]:
+        """By column: the pretrained model that reads it, with its revision."""
+        return {column.name: column.encoder for column in self._schema.layout.contents if column.encoder}
 
     def save(self, path: str | Path) -> None:
         method, task = self._fits[0].method, self._fits[0].task
@@ -150,6 +157,23 @@ def load_model(
     return Model(name, stored.table, tuple(fits), stored.horizon, stored.ranges, stored.intervals, stored.live, files)
 
 
+def relocated(model: Model, encoders: Encoders | None) -> Model:
+    """The model, with other places for its encoders."""
+    if not encoders:
+        return model
+    if not model.encoders:
+        raise TdgError(f"the model was fitted with no encoder; leave out {option('encoder')}")
+    layout, contents = model._schema.layout, []
+    for old, new in zip(layout.contents, with_encoders(layout.contents, encoders), strict=True):
+        if new.encoder and new.encoder.checksum != (old.encoder and old.encoder.checksum):
+            fitted = f"the encoder {old.encoder}" if old.encoder else "no encoder"
+            raise TdgError(f"the model reads {old.name!r} with {fitted}, and {new.encoder} is another; fit it again")
+        side = old.encoder.side if old.encoder else 0
+        contents.append(dataclasses.replace(new, encoder=new.encoder and dataclasses.replace(new.encoder, side=side)))
+    layout = dataclasses.replace(layout, contents=tuple(contents))
+    return dataclasses.replace(model, _schema=dataclasses.replace(model._schema, layout=layout))
+
+
 def _tasks(stored: _StoredModel, features: list[Features]) -> list[Task]:
     """Each fit's. A blank row goes all the way there and back, which fails if the parts do not fit together."""
     schema, own = stored.table, stored.task
@@ -157,6 +181,8 @@ def _tasks(stored: _StoredModel, features: list[Features]) -> list[Task]:
     raw = Task(own.kind, (len(schema.columns),), own.classes, Backbone(**layers), scored_by=stored.scored_by)
     raw = dataclasses.replace(raw.with_columns(schema.columns), periods=schema.periods)
     tasks, blank = [], rows_at(np.zeros((1, len(schema.columns))), schema.periods.middle(schema.trained_on[1] + 1))
+    texts = {column.name: np.array([""], object) for column in schema.layout.contents}
+    blank = dataclasses.replace(blank, texts=texts, vectors=dict.fromkeys(texts, np.full((1, 1), np.nan, np.float32)))
     for chain in features:
         tasks.append(task := chain.task(raw))
         prediction = chain.restored(np.zeros((1, task.outputs) if own.classes else 1), rows := chain.apply(blank))

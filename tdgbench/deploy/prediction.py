@@ -9,9 +9,10 @@ import pandas as pd
 
 from tdgbench.catalog.registry import Plugins, listed
 from tdgbench.console import say, warn
+from tdgbench.core.data import Domain
 from tdgbench.core.dates import DAY, moments_of
 from tdgbench.deploy.future import future_rows
-from tdgbench.deploy.models import Model, load_model
+from tdgbench.deploy.models import Model, load_model, relocated
 from tdgbench.deploy.outputs import format_of, require_other_file, write_table
 from tdgbench.deploy.scoring import Predictions, score, score_table
 from tdgbench.errors import TdgError
@@ -19,6 +20,7 @@ from tdgbench.features.target import Limits
 from tdgbench.options import option
 from tdgbench.reading.files import Source
 from tdgbench.reading.raw_table import Conventions, Names, RawTable, possible_names
+from tdgbench.tables.contents import Encoders
 from tdgbench.wording import counted
 
 
@@ -33,6 +35,7 @@ def predict(
     na_values: Any = None,
     decimal: str | None = None,
     date_order: str | None = None,
+    encoder: Encoders | None = None,
     plugins: Plugins = (),
     device: str = "cpu",
 ) -> pd.DataFrame:
@@ -46,6 +49,7 @@ def predict(
         periods: In place of a table: predict every live series' next periods, this many of them.
         interval: For a regression, add `lower` and `upper`, between which this share of the true values should lie.
         keep: Columns to copy into the result, such as an identifier.
+        encoder: Where the model's encoder is now, if it has moved. Any other encoder is refused.
     """
     if (table is None) == (periods is None):
         raise TdgError(f"give either a table of new rows or {option('periods')}")
@@ -57,6 +61,7 @@ def predict(
         format_of(Path(out))
     if not isinstance(model, Model):
         model = load_model(model, plugins=plugins, device=device)
+    model = relocated(model, encoder)
     if interval is not None:
         _require_intervals(model, interval)
     if periods is not None:
@@ -79,7 +84,7 @@ def predict(
 def _forecast(model: Model, count: int, interval: float | None) -> pd.DataFrame:
     schema = model._schema
     x, times = future_rows(model._live, schema, count)
-    result = _answers(model, score(model, x, times, "the forecast"), interval)
+    result = _answers(model, score(model, Domain(x, np.zeros(len(x)), 0.0, times), "the forecast"), interval)
     if interval is not None and count > model._horizon:
         warn(
             f"the intervals were measured {counted(model._horizon, 'period')} ahead, and are too narrow further on; "

@@ -1,7 +1,7 @@
 """New rows through a model: each is scored at its own period, with warnings of what the model has not met."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -9,12 +9,14 @@ import pandas as pd
 from tdgbench.core.data import Domain
 from tdgbench.core.fitting import checked_prediction
 from tdgbench.deploy.models import Model, blamed
+from tdgbench.encoders.vectors import vectors_of
 from tdgbench.features.calendar import Calendar
 from tdgbench.options import option
 from tdgbench.reading.files import Source
 from tdgbench.reading.limits import require_within
 from tdgbench.reading.raw_table import Conventions, RawTable
 from tdgbench.reading.typed_table import read_new
+from tdgbench.tables.contents import located
 from tdgbench.tables.schema import Schema
 from tdgbench.wording import counted, some
 
@@ -40,19 +42,24 @@ def score_table(
 ) -> tuple[RawTable, Predictions]:
     """The table as it was read, with its warnings, and its rows' predictions."""
     schema = model._schema
-    table, times, values = read_new(source, schema.layout, conventions, [schema.target, *kept])
+    table, times, values, cells = read_new(source, schema.layout, conventions, [schema.target, *kept])
     if not schema.layout.timeline.parts:  # row order was the time
         times = np.full(len(times), schema.periods.middle(schema.trained_on[1] + 1))
     x = schema.inputs(values, times)
-    predictions = score(model, x, times, table.name)
+    contents, device = schema.layout.contents, model._fits[0].method.device
+    texts = {column.name: located(column, own, source) for column, own in zip(contents, cells, strict=True)}
+    vectors = {c.name: vectors_of(c, texts[c.name], table.cells.index, device) for c in contents if c.has_vectors}
+    predictions = score(model, Domain(x, np.zeros(len(x)), 0.0, times, texts=texts, vectors=vectors), table.name)
     _warn_of_times(table, schema, times)
     _warn_of_novelty(table, model, x, predictions.ahead)
     _warn_of_calendar(table, model, times)
     return table, predictions
 
 
-def score(model: Model, x: np.ndarray, times: np.ndarray, name: str) -> Predictions:
-    schema, timed = model._schema, np.flatnonzero(~np.isnan(times))
+def score(model: Model, given: Domain, name: str) -> Predictions:
+    """`given` has rows of any periods."""
+    schema, x, times = model._schema, given.x, given.row_times
+    timed = np.flatnonzero(~np.isnan(times))
     groups = pd.Series(timed).groupby(schema.periods.numbers(times[timed]))
     require_within("periods", len(groups), name, "score it in parts")
     outputs, labels = np.full((len(x), len(model.classes) or 1), np.nan), np.full(len(x), None, object)
@@ -61,8 +68,7 @@ def score(model: Model, x: np.ndarray, times: np.ndarray, name: str) -> Predicti
         places, distance = positions.to_numpy(), schema.periods_ahead(int(number))
         fit = next((fit for fit in reversed(model._fits) if fit.reach <= distance), model._fits[0])
         with blamed(model.method, "predict"):
-            given = Domain(x[places], np.zeros(len(places)), schema.periods.middle(int(number)), times[places])
-            rows = fit.features.apply(given)
+            rows = fit.features.apply(replace(given.subset(places), time=schema.periods.middle(int(number))))
             prediction = fit.features.restored(checked_prediction(fit.method, rows, fit.task), rows)
         outputs[places], scales[places] = prediction.reshape(len(places), -1), rows.scale
         labels[places], ahead[places] = schema.periods.label(int(number)), distance

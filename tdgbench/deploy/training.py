@@ -20,6 +20,7 @@ from tdgbench.deploy.intervals import FOLDS, Forecasts, Intervals, PastForecast,
 from tdgbench.deploy.metrics import metric_for_values, task_for
 from tdgbench.deploy.models import Fit, Model, blamed, one_method, plugin_file, require_saving
 from tdgbench.deploy.outputs import require_other_file
+from tdgbench.encoders.vectors import with_vectors
 from tdgbench.errors import TdgError
 from tdgbench.features.history.step import HORIZONS
 from tdgbench.features.plan import fitters_for
@@ -29,6 +30,7 @@ from tdgbench.forecasting.walk import walk_forward
 from tdgbench.grouping import grouped
 from tdgbench.reading.files import Source
 from tdgbench.reading.raw_table import Conventions, Names
+from tdgbench.tables.contents import Encoders
 from tdgbench.tables.datasets import LoadedTable, TableOptions, load_table
 
 PERIODS_A_REACH = 3
@@ -47,6 +49,9 @@ def fit(
     entity: Names | None = None,
     categorical: Names | None = None,
     numeric: Names | None = None,
+    text: Names | None = None,
+    image: Names | None = None,
+    encoder: Encoders | None = None,
     task: str | None = None,
     na_values: Any = None,
     decimal: str | None = None,
@@ -73,7 +78,9 @@ def fit(
     conventions = Conventions.given(na_values, decimal, date_order)
     registry = Registry(plugins)
     task = task or task_for(registry, metric)
-    options = TableOptions(target, time, every, domains, drop, task, conventions, categorical, numeric, entity)
+    options = TableOptions(
+        target, time, every, domains, drop, task, conventions, categorical, numeric, entity, text, image, encoder
+    )
     loaded = load_table(table, options)
     entry = one_method(method, plugins)
     kind = loaded.dataset.task.kind
@@ -106,7 +113,7 @@ def train(
     if reason := entry.obstacle(dataset.task, len(dataset.domains), dataset.has_history):
         raise TdgError(f"{entry.name} cannot be fitted to this table: {reason}")
     chosen = entry.defaults(dataset.task) | overrides_by_method([entry], settings)[entry.name]
-    trainer = _Trainer(dataset, entry, chosen, int(seed), device, metric)
+    trainer = _Trainer(with_vectors(dataset, device), entry, chosen, int(seed), device, metric)
     fits, forecasts = trainer.whole_fits(horizon), []
     if intervals and not dataset.task.is_classification:
         try:

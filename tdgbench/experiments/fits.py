@@ -20,11 +20,11 @@ class Fit:
     split: Split
 
 
-def fits_of(runs: Sequence[Run]) -> Iterator[Fit]:
-    """A data set is loaded and hashed once, and a split prepared once; each only when its turn comes."""
+def fits_of(runs: Sequence[Run], device: str = "cpu") -> Iterator[Fit]:
+    """A data set is loaded, encoded and hashed once, and a split prepared once; each only when its turn comes."""
     for recipe, on_dataset in grouped(runs, lambda run: run.dataset).items():
         with blaming(f"data set {recipe.name!r}"):
-            dataset = recipe.load()
+            dataset = recipe.encoded(device)
         rows_checksum = checksum(dataset)
         for (origin, encoding, reach, seen), on_split in grouped(on_dataset, _split_key).items():
             rows = dataset.domains, dataset.raw_task, fitters_for(dataset, encoding, reach)

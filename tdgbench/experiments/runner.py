@@ -128,7 +128,7 @@ class Runner:
             DaskPool(self.scheduler) if self.scheduler else LocalPool(self.jobs, self.time_limit)
         )
         in_doubt: list[Run] = []
-        for fit, outcome in self._outcomes(pool, fits_of(runs)):
+        for fit, outcome in self._outcomes(pool, fits_of(runs, "cpu" if self.scheduler else self.device)):
             if outcome.in_doubt:
                 in_doubt += fit.runs
             else:

@@ -11,14 +11,16 @@ from tdgbench.features.scaling import Placeholder, Precision, Scales, fit_placeh
 from tdgbench.features.steps import Fitter, Step
 from tdgbench.features.target import Classes, Limits, Standardised, fit_classes, fit_limits, fit_standardised
 from tdgbench.features.thin_period import join_thin_period
+from tdgbench.features.vectors import Centred, Embeddings, Scores, fit_centred, fit_embeddings, fit_scores
 from tdgbench.features.wild_cells import WildInputs, fit_wild_inputs, mend_labels
+from tdgbench.features.words import Words, fit_words, words_of
 
 # By the names that a saved model gives them.
 STEPS: dict[str, type[Step]] = {
     step.__name__: step
     for step in (
-        *(Classes, Limits, Standardised, Calendar, History),
-        *(Placeholder, Codes, Precision, WildInputs, Scales, Indicators),
+        *(Classes, Limits, Standardised, Calendar, History, Centred, Words, Scores),
+        *(Placeholder, Codes, Precision, WildInputs, Scales, Indicators, Embeddings),
     )
 }
 
@@ -33,9 +35,20 @@ def fitters_for(dataset: Dataset, encoding: Encoding, reach: int = 1) -> list[Fi
         fitters.append(fit_standardised)
     if dataset.periods and dataset.periods.every and (reach or not dataset.has_history):
         fitters.append(join_thin_period)
-    fitters += [fit_placeholder, fit_codes]
+    fitters += [*_for_contents(dataset, encoding), fit_placeholder, fit_codes]
     if encoding == "native":
         return [*fitters, fit_precision]
     if dataset.scaling != "none":
         fitters.append(fit_wild_inputs)
-    return [*fitters, partial(fit_scales, scaling=dataset.scaling), fit_indicators]
+    fitters += [partial(fit_scales, scaling=dataset.scaling), fit_indicators]
+    return [*fitters, fit_embeddings] if dataset.contents else fitters
+
+
+def _for_contents(dataset: Dataset, encoding: Encoding) -> list[Fitter]:
+    """Scores sum up all text and images; but a network reads a column that has vectors by those alone."""
+    if not dataset.contents:
+        return []
+    scored = [column for column in dataset.contents if encoding == "native" or not column.has_vectors]
+    texts = [column for column in scored if column.kind == "text"]
+    names = [*(column.name for column in scored if column.has_vectors), *(words_of(column.name) for column in texts)]
+    return [fit_centred, partial(fit_words, columns=texts), *[partial(fit_scores, names=names)] * bool(names)]

@@ -21,5 +21,8 @@ def join_thin_period(sources: Sources, task: Task) -> Fitted:
     arrays: dict[str, Any] = {
         n: np.concatenate([a, getattr(thin, n)]) for n, a in vars(whole).items() if isinstance(a, np.ndarray)
     }
-    texts = {name: np.concatenate([cells, thin.texts[name]]) for name, cells in whole.texts.items()}
-    return None, [*earlier, replace(whole, **arrays, texts=texts)]
+    texts, vectors = (
+        {name: np.concatenate([cells, getattr(thin, part)[name]]) for name, cells in getattr(whole, part).items()}
+        for part in ("texts", "vectors")
+    )
+    return None, [*earlier, replace(whole, **arrays, texts=texts, vectors=vectors)]

@@ -34,10 +34,22 @@ class Typed:
     column: Column  # an empty cell is the category ""; text that differs in nearly every row has the kind "text"
     spelling: Spelling
     values: np.ndarray
+    cells: pd.Series | None = None  # of text and images
+
+    def texts(self, rows: np.ndarray | slice) -> np.ndarray:
+        if self.cells is None:
+            return np.array(self.column.levels, object)[self.values[rows].astype(np.int64)]
+        return texts_in(self.cells.iloc[rows])
+
+
+def texts_in(cells: pd.Series) -> np.ndarray:
+    return by_value(cells, key_or_text, "", object)
 
 
 def typed_column(table: RawTable, name: str, kind: str | None, time: Spelling) -> Typed:
     """Of the `kind` given, or else the one that its cells and name show. Dates take the `time`'s order and clock."""
+    if kind in ("text", "image"):
+        return Typed(Column(name, kind), Spelling(), np.zeros(len(table.cells)), table.column(name))  # type: ignore[arg-type]
     reading = (readings := readings_of(cells := table.column(name)))[0]
     if kind == "number" and reading.unread.any():
         raise not_a_number(cells, reading)
@@ -62,7 +74,7 @@ def are_codes(cells: pd.Series, reading: Numbers) -> bool:
 def _categories(table: RawTable, cells: pd.Series, asked: bool) -> Typed:
     name, (codes, distinct), filled = str(cells.name), pd.factorize(cells), int(cells.count())
     if not asked and len(distinct) >= FEWEST_ROWS and len(distinct) > 0.95 * filled and filled > len(cells) / 2:
-        return Typed(Column(name, "text"), Spelling(), codes)
+        return Typed(Column(name, "text"), Spelling(), codes, cells)
     written = np.array([*map(key_or_text, distinct.tolist()), *[""] * (filled < len(cells))], object)
     _, first, merged = np.unique(np.array([*map(key_of, written)], object), return_index=True, return_inverse=True)
     if len(first) < len(written):
@@ -126,13 +138,17 @@ def is_text(cells: pd.Series, usual_style: str = "") -> bool:
 def read_like(table: RawTable, column: Column, usual: Spelling) -> np.ndarray:
     """A new file's column, read as a model's was. A category that the model has not seen is NaN."""
     cells = table.column(column.name)
-    if column.kind == "date":
+    if column.is_content:
+        values = texts_in(cells)
+    elif column.kind == "date":
         values = on_one_clock(table, cells, dates_in(table, cells, usual), usual.zone).seconds
     elif column.kind == "number":
         values = _new_numbers(table, cells, read_numbers(table, str(cells.name), readings_of(cells), usual), column)
     else:
         values = _new_codes(table, cells, column)
-    empty = np.isnan(values) & (column.kind != "category" or cells.isna().to_numpy())
+    empty = (
+        values == "" if column.is_content else np.isnan(values) & (column.kind != "category" or cells.isna().to_numpy())
+    )
     if empty.any():
         table.warnings.append(
             f"column {column.name!r} has no value in {empty.sum():,} of {counted(len(cells), 'row')} "

@@ -28,7 +28,7 @@ class Wanted:
     time: Names | None
     dated: bool  # the time must be dates
     skipped: Names | None
-    kinds: Sequence[tuple[str, Names | None]]  # "number" or "category", with the columns to read so
+    kinds: Sequence[tuple[str, Names | None]]  # each kind, with the columns to read so
     virtual: Sequence[str] = ()  # names that may be skipped though the table has no such column
 
 
@@ -50,6 +50,7 @@ class Layout:
     columns: tuple[Column, ...]
     spellings: tuple[Spelling, ...]
     na_values: tuple[str, ...]
+    contents: tuple[Column, ...] = ()  # of text and images
 
     def __post_init__(self) -> None:
         """It raises for a zone or a fiscal year that does not exist."""
@@ -59,7 +60,7 @@ class Layout:
 
     @property
     def needed(self) -> list[str]:
-        return [part.name for part in self.timeline.parts] + [column.name for column in self.columns]
+        return [part.name for part in self.timeline.parts] + [column.name for column in self.columns + self.contents]
 
 
 def read(source: Source, wanted: Wanted, conventions: Conventions) -> TypedTable:
@@ -92,8 +93,8 @@ def read(source: Source, wanted: Wanted, conventions: Conventions) -> TypedTable
 
 def read_new(
     source: Source, layout: Layout, conventions: Conventions, others: Sequence[str]
-) -> tuple[RawTable, np.ndarray, list[np.ndarray]]:
-    """The table with any `others` of its columns; each row's time; and the values of each of the layout's columns."""
+) -> tuple[RawTable, np.ndarray, list[np.ndarray], list[np.ndarray]]:
+    """The table with any `others` of its columns; each row's time; and the layout's columns and contents."""
     conventions = replace(conventions, na_values=(*layout.na_values, *conventions.na_values), keeps_every_row=True)
     used = keys_of(sought := [*layout.needed, *others])
     table = read_table(source, sought, conventions, lambda name: key_of(tidy(name)) not in used)
@@ -101,4 +102,5 @@ def read_new(
         found = some(map(repr, table.cells), 10)
         raise TdgError(f"{table.name} lacks {some(lacking)}, which the model needs; its columns are {found}")
     times = read_times(table, layout.timeline).values
-    return table, times, [read_like(table, *pair) for pair in zip(layout.columns, layout.spellings, strict=True)]
+    values = [read_like(table, *pair) for pair in zip(layout.columns, layout.spellings, strict=True)]
+    return table, times, values, [read_like(table, column, Spelling()) for column in layout.contents]

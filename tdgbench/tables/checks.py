@@ -12,6 +12,7 @@ from tdgbench.features.wild_cells import label_errors, ordinary_bounds
 from tdgbench.options import option
 from tdgbench.reading.columns import FEWEST_ROWS
 from tdgbench.reading.typed_table import TypedTable
+from tdgbench.tables.contents import names_images
 from tdgbench.wording import some
 
 SAMPLE_ROWS = 5000
@@ -37,8 +38,12 @@ def doubts_about(table: TypedTable, dataset: Dataset) -> Iterator[str]:
             "If it holds totals that are still growing, leave it out"
         )
     for name, own in table.columns.items():
-        if own.column.kind == "text":
-            yield f"column {name!r} looks like an identifier or free text, and was left out"
+        if name in (column.name for column in dataset.contents):
+            continue
+        if names_images(own):
+            yield f"column {name!r} looks like paths of images; to use the images, give {option('image', name)}"
+        elif own.column.kind == "text":
+            yield f"column {name!r} looks like an identifier, and was left out; {option('text')} would read it as text"
     dated = [name for name, own in table.columns.items() if own.column.kind == "date"]
     dated += [name for name in table.raw.unnamed if table.raw.cells[name].dtype.kind == "M"]
     if dated and not table.times.meanings:

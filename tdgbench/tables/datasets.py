@@ -21,6 +21,7 @@ from tdgbench.reading.labels import Labels
 from tdgbench.reading.raw_table import Conventions, Names, Spelling, split
 from tdgbench.reading.typed_table import Layout, TypedTable, Wanted, read
 from tdgbench.store.backtests import Summary
+from tdgbench.tables.contents import Encoders, is_free_text, located, with_encoders
 from tdgbench.tables.entities import find_entity, follows_the_season
 from tdgbench.tables.periods import cut, require_enough, require_valid_cut
 from tdgbench.tables.schema import Schema
@@ -44,6 +45,9 @@ class TableOptions:
     categorical: Names | None = None
     numeric: Names | None = None
     entity: Names | None = None
+    text: Names | None = None
+    image: Names | None = None
+    encoder: Encoders | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +62,8 @@ def load_table(source: Source, options: TableOptions, fewest_periods: int = FEWE
     if (task := options.task and options.task.lower()) and task not in KINDS:
         raise unknown("task", task, KINDS)
     named = None if _is_none(options.entity) else options.entity
-    kinds = ("category", options.categorical), ("category", named), ("number", options.numeric)
+    kinds = [("category", options.categorical), ("category", named), ("number", options.numeric)]
+    kinds += [("text", None if _is_none(options.text) else options.text), ("image", options.image)]
     wanted = Wanted(str(options.target), task, options.time, bool(options.every), options.drop, kinds, tuple(LENGTHS))
     table = read(source, wanted, options.conventions)
 
@@ -71,18 +76,21 @@ def load_table(source: Source, options: TableOptions, fewest_periods: int = FEWE
 
     entity = _entity(table, options, rows, numbers, periods)
     table.columns.update({name: _as_entity(table.columns[name]) for name in entity or ()})
+    contents = with_encoders(_contents(table, options, rows, entity), options.encoder)
+    texts = {column.name: located(column, table.columns[column.name].texts(rows), source) for column in contents}
     inputs = [
         own
-        for own in table.columns.values()
-        if own.column.role == "entity" or (own.column.kind != "text" and _varies(own.values[rows]))
+        for name, own in table.columns.items()
+        if own.column.role == "entity"
+        or (name not in texts and not own.column.is_content and _varies(own.values[rows]))
     ]
     columns, spellings = tuple(own.column for own in inputs), tuple(own.spelling for own in inputs)
-    layout = Layout(times.timeline, columns, spellings, options.conventions.na_values)
+    layout = Layout(times.timeline, columns, spellings, options.conventions.na_values, contents)
     trained_on = int(numbers[0]), int(numbers[-1])
     schema = Schema(
         table.labels.name, layout, periods, trained_on, _label_type(table.labels), _phases(periods, numbers)
     )
-    dataset = _dataset(table, schema, rows, numbers, one_series=entity == [])
+    dataset = _dataset(table, schema, rows, numbers, texts, one_series=entity == [])
     return LoadedTable(dataset, schema, summarise(table, dataset, options.domains, bool(options.entity)))
 
 
@@ -111,8 +119,8 @@ def _phases(periods: Periods, numbers: np.ndarray) -> tuple[int, ...]:
     return tuple(phases) if len(phases) < periods.season and np.ptp(numbers) >= 2 * periods.season else ()
 
 
-def _is_none(entity: Names | None) -> bool:
-    return [str(name).lower() for name in split(entity)] == ["none"]
+def _is_none(names: Names | None) -> bool:
+    return [str(name).lower() for name in split(names)] == ["none"]
 
 
 def _entity(
@@ -136,6 +144,20 @@ def _entity(
     return found
 
 
+def _contents(table: TypedTable, options: TableOptions, rows: np.ndarray, entity: list[str] | None) -> list[Column]:
+    """Those that were named, and the other columns of free text."""
+    guessing, images = not _is_none(options.text), table.raw.named(options.image)
+    texts, others = (
+        table.raw.named(options.text if guessing else None),
+        [*table.raw.named(options.categorical), *(entity or ())],
+    )
+    return [
+        Column(name, "image" if name in images else "text")
+        for name, own in table.columns.items()
+        if name in (*images, *texts) or (guessing and name not in others and is_free_text(own, rows, bool(entity)))
+    ]
+
+
 def _is_whole(values: np.ndarray) -> bool:
     return all((np.floor(part) == part).all() for part in (values[:100], values))
 
@@ -151,7 +173,14 @@ def _varies(values: np.ndarray) -> bool:
     return bool(np.fmin.reduce(values) < np.fmax.reduce(values))
 
 
-def _dataset(table: TypedTable, schema: Schema, rows: np.ndarray, numbers: np.ndarray, one_series: bool) -> Dataset:
+def _dataset(
+    table: TypedTable,
+    schema: Schema,
+    rows: np.ndarray,
+    numbers: np.ndarray,
+    texts: dict[str, np.ndarray],
+    one_series: bool,
+) -> Dataset:
     labels, times, periods = table.labels, table.times.values[rows], schema.periods
     x = schema.inputs((table.columns[column.name].values[rows] for column in schema.columns), times)
     y, task = labels.values[rows], Task("regression", x.shape[1:])
@@ -159,8 +188,11 @@ def _dataset(table: TypedTable, schema: Schema, rows: np.ndarray, numbers: np.nd
         present, y = np.unique(y.astype(np.int64), return_inverse=True)
         task = Task("classification", x.shape[1:], tuple(labels.classes[index] for index in present))
     starts = np.flatnonzero(np.diff(numbers)) + 1
-    parts = zip(*(np.split(array, starts) for array in (x, y, times, table.rows[rows], numbers)), strict=True)
-    domains = [Domain(x, y, periods.middle(int(number[0])), own, ids) for x, y, own, ids, number in parts]
+    whole, ends = Domain(x, y, 0.0, times, table.rows[rows], texts), [*starts, len(rows)]
+    domains = [
+        replace(whole.subset(slice(start, end)), time=periods.middle(int(numbers[start])))
+        for start, end in zip([0, *starts], ends, strict=True)
+    ]
     time = [Column(p.name, "date" if periods.calendar else "number", "time") for p in table.times.timeline.parts]
     target = Column(labels.name, "category" if labels.classes else "number", "target", unit=labels.unit)
     stem = unicodedata.normalize("NFKD", Path(table.raw.name).stem).encode("ascii", "ignore").decode()
@@ -170,7 +202,7 @@ def _dataset(table: TypedTable, schema: Schema, rows: np.ndarray, numbers: np.nd
         task,
         label=labels.name,
         unit=labels.unit,
-        columns=(*time, target, *schema.columns),
+        columns=(*time, target, *schema.columns, *schema.layout.contents),
         periods=periods,
         calendar=tuple(cycle for cycle in LENGTHS if periods.calendar and cycle not in table.skipped),
         one_series=one_series,

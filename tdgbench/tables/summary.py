@@ -24,9 +24,10 @@ def summarise(table: TypedTable, dataset: Dataset, asked_periods: int | None, en
     lines[labels.name] = ColumnLine(labels.name, "target", "classes" if labels.classes else "a number")
     for column, values in zip(task.columns, whole_columns(dataset.domains, np.arange(len(task.columns))), strict=True):
         lines[column.name] = _line(column, table.columns[column.name].spelling.style, values)
+    lines |= {column.name: _content_line(column, dataset) for column in dataset.contents}
     cycles = cycles_in(np.concatenate([domain.row_times for domain in dataset.domains]), dataset.calendar)
     warnings = [*raw.warnings, *doubts_about(table, dataset)]
-    if not (task.columns or cycles):
+    if not (task.columns or cycles or dataset.contents):
         warnings.append("no column is left as an input, so only the target's own history can be used")
     span = f"{np.nanmin(labels.values):,.10g} to {np.nanmax(labels.values):,.10g} {labels.unit}".strip()
     classes = f"classification of {labels.name!r} into {len(task.classes)} classes: {some(task.classes, 10)}"
@@ -39,7 +40,12 @@ def summarise(table: TypedTable, dataset: Dataset, asked_periods: int | None, en
         ", ".join(f"{name!r} as {meaning}" for name, meaning in meanings.items()) or "the order of the rows",
         [*lines.values(), *(ColumnLine(cycle, "from the time") for cycle in cycles)],
         [PeriodLine(periods.label(n), len(domain.y)) for n, domain in zip(numbers, dataset.domains, strict=True)],
-        [*_series_note(dataset, entity_given), *raw.notes, *_notes(task.columns, periods, numbers, asked_periods)],
+        [
+            *_series_note(dataset, entity_given),
+            *_content_notes(dataset),
+            *raw.notes,
+            *_notes(task.columns, periods, numbers, asked_periods),
+        ],
         warnings,
     )
 
@@ -47,7 +53,7 @@ def summarise(table: TypedTable, dataset: Dataset, asked_periods: int | None, en
 def _why_left_out(table: TypedTable, name: str) -> str:
     if not (own := table.columns.get(name)):
         return "no heading" if name in table.raw.unnamed else option("drop")
-    if own.column.kind == "text":
+    if own.column.is_content:
         return "another text in nearly every row"
     return "empty" if np.isnan(own.values).all() else "constant"
 
@@ -65,6 +71,28 @@ def _line(column: Column, style: str, values: np.ndarray) -> ColumnLine:
     details = ["decimal comma" * (style == ","), column.unit and f"in {column.unit}"]
     detail = "counted in days" if column.kind == "date" else ", ".join(filter(None, details))
     return ColumnLine(column.name, column.kind, detail, int(np.isnan(values).sum()))
+
+
+def _content_line(column: Column, dataset: Dataset) -> ColumnLine:
+    missing = sum(int((domain.texts[column.name] == "").sum()) for domain in dataset.domains)
+    return ColumnLine(column.name, column.kind, f"by {_how_read(column)}", missing)
+
+
+def _how_read(column: Column) -> str:
+    own = ["its words"] if column.kind == "text" else [] if column.encoder else ["small thumbnails"]
+    return " and ".join([*own, *([column.encoder.name] if column.encoder else [])])
+
+
+def _content_notes(dataset: Dataset) -> Iterator[str]:
+    for column in dataset.contents:
+        held = "free text" if column.kind == "text" else "images"
+        read = f"column {column.name!r} holds {held}, read by {_how_read(column)}"
+        if column.encoder:
+            yield f"{read}; if that encoder was trained on data from the tested periods, the errors may be too low"
+        elif column.kind == "text":
+            yield f"{read}; if it is a category, give it to {option('categorical')}"
+        else:
+            yield f"{read}; a pretrained model does far better, as with {option('encoder', 'facebook/dinov2-small')}"
 
 
 def _series_note(dataset: Dataset, given: bool) -> Iterator[str]:

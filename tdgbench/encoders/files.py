@@ -1,0 +1,116 @@
+"""An encoder's files: in a folder, or on Hugging Face. Only safetensors weights and plain settings are ever fetched."""
+
+import contextlib
+import functools
+import hashlib
+import importlib.util
+import re
+from dataclasses import dataclass, replace
+from fnmatch import fnmatch
+from pathlib import Path
+from typing import Any, Literal
+
+from tdgbench.core.columns import Encoder
+from tdgbench.disk import is_offline
+from tdgbench.errors import DataUnavailable, TdgError
+from tdgbench.hashing import digest
+from tdgbench.options import option
+
+PACKAGES = ("huggingface_hub", "transformers", "sentence_transformers")
+# The files that decide a vector. A model's other formats, its code and its card are left alone.
+DECIDING = (
+    *("*config.json", "config_sentence_transformers.json", "modules.json", "*.safetensors", "*.safetensors.index.json"),
+    *("*tokenizer.json", "*tokens_map.json", "*added_tokens.json", "*vocab.*", "*merges.txt", "*.model"),
+)
+OTHER_FORMATS = ("onnx/*", "openvino/*", "coreml/*", ".*")
+
+
+@dataclass(frozen=True)
+class Found:
+    encoder: Encoder  # with its commit or its folder's whole path, and its checksum
+    folder: Path
+
+    @property
+    def kind(self) -> Literal["text", "image"]:
+        return "image" if (self.folder / "preprocessor_config.json").is_file() else "text"
+
+
+def named(words: str | Path | Encoder) -> Encoder:
+    """From a folder, NAME or NAME@REVISION."""
+    if isinstance(words, Encoder):
+        return words
+    if Path(words).expanduser().is_dir():
+        return Encoder(str(Path(words).expanduser().resolve()))
+    name, _, revision = str(words).partition("@")
+    return Encoder(name, revision)
+
+
+def find(encoder: Encoder) -> Found:
+    """The files, downloaded if need be. If the encoder has a checksum, they must be the ones that it had then."""
+    if not all(map(importlib.util.find_spec, PACKAGES)):
+        raise DataUnavailable(f"the encoder {encoder.name} needs further packages: pip install 'tdgbench[encoders]'")
+    if not encoder.revision and Path(encoder.name).is_dir():
+        folder = Path(encoder.name).resolve()
+        found = Encoder(str(folder), "", encoder.side)
+    else:
+        folder = _at_hand(encoder) or _snapshot(encoder.name, encoder.revision, is_offline())
+        found = Encoder(encoder.name, folder.name, encoder.side)
+    if not any(folder.rglob("*.safetensors")):
+        raise TdgError(f"the encoder {encoder} has no safetensors weights; other formats can run code, and are refused")
+    checksum = _checksum(folder)
+    if encoder.checksum not in ("", checksum):
+        raise TdgError(
+            f"the files of {encoder} are not those of the encoder that the model was fitted with; "
+            f"give {option('encoder')} a copy of that one, or fit the model again"
+        )
+    return Found(replace(found, checksum=checksum), folder)
+
+
+def _at_hand(encoder: Encoder) -> Path | None:
+    """A saved model's encoder needs no network if its files are all here."""
+    with contextlib.suppress(DataUnavailable):
+        if (
+            encoder.checksum
+            and _checksum(folder := _snapshot(encoder.name, encoder.revision, True)) == encoder.checksum
+        ):
+            return folder
+    return None
+
+
+@functools.cache
+def _snapshot(name: str, revision: str, offline: bool) -> Path:
+    from huggingface_hub import snapshot_download
+
+    spelled, cure = Encoder(name, revision), f"check its name, or give {option('encoder')} a folder that holds it"
+    if not re.fullmatch(r"(\w[\w.-]*/)?\w[\w.-]*", name):
+        raise DataUnavailable(
+            f"the encoder {spelled} is no folder on this machine, and no name on Hugging Face; {cure}"
+        )
+    patterns: dict[str, Any] = {"allow_patterns": list(DECIDING), "ignore_patterns": list(OTHER_FORMATS)}
+    try:
+        return Path(snapshot_download(name, revision=revision or None, local_files_only=offline, **patterns))
+    except Exception as error:  # the hub, its HTTP client and the disk each have their own
+        cause = "TDGBENCH_OFFLINE forbids downloads" if offline else first_line(error)
+        raise DataUnavailable(
+            f"the encoder {spelled} is not on this machine, and did not come from Hugging Face ({cause}); {cure}"
+        ) from None
+
+
+def first_line(error: Exception) -> str:
+    return f"{type(error).__name__}: {(str(error).strip().splitlines() or [''])[0][:300]}"
+
+
+def _checksum(folder: Path) -> str:
+    names = sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
+    deciding = [
+        name
+        for name in names
+        if any(fnmatch(name, own) for own in DECIDING) and not any(fnmatch(name, own) for own in OTHER_FORMATS)
+    ]
+    return digest([(name, _sha256(folder / name, (folder / name).stat().st_mtime_ns)) for name in deciding])
+
+
+@functools.cache
+def _sha256(path: Path, changed: int) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

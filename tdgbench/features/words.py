@@ -1,0 +1,79 @@
+"""Text as TF-IDF: how often a row has each of the sources' words, weighted by how rare the word is.
+
+Words are known by their hashes, so a saved model holds none of the text that it learnt from.
+"""
+
+import re
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from tdgbench.core.columns import Column
+from tdgbench.core.data import Domain, Task
+from tdgbench.features.steps import Fitted, Sources, Step
+
+HASHES = 2**22
+MOST_WORDS, MOST_WEIGHTS = 100_000, 1_000_000  # the commonest are kept; a linear model has a weight a word and class
+FEWEST_ROWS = 2  # that have a word
+# Thai, Lao, Burmese, Khmer, Japanese and Chinese put no spaces between words, so each character counts as one.
+UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
+_MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff"  # \w leaves out Indic vowels and accents
+_WORD = re.compile(rf"(?:[^\W{UNSPACED}]+|[{_MARKS}])+|[^\s.,]")  # a sign such as ? or an emoji is a word too
+
+
+def words_of(column: str) -> str:
+    """The key in a domain's `vectors`."""
+    return f"words of {column}"
+
+
+@dataclass(frozen=True, eq=False)
+class Vocabulary:
+    hashes: np.ndarray  # ascending
+    rarity: np.ndarray  # the inverse document frequency
+
+    def weighted(self, counts: Any) -> Any:
+        from sklearn.preprocessing import normalize
+
+        known = counts[:, self.hashes]
+        known.data = (1 + np.log(known.data)) * self.rarity[known.indices]
+        return normalize(known, copy=False) if known.nnz else known
+
+
+@dataclass(frozen=True, eq=False)
+class Words(Step):
+    """The texts and images themselves go no further."""
+
+    vocabularies: dict[str, Vocabulary]  # by column
+
+    def apply(self, rows: Domain) -> Domain:
+        words = {words_of(name): own.weighted(_counts(rows.texts[name])) for name, own in self.vocabularies.items()}
+        return replace(rows, texts={}, vectors={**rows.vectors, **words})
+
+
+def fit_words(sources: Sources, task: Task, columns: list[Column]) -> Fitted:
+    vocabularies, done, ends = {}, list(sources), np.cumsum([len(domain.y) for domain in sources])
+    for name in (column.name for column in columns):
+        counts = _counts(np.concatenate([domain.texts[name] for domain in sources]))
+        rows = np.bincount(counts.indices)
+        common = np.flatnonzero(rows >= FEWEST_ROWS)
+        most = min(MOST_WORDS, MOST_WEIGHTS // task.outputs) // len(columns)
+        kept = np.sort(common[np.argsort(-rows[common], kind="stable")[:most]])
+        rarity = 1 + np.log((1 + ends[-1]) / (1 + rows[kept]))
+        vocabularies[name] = Vocabulary(kept.astype(np.int32), rarity.astype(np.float32))
+        words = vocabularies[name].weighted(counts)
+        done = [
+            replace(domain, vectors={**domain.vectors, words_of(name): words[end - len(domain.y) : end]})
+            for domain, end in zip(done, ends, strict=True)
+        ]
+    return Words(vocabularies), [replace(domain, texts={}) for domain in done]
+
+
+def _counts(cells: np.ndarray) -> Any:
+    """(rows, hashes), sparse: of the words, and of the pairs of neighbours."""
+    from scipy import sparse
+    from sklearn.feature_extraction.text import HashingVectorizer
+
+    plain = {"token_pattern": None, "alternate_sign": False, "norm": None, "dtype": np.float32}
+    hasher = HashingVectorizer(tokenizer=_WORD.findall, ngram_range=(1, 2), n_features=HASHES, **plain)
+    return sparse.csr_array(hasher.transform(cells) if len(cells) else (0, HASHES), dtype=np.float32)
