@@ -9,18 +9,20 @@ import numpy as np
 
 from tdgbench.catalog.recipes import LAST
 from tdgbench.core.data import Kind
+from tdgbench.core.protocols import FIXED
 from tdgbench.grouping import grouped
 from tdgbench.metrics import METRICS, TARGET_UNIT, Metric, blocks_of
 from tdgbench.stats.comparison import Losses, summarise
 from tdgbench.store.records import Record
 
 TOTAL = "total"
+ALL_LATER = 0  # in place of a horizon: the cell has every period after a fixed origin
 Shown = Mapping[Kind, Metric]  # the metric for each kind of task, where it is not the usual one
 
 
 @dataclass(frozen=True, eq=False)
 class Entry:
-    """The runs behind one cell, all at one horizon."""
+    """The runs behind one cell, all at one horizon or all from one fixed origin."""
 
     row: str  # the method's name or, in a study of one setting, that setting's value
     label: str
@@ -33,6 +35,10 @@ class Entry:
     @property
     def first(self) -> Record:
         return self.records[0]
+
+    @property
+    def horizon(self) -> int:
+        return horizon_of(self.first)
 
     def value(self, record: Record) -> float | None:
         return record.value if self.metric.name == record.metric else record.scores.get(self.metric.name)
@@ -68,6 +74,11 @@ class Entry:
     def scores(self) -> np.ndarray:
         """One for each complete seed: its mean over the targets."""
         return self.values.mean(axis=1) if self.seeds else np.empty(0)
+
+    @property
+    def worst(self) -> np.ndarray:
+        """One for each complete seed: its score on its worst target."""
+        return np.array([max(own, key=self.metric.loss) for own in self.values.tolist()])
 
     @cached_property
     def mean(self) -> float:
@@ -105,7 +116,7 @@ class Entry:
         for records, exact, own in zip(zip(*self.seeds, strict=True), self.values.T, sizes, strict=True):
             blocks = np.array([record.blocks[self.metric.name] for record in records])  # (seeds, blocks), rounded
             targets.append(self.metric.sign(self.mean) * (blocks + (exact - blocks @ own / own.sum())[:, None]))
-        return summarise(targets, sizes, rows=tests.pop())
+        return summarise(targets, sizes, rows=tests.pop(), one_fit=self.horizon == ALL_LATER)
 
     def on_targets(self, targets: set[int]) -> "Entry":
         return replace(self, records=[record for record in self.records if record.target in targets])
@@ -175,7 +186,7 @@ def entries_of(
     folder: Path, records: Iterable[Record], shown: Shown | None = None, *, shipped: bool = False
 ) -> list[Entry]:
     entries = []
-    for runs in grouped(records, lambda record: (record.method, record.dataset, record.horizon)).values():
+    for runs in grouped(records, lambda record: (record.method, record.dataset, horizon_of(record))).values():
         metric = (shown or {}).get(runs[0].kind) or METRICS[runs[0].metric]
         label = method_label(runs[0]) + " (shipped)" * shipped
         entries.append(Entry(runs[0].method, label, folder, runs, metric, shipped))
@@ -184,10 +195,13 @@ def entries_of(
 
 def boards_by_horizon(entries: Iterable[Entry]) -> dict[int, Board]:
     """The shortest horizon comes first."""
-    in_order = sorted(
-        entries, key=lambda entry: (entry.first.horizon, entry.place[0], entry.first.method_order, entry.row)
-    )
-    return {horizon: Board(own) for horizon, own in grouped(in_order, lambda entry: entry.first.horizon).items()}
+    in_order = sorted(entries, key=lambda entry: (entry.horizon, entry.place[0], entry.first.method_order, entry.row))
+    return {horizon: Board(own) for horizon, own in grouped(in_order, lambda entry: entry.horizon).items()}
+
+
+def horizon_of(record: Record) -> int:
+    """That of the cell which the record belongs to."""
+    return ALL_LATER if record.protocol in FIXED else record.horizon
 
 
 def method_label(record: Record) -> str:

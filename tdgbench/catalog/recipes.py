@@ -47,11 +47,18 @@ class Recipe:
     calendar: tuple[str, ...] = ()
     one_series: bool = False
     on_request: bool = False  # `fetch` downloads it only if it is named
+    # The index of the fixed protocol's last source. Every later period is then final, in every suite.
+    origin: int | None = None  # by default, the last period before the final ones
 
     def __post_init__(self) -> None:
         require_plain_name("data set", self.name)
         if not all(0 < count < self.domain_count for count in self.final_periods.values()):
             raise TdgError(f"data set {self.name!r}: a suite has 1 to {self.domain_count - 1} final periods")
+        if self.origin is not None and not (isinstance(self.origin, int) and 0 <= self.origin < self.domain_count - 1):
+            raise TdgError(
+                f"data set {self.name!r}: the origin is the index of the last source, from 0 to "
+                f"{self.domain_count - 2}, not {self.origin!r}"
+            )
 
     @property
     def is_present(self) -> bool:
@@ -72,15 +79,14 @@ class Recipe:
 
     def final_count(self, suite: str | None = None) -> int:
         """How many of the last periods are final in `suite`; without one, the most that any suite has."""
-        if suite is None:
-            return max(self.final_periods.values(), default=1)
-        if suite not in self.final_periods:
+        if suite is not None and suite not in self.final_periods:
             raise unknown(f"suite of {self.name}", suite, self.final_periods)
-        return self.final_periods[suite]
+        count = max(self.final_periods.values(), default=1) if suite is None else self.final_periods[suite]
+        return count if self.origin is None else max(count, self.domain_count - 1 - self.origin)
 
     def forecasts(self, protocol: Protocol) -> list[Forecast]:
         capped = replace(protocol, folds=min(protocol.folds, self.most_folds or protocol.folds))
-        return capped.forecasts(self.name, self.domain_count, self.final_count())
+        return capped.forecasts(self.name, self.domain_count, self.final_count(), self.origin)
 
     def paths(self) -> list[Path]:
         """The verified files, downloaded if need be."""

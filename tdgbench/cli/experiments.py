@@ -12,7 +12,6 @@ from tdgbench.cli.options import (
     Assignments,
     DatasetNames,
     Device,
-    Horizon,
     Jobs,
     MethodNames,
     MetricNames,
@@ -27,12 +26,17 @@ from tdgbench.cli.options import (
     parse_assignments,
 )
 from tdgbench.console import say
+from tdgbench.core.protocols import PROTOCOLS
 from tdgbench.experiments.benchmark import DEFAULT_OUT, Results
 from tdgbench.experiments.tuning import DEFAULT_TRIALS
 from tdgbench.studies import STUDIES
 
 WithReference = Annotated[bool, typer.Option("--with-reference", help="Show the shipped results beside these.")]
-ProtocolName = Annotated[str, typer.Option("--protocol", metavar="NAME", help="paper, validation or rolling.")]
+ProtocolName = Annotated[str, typer.Option("--protocol", metavar="NAME", help=", ".join(PROTOCOLS) + ".")]
+Horizons = Annotated[
+    str | None,
+    typer.Option("--horizon", metavar="H[,H]", help="Periods from the last one trained on to the tested one (1)."),
+]
 Folds = Annotated[
     int | None,
     typer.Option("--folds", metavar="N", help="rolling: the last N periods (3); validation: the N before them (1)."),
@@ -70,7 +74,7 @@ def run(
     out: Out = DEFAULT_OUT,
     protocol: ProtocolName = "paper",
     folds: Folds = None,
-    horizon: Horizon = "1",
+    horizon: Horizons = None,
     metric: MetricNames = None,
     oracle: Annotated[bool, typer.Option("--oracle", help="Add oracle runs, for the headroom table.")] = False,
     assignments: Assignments = None,
@@ -121,7 +125,7 @@ def tune(
     out: Out = DEFAULT_OUT,
     protocol: ProtocolName = "paper",
     folds: Folds = None,
-    horizon: Horizon = "1",
+    horizon: Horizons = None,
     shared: Annotated[bool, typer.Option("--shared", help="One set of settings for all the data sets.")] = False,
     suite: Annotated[str | None, typer.Option(metavar="NAME", help="Keep off this suite's final periods only.")] = None,
     metric: MetricNames = None,

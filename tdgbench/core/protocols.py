@@ -9,7 +9,8 @@ from tdgbench.errors import TdgError, unknown
 from tdgbench.options import option
 
 USUAL_FOLDS = {"paper": 1, "validation": 1, "rolling": 3}
-PROTOCOLS = tuple(USUAL_FOLDS)
+FIXED = ("fixed", "fixed-validation")  # one origin, and every later period
+PROTOCOLS = (*USUAL_FOLDS, *FIXED)
 
 Horizons = int | str | Iterable[int]
 
@@ -33,26 +34,42 @@ class Protocol:
     horizons: tuple[int, ...] = (1,)
 
     @classmethod
-    def given(cls, name: str, folds: int | None = None, horizon: Horizons = 1) -> "Protocol":
+    def given(cls, name: str, folds: int | None = None, horizon: Horizons | None = None) -> "Protocol":
         if name not in PROTOCOLS:
             raise unknown("protocol", name, PROTOCOLS)
+        if name in FIXED:
+            if needless := [
+                option(key) for key, value in [("folds", folds), ("horizon", horizon)] if value is not None
+            ]:
+                raise TdgError(
+                    f"the {name} protocol tests every period after one origin, so it has no folds or horizon to "
+                    f"choose; leave out {' and '.join(needless)}"
+                )
+            return cls(name)
         folds = USUAL_FOLDS[name] if folds is None else _at_least_one(f"{option('folds')}", folds)
         if name == "paper" and folds > 1:
             raise TdgError(
                 "the paper protocol tests the last period alone; "
                 f"give {option('protocol', 'rolling')} with {option('folds')}"
             )
-        listed = horizon.split(",") if isinstance(horizon, str) else horizon
+        listed = horizon.split(",") if isinstance(horizon, str) else 1 if horizon is None else horizon
         horizons = {_at_least_one("the horizon", h) for h in (listed if isinstance(listed, Iterable) else [listed])}
         if not horizons:
             raise TdgError("name at least one horizon")
         return cls(name, folds, tuple(sorted(horizons)))
 
-    def forecasts(self, dataset: str, domain_count: int, final: int = 1) -> list[Forecast]:
+    @property
+    def is_fixed(self) -> bool:
+        return self.name in FIXED
+
+    def forecasts(self, dataset: str, domain_count: int, final: int = 1, origin: int | None = None) -> list[Forecast]:
         """Each target at each horizon that leaves it enough sources, in order of origin.
 
         Validation ends before the `final` last periods, and before those that `rolling` tests with as many folds.
+        `origin` is that of the fixed protocol; by default the last period before the final ones.
         """
+        if self.is_fixed:
+            return self._from_one_origin(dataset, domain_count, final, origin)
         end = domain_count - (max(final, self.folds) if self.name == "validation" else 0)
         fewest = 2 if self.name == "rolling" or self.folds > 1 else 1  # a fold needs two sources to show any change
         targets = range(max(fewest, end - self.folds), end)
@@ -66,6 +83,15 @@ class Protocol:
             )
         forecasts = [Forecast(target, horizon) for target in targets for horizon in self.horizons]
         return sorted((f for f in forecasts if f.origin + 1 >= fewest), key=lambda f: (f.origin, f.horizon))
+
+    def _from_one_origin(self, dataset: str, domain_count: int, final: int, origin: int | None) -> list[Forecast]:
+        """Validation tests as many periods as the final test does, but keeps half of those before it as sources."""
+        end, tested = domain_count, final if origin is None else domain_count - 1 - origin
+        if self.name == "fixed-validation":
+            end -= final
+            if not (tested := min(tested, end // 2)):
+                raise TdgError(f"{dataset!r} has one domain before its final ones, and {self.name} needs two")
+        return [Forecast(end - 1 - tested + horizon, horizon) for horizon in range(1, tested + 1)]
 
 
 def _at_least_one(what: str, value: object) -> int:

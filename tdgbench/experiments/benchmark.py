@@ -10,11 +10,13 @@ from typing import Any
 from tdgbench.catalog.registry import Datasets, Methods, Metrics, Plugins, Registry
 from tdgbench.console import say
 from tdgbench.core.protocols import Horizons, Protocol
-from tdgbench.experiments.plan import plan, seed_list
+from tdgbench.errors import TdgError
+from tdgbench.experiments.plan import Run, plan, seed_list
 from tdgbench.experiments.runner import Runner
 from tdgbench.lineup import ORACLE_LEARNERS, TREE_ORACLE, methods_or_usual
+from tdgbench.options import option
 from tdgbench.reports import Choices, Report, write_report
-from tdgbench.store.folders import protocol_folder
+from tdgbench.store.folders import protocol_folder, read_records
 from tdgbench.store.locks import locked
 from tdgbench.store.records import Record
 from tdgbench.store.tuned import tuned_folders
@@ -45,7 +47,7 @@ def run(
     out: str | Path = DEFAULT_OUT,
     protocol: str = "paper",
     folds: int | None = None,
-    horizon: Horizons = 1,
+    horizon: Horizons | None = None,
     metric: Metrics | None = None,
     oracle: bool = False,
     settings: Mapping[str, Any] | None = None,
@@ -68,9 +70,11 @@ def run(
         methods: Names, groups or `Method` classes. By default the baselines, CTOT and any plug-in's methods.
         datasets: Names, `Dataset`s or `Recipe`s. By default the standard ones, skipping those without data.
         seeds: N for seeds 0..N-1, or the seeds themselves.
-        protocol: "paper", "validation" or "rolling".
+        protocol: "paper", "validation", "rolling", "fixed" or "fixed-validation". The last two test every period after
+            one origin, and take neither `folds` nor `horizon`.
         folds: "rolling" tests the last N periods (3 by default), and "validation" the N before the last N (1).
-        horizon: Predict each target from the sources that end this many domains before it. Several share their fits.
+        horizon: Predict each target from the sources that end this many domains before it; by default 1. Several
+            share their fits.
         metric: What to train for and to report, by name or as a `Metric`; one for each kind of task at most.
         oracle: Add runs that see half of the target's labels, for the report's headroom table. `settings` do not
             apply to them.
@@ -100,13 +104,26 @@ def run(
     if oracle:
         trees = [entry.name for entry in entries if entry.name == TREE_ORACLE]
         learners = planned(registry.select_methods([ORACLE_LEARNERS, *trees]))
-        runs += [learner.as_oracle() for learner in learners if learner.forecast.horizon == test.horizons[0]]
+        runs += [run.as_oracle() for run in learners if test.is_fixed or run.forecast.horizon == test.horizons[0]]
     runner = Runner(out, jobs, device, scheduler, time_limit)
     with locked(out), contextlib.ExitStack() as locks:
         if (folder := protocol_folder(out, test.name, test.horizons)) != out:
             say(f"{out} holds the records of another protocol or horizon; these go to {folder}")
             locks.enter_context(locked(folder))
             runs = [replace(run, folder=folder / run.folder.relative_to(out)) for run in runs]
+        if test.is_fixed:
+            _require_same_origins(folder, runs)
         with runner:
             records = runner.complete(runs, require_data=strict or (datasets is not None and not skip_missing))
         return Results(records, write_report(folder, registry, list(metrics.values()) or None, Choices(with_reference)))
+
+
+def _require_same_origins(folder: Path, runs: Iterable[Run]) -> None:
+    """A cell takes in all of a folder's horizons, so it would mix the fits of two origins."""
+    origins = {run.dataset.name: run.forecast.origin for run in runs}
+    for record in read_records(folder)[0]:
+        if (origin := origins.get(record.dataset, record.origin)) != record.origin:
+            raise TdgError(
+                f"{folder} holds runs on {record.dataset!r} from origin {record.origin}, and its origin is now "
+                f"{origin}; give another {option('out')}"
+            )

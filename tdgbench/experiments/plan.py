@@ -124,16 +124,15 @@ def plan(
     A run's settings are the defaults, then those found in the `tuned` folders, then `settings`.
     """
     protocol = protocol or Protocol()
-    if pictures and protocol.horizons != (1,):
-        raise TdgError(
-            f"pictures show every domain up to the target; leave out {option('pictures')} or {option('horizon')}"
-        )
+    if pictures and (protocol.is_fixed or protocol.horizons != (1,)):
+        cause = option("protocol", protocol.name) if protocol.is_fixed else option("horizon")
+        raise TdgError(f"pictures show every domain up to the target; leave out {option('pictures')} or {cause}")
     overrides, chosen_seeds = overrides_by_method(methods, settings or {}), seed_list(seeds)
     runs = []
     for dataset in datasets:
         tests = forecasts or dataset.forecasts(protocol)
         metric = (metrics or {}).get(dataset.task.kind) or METRICS[USUAL_METRIC[dataset.task.kind]]
-        several = protocol.name == "rolling" or len({test.target for test in tests}) > 1
+        several = protocol.name == "rolling" or (len({test.target for test in tests}) > 1 and not protocol.is_fixed)
         # Tuned settings must be fair to the earliest origin too, or periods and horizons could not be compared.
         sources = 1 + min(test.origin for test in tests)
         templates = []

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from tdgbench.analysis.score_table import Board, Entry, boards_by_horizon
+from tdgbench.analysis.score_table import ALL_LATER, Board, Entry, boards_by_horizon
 from tdgbench.analysis.selection import Choices
 from tdgbench.analysis.shipped import shipped_entries
 from tdgbench.analysis.standings import Standings, standings_of
@@ -15,6 +15,7 @@ from tdgbench.reports.blocks import Block, Figure, Output, Section
 from tdgbench.reports.figures.scores import periods_figure, seeds_figure, time_figure
 from tdgbench.reports.sections.headroom import headroom_rows, headroom_section, headrooms
 from tdgbench.reports.sections.horizons import horizon_blocks
+from tdgbench.reports.sections.later_periods import later_periods_output
 from tdgbench.reports.sections.overall import overall_lines, overall_output
 from tdgbench.reports.sections.provenance import settings_section
 from tdgbench.reports.sections.published import beside_section, published_section
@@ -99,6 +100,8 @@ def _table1(
         rows += score_rows(other, theirs := standings_of(other), to_best(theirs))[1:]
     table = Output(Section("Table 1: Error on future data", [score_table(board, standings)]), "table1", rows, True)
     by_horizon = Output(Section("Error by horizon", horizon_blocks(boards, "horizons")), "horizons", in_terminal=True)
+    if board.entries[0].horizon == ALL_LATER:
+        by_horizon = later_periods_output(board, "periods", in_terminal=True)
     if is_suite(board, drifts):
         words = answer(board, overall_lines(board, standings, SUITE_BASELINE), drifts)
         yield from (overall_output(board, standings, baseline or SUITE_BASELINE, words), table, by_horizon, headroom)
@@ -118,7 +121,8 @@ def _table1(
 def _protocol_section(protocol: str, boards: Boards) -> Section:
     board = _nearest(boards)
     standings = standings_of(board)
-    blocks = [score_table(board, standings), *_differences(board, standings), *_periods(board, f"targets-{protocol}")]
+    blocks = [score_table(board, standings), *later_periods_output(board, "").section.blocks]
+    blocks += [*_differences(board, standings), *_periods(board, f"targets-{protocol}")]
     return Section(f"Under the {protocol} protocol", [*blocks, *horizon_blocks(boards, f"horizons-{protocol}")])
 
 

@@ -29,6 +29,7 @@ class Losses:
     by_block: np.ndarray  # (blocks,) likewise
     weights: np.ndarray  # (blocks,) each block's share of the score
     rows: tuple  # equal for methods that were scored on the same rows
+    one_fit: bool = False  # a seed's periods share one fit, so they say nothing of luck in training
 
     @property
     def mean(self) -> float:
@@ -42,14 +43,16 @@ class Difference:
     mean: float
     low: float
     high: float
-    covers_seeds: bool  # False with one seed on one period: the interval then leaves out luck in training
+    covers_seeds: bool  # False with a single fit: the interval then leaves out luck in training
 
     @property
     def clear(self) -> bool:
         return self.low > 0 or self.high < 0
 
 
-def summarise(targets: Sequence[np.ndarray], sizes: Sequence[np.ndarray] = (), *, rows: tuple = ()) -> Losses:
+def summarise(
+    targets: Sequence[np.ndarray], sizes: Sequence[np.ndarray] = (), *, rows: tuple = (), one_fit: bool = False
+) -> Losses:
     """From a (seeds, rows) array of losses for each target, oldest first. Targets weigh the same, whatever their sizes.
 
     With `sizes`, each column is the mean of that many consecutive rows.
@@ -63,7 +66,7 @@ def summarise(targets: Sequence[np.ndarray], sizes: Sequence[np.ndarray] = (), *
     weights = np.bincount(block, weight)
     by_period = np.array([np.average(t.mean(axis=0), weights=own) for t, own in zip(targets, sizes, strict=True)])
     by_block = np.bincount(block, weight * losses.mean(axis=0)) / weights
-    return Losses(losses @ weight, by_period, by_block, weights, rows or counts)
+    return Losses(losses @ weight, by_period, by_block, weights, rows or counts, one_fit)
 
 
 class Contrasts:
@@ -76,7 +79,7 @@ class Contrasts:
         self._rounding = 1e-6 * np.maximum(np.abs(scores)[:, None], np.abs(scores))
         self._too_few_rows = len(methods[0].weights) < FEWEST_BLOCKS
         self._variances = [_of_rows_and_seeds(methods)]
-        self._has_periods = len(methods[0].by_period) > 1
+        self._has_periods = len(methods[0].by_period) > 1 and not methods[0].one_fit
         if self._has_periods and lone.any():  # each period has its own fit, so periods show what one seed cannot
             variance, freedom = _of_periods(methods)
             self._variances.append((variance * self._has_one_seed, freedom))

@@ -19,6 +19,7 @@ from pathlib import Path
 
 import numpy as np
 
+from tdgbench.core.protocols import FIXED
 from tdgbench.core.stages import Arrays
 from tdgbench.disk import write_atomically, write_json
 from tdgbench.metrics import METRICS, Metric
@@ -30,7 +31,7 @@ from tdgbench.store.scores import with_scores
 ORACLE_FOLDER = "oracle"  # below the folder of the runs that the oracles are paired with
 NAMES = "names.json"
 PACKED = ".jsonl.gz"
-_FILE_NAME = re.compile(r"(\w+)-t\d+-h(\d+)-s-?\d+\.json")
+_FILE_NAME = re.compile(r"([\w-]+)-t\d+-h(\d+)-s-?\d+\.json")
 
 
 def read_records(folder: Path) -> tuple[list[Record], list[str]]:
@@ -144,7 +145,8 @@ def protocol_folder(out: Path, protocol: str, horizons: Sequence[int]) -> Path:
     tests = {(name[1], int(name[2])) for name in named if name}
     if not all(named) or any(out.glob(f"records/*{PACKED}")):  # these files' names do not tell
         tests = {(record.protocol, record.horizon) for record in read_records(out)[0]}
-    fits = {name for name, _ in tests} == {protocol} and (len(horizons) > 1 or (protocol, horizons[0]) in tests)
+    any_horizon = protocol in FIXED or len(horizons) > 1
+    fits = {name for name, _ in tests} == {protocol} and (any_horizon or (protocol, horizons[0]) in tests)
     return out if fits or not tests else below
 
 

@@ -66,7 +66,7 @@ def tune(
     out: str | Path = DEFAULT_OUT,
     protocol: str = "paper",
     folds: int | None = None,
-    horizon: Horizons = 1,
+    horizon: Horizons | None = None,
     shared: bool = False,
     suite: str | None = None,
     metric: Metrics | None = None,

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tdgbench.analysis.score_table import Board, Contest, Entry
+from tdgbench.analysis.score_table import ALL_LATER, Board, Contest, Entry
 from tdgbench.grouping import grouped
 from tdgbench.lineup import CONSTANT
 from tdgbench.reports.blocks import Figure
@@ -75,7 +75,9 @@ def periods_figure(board: Board, name: str) -> Figure:
             score_axis(axes, column)
         _legend(canvas, board, looks)
 
-    caption = "Mean score on each target period, counting periods from 1. Each is predicted from those before it."
+    is_fixed = board.entries[0].horizon == ALL_LATER
+    sources = "All are predicted from one origin." if is_fixed else "Each is predicted from those before it."
+    caption = f"Mean score on each target period, counting periods from 1. {sources}"
     return Figure(name, caption + _omission(board), draw, _size(board, 2.6, legend=True))
 
 

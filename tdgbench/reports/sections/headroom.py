@@ -67,7 +67,7 @@ def headroom_rows(tables: Sequence[Sequence[Headroom]]) -> list[tuple[object, ..
         record, baseline, oracle, gap = room.oracle.first, room.baseline, room.oracle, room.gap
         rows.append(
             (
-                *(record.dataset, record.protocol, record.horizon, oracle.metric.name, record.unit),
+                *(record.dataset, record.protocol, oracle.horizon or None, oracle.metric.name, record.unit),
                 *((baseline.row, baseline.mean) if baseline else (None, None)),
                 *(oracle.row, oracle.status, oracle.mean if oracle.seeds else None),
                 *((gap.mean, gap.low, gap.high) if gap else (None, None, None)),

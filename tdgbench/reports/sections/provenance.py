@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Iterable, Sequence
 
-from tdgbench.analysis.score_table import Board, Entry, dataset_label
+from tdgbench.analysis.score_table import ALL_LATER, Board, Entry, dataset_label
 from tdgbench.grouping import grouped
 from tdgbench.reports.blocks import Section, Table
 from tdgbench.store.records import Record
@@ -13,6 +13,8 @@ PROTOCOLS = {
     "paper": "tested on the last domain, trained on all before it",
     "validation": "tested on domains before those of the final test, trained on all before each",
     "rolling": "tested on each of the last few domains, trained on all before each; a seed’s score is their mean",
+    "fixed": "trained up to one origin, and tested on every later domain",
+    "fixed-validation": "trained up to an earlier origin, and tested on the later domains before the final ones",
 }
 MUST_AGREE: dict[str, Callable[[Record], object]] = {
     "settings": lambda record: record.settings,
@@ -27,7 +29,7 @@ def conditions(board: Board) -> list[str]:
     """The notes that go under every table of our figures."""
     protocols = sorted({record.protocol for record in board.records})
     notes = [f"Protocol: {name} ({PROTOCOLS.get(name, 'not one of tdgbench’s')})." for name in protocols]
-    for horizon in sorted({record.horizon for record in board.records} - {1}):
+    for horizon in sorted({entry.horizon for entry in board.entries} - {1, ALL_LATER}):
         notes.append(f"Horizon: {horizon} (training stops {horizon} domains before each target).")
     notes += [*_tested_rows(board), *_mismatch(board)]
     ran = [entry for entry in board.entries if _trained(entry)]

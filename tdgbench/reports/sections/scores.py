@@ -15,7 +15,7 @@ from tdgbench.wording import counted
 
 NOT_RUN, UNSTEADY = "–", "?"
 LONGEST_REASON = 200
-ROWS_ONLY = "With one seed on one period, an interval covers the test rows alone, and may be too narrow."
+ROWS_ONLY = "With one seed at one origin, an interval covers the test rows alone, and may be too narrow."
 CSV_HEADER = (
     *("method", "dataset", "protocol", "metric", "unit", "status", "seeds", "mean", "sd", "best", "tied"),
     *("rank", "mean_rank", "difference", "low", "high", "trials", "shipped", "notes", "horizon"),
@@ -99,7 +99,7 @@ def score_rows(board: Board, standings: Standings, differences: Mapping[Entry, D
                 fmean(ranks[entry.row]) if entry.row in ranks else None,
                 *((gap.mean, gap.low, gap.high) if gap else (None, None, None)),
                 *(record.trials, entry.shipped, " ".join(_remarks(entry, columns[record.dataset], seeds))),
-                record.horizon,
+                entry.horizon or None,
             )
         )
     return rows
