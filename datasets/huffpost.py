@@ -75,5 +75,6 @@ HUFFPOST_YEARLY = replace(
     order=66,
     group="",
     final_periods={"wild": 3},
+    origin=3,
 )
 HUFFPOST_YEARLY_WORDS = replace(control(HUFFPOST_YEARLY), group="")

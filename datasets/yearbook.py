@@ -47,5 +47,6 @@ YEARBOOK = Recipe(
     ),
     scaling="none",
     order=65,
+    origin=YEARS.index(1970),  # as in Wild-Time's Eval-Fix
     on_request=True,
 )

@@ -6,7 +6,7 @@ ten times the cost. The objective is that of its `LogisticRegression` with C = 1
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
@@ -55,19 +55,19 @@ class LinearModel:
         row_weights: np.ndarray | None = None,
         rounding: float = np.inf,
         start: "LinearModel | None" = None,
-    ) -> Self:
+    ) -> "LinearModel":
         """With 0 `classes`, an error counts by its square while it is under `rounding`, and by its size beyond."""
         from scipy.optimize import minimize
 
         counts = (np.ones(len(y)) if row_weights is None else row_weights).astype(np.float32)
         outputs, scale = classes if classes > 2 else 1, _preconditioner(blocks, counts, penalty, classes)
 
-        def model_at(point: np.ndarray) -> Self:
+        def model_at(point: np.ndarray) -> LinearModel:
             values = point.reshape(-1, outputs).astype(np.float32) * scale
             return cls(values[:-1], values[-1])
 
         def objective(point: np.ndarray) -> tuple[float, np.ndarray]:
-            model: LinearModel = model_at(point)
+            model = model_at(point)
             losses, slopes = _losses(model.scores(blocks), y, classes, rounding)
             slopes = slopes.astype(np.float32) * counts[:, None]
             gradient = np.vstack([*(block.T @ slopes for block in blocks), slopes.sum(axis=0)])
