@@ -18,17 +18,20 @@ from ._pooled import Pooled
 from ._trees import answers, class_factors, flattened, tilted
 from .trend_trees.scales import Columns
 
-STEP = 4.0  # between two penalties, or two half-lives, that are tried
-MOST_STEPS = {"penalty": 6, "half_life": 1}  # in each direction
+# For each setting that adapts: the factor between two values that are tried, and the most steps in a direction.
+STEPS = {"word_penalty": (4.0, 5), "penalty": (10.0, 4), "half_life": (4.0, 1)}
 HELD_SHARE = 0.1  # of the rows, at least, are predicted to compare them
 ROUNDING = 0.1  # of the labels' mean deviation; below it, the absolute error is rounded off
 
 
 @dataclass(frozen=True)
 class LinearConfig(Config):
-    penalty: float = setting(0.5, "L2 penalty on the weights", log_range(0.01, 100), limits=(1e-6, 1e9))
+    penalty: float = setting(10.0, "L2 penalty on the columns' weights", log_range(0.1, 1e4), limits=(1e-6, 1e12))
+    word_penalty: float = setting(
+        0.25, "that on the words' and the vectors' weights", log_range(0.01, 30), limits=(1e-6, 1e12)
+    )
     half_life: float = setting(4.0, "periods in which a row's weight halves", log_range(0.5, 30), limits=(0.01, 1e9))
-    adapt: bool = setting(True, "move from those two for as long as that predicts the newest sources better")
+    adapt: bool = setting(True, "move from those three for as long as that predicts the newest sources better")
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,8 +78,8 @@ class Linear(Method):
         return list(vectors)
 
     def explanation(self) -> str:
-        penalty, half_life = self.chosen.penalty, self.chosen.half_life
-        return f"{self.name} has a penalty of {penalty:.3g}, and a row's weight halves in {half_life:.3g} periods."
+        chosen = (f"{name}={getattr(self.chosen, name):.3g}" for name in self._telling_settings())
+        return f"{self.name} was fitted with {', '.join(chosen)}."
 
     def export_state(self) -> State:
         own = State({"factors": self.factors}, {"names": self.names, "chosen": dict(vars(self.chosen))})
@@ -98,7 +101,9 @@ class Linear(Method):
     def _fitted(self, rows: _Rows, config: LinearConfig, start: LinearModel | None) -> LinearModel:
         recent = rows.pooled.recent(config.half_life)
         blocks = rows.blocks if len(recent) == len(rows.pooled) else rows[-len(recent) :].blocks
-        options = len(self.task.classes), config.penalty, recent.weights, self._rounding(recent.y), start
+        widths = [block.shape[1] for block in blocks]
+        penalties = np.repeat([config.penalty, config.word_penalty], [sum(widths[:2]), sum(widths[2:])])
+        options = len(self.task.classes), penalties, recent.weights, self._rounding(recent.y), start
         return LinearModel.fitted(blocks, recent.y, *options)
 
     def _adapted(self, rows: _Rows) -> tuple[LinearConfig, LinearModel]:
@@ -113,9 +118,9 @@ class Linear(Method):
             return _Trial(float(losses @ held.pooled.weights), config, model)
 
         best = tried(self.config, None)
-        for name, most in MOST_STEPS.items():
-            before = best
-            for factor in (STEP, 1 / STEP):
+        for name in self._telling_settings():
+            before, (step, most) = best, STEPS[name]
+            for factor in (step, 1 / step):
                 for _ in range(most):
                     moved: dict[str, Any] = {name: factor * getattr(best.config, name)}
                     if (trial := tried(replace(best.config, **moved), best.model)).loss >= best.loss:
@@ -124,6 +129,10 @@ class Linear(Method):
                 if best is not before:
                     break
         return best.config, best.model
+
+    def _telling_settings(self) -> list[str]:
+        has_columns = len(self.columns.numeric) or len(self.columns.categorical)
+        return [*["word_penalty"] * bool(self.names), *["penalty"] * bool(has_columns), "half_life"]
 
     def _rounding(self, y: np.ndarray) -> float:
         return ROUNDING * float(np.abs(y - np.median(y)).mean() or 1) if self.task.metric == "mae" else np.inf

@@ -14,7 +14,7 @@ from tdgbench.core.seeding import one_thread
 
 Blocks = Sequence[Any]  # NumPy's or SciPy's arrays of single precision, (rows, columns) each
 MOST_STEPS = 200
-TOLERANCE = 1e-4  # the gain of a step, as a share of the objective, at which it stops
+TOLERANCE = 3e-4  # the gain of a step, as a share of the objective, at which it stops
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,16 +51,20 @@ class LinearModel:
         blocks: Blocks,
         y: np.ndarray,
         classes: int,
-        penalty: float,
+        penalty: float | np.ndarray,
         row_weights: np.ndarray | None = None,
         rounding: float = np.inf,
         start: "LinearModel | None" = None,
     ) -> "LinearModel":
-        """With 0 `classes`, an error counts by its square while it is under `rounding`, and by its size beyond."""
+        """The penalty is one for all columns, or one for each.
+
+        With 0 `classes`, an error counts by its square while it is under `rounding`, and by its size beyond.
+        """
         from scipy.optimize import minimize
 
         counts = (np.ones(len(y)) if row_weights is None else row_weights).astype(np.float32)
-        outputs, scale = classes if classes > 2 else 1, _preconditioner(blocks, counts, penalty, classes)
+        penalties = np.full(sum(block.shape[1] for block in blocks), penalty, np.float32)
+        outputs, scale = classes if classes > 2 else 1, _preconditioner(blocks, counts, penalties, classes)
 
         def model_at(point: np.ndarray) -> LinearModel:
             values = point.reshape(-1, outputs).astype(np.float32) * scale
@@ -71,9 +75,9 @@ class LinearModel:
             losses, slopes = _losses(model.scores(blocks), y, classes, rounding)
             slopes = slopes.astype(np.float32) * counts[:, None]
             gradient = np.vstack([*(block.T @ slopes for block in blocks), slopes.sum(axis=0)])
-            gradient[:-1] += np.float32(penalty) * model.weights
-            size = np.square(model.weights).sum(dtype=np.float64)
-            return losses @ counts + penalty / 2 * size, (gradient * scale).ravel().astype(np.float64)
+            gradient[:-1] += (pull := penalties[:, None] * model.weights)
+            size = (pull * model.weights).sum(dtype=np.float64)
+            return losses @ counts + size / 2, (gradient * scale).ravel().astype(np.float64)
 
         first = np.vstack([start.weights, start.intercept]) / scale if start else np.zeros((len(scale), outputs))
         options = {"maxiter": MOST_STEPS, "ftol": TOLERANCE, "maxcor": 5}
@@ -99,7 +103,7 @@ def log_probabilities(scores: np.ndarray) -> np.ndarray:
     return logits - np.log(np.exp(logits).sum(axis=1, keepdims=True))
 
 
-def _preconditioner(blocks: Blocks, counts: np.ndarray, penalty: float, classes: int) -> np.ndarray:
+def _preconditioner(blocks: Blocks, counts: np.ndarray, penalties: np.ndarray, classes: int) -> np.ndarray:
     """(columns + 1, 1): it makes the objective about as steep for a common word as for a rare one."""
     squares = np.concatenate([*((block * block).T @ counts for block in blocks), [counts.sum()]])
-    return ((squares / (2 * classes or 1) + penalty) ** -0.5).astype(np.float32)[:, None]
+    return ((squares / (2 * classes or 1) + np.append(penalties, 0)) ** -0.5).astype(np.float32)[:, None]

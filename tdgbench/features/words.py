@@ -14,7 +14,8 @@ from tdgbench.core.data import Domain, Task
 from tdgbench.features.steps import Fitted, Sources, Step
 
 HASHES = 2**22
-MOST_WORDS, MOST_WEIGHTS = 100_000, 1_000_000  # the commonest are kept; a linear model has a weight a word and class
+# The commonest words are kept: as many as a linear model, with a weight for each word and class, can fit quickly.
+FEWEST_KEPT, MOST_KEPT, MOST_WEIGHTS, KEPT_A_ROW = 10_000, 100_000, 400_000, 2
 FEWEST_ROWS = 2  # that have a word
 # Thai, Lao, Burmese, Khmer, Japanese and Chinese put no spaces between words, so each character counts as one.
 UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
@@ -57,7 +58,7 @@ def fit_words(sources: Sources, task: Task, columns: list[Column]) -> Fitted:
         counts = _counts(np.concatenate([domain.texts[name] for domain in sources]))
         rows = np.bincount(counts.indices)
         common = np.flatnonzero(rows >= FEWEST_ROWS)
-        most = min(MOST_WORDS, MOST_WEIGHTS // task.outputs) // len(columns)
+        most = max(FEWEST_KEPT, min(MOST_KEPT, MOST_WEIGHTS // task.outputs, KEPT_A_ROW * ends[-1])) // len(columns)
         kept = np.sort(common[np.argsort(-rows[common], kind="stable")[:most]])
         rarity = 1 + np.log((1 + ends[-1]) / (1 + rows[kept]))
         vocabularies[name] = Vocabulary(kept.astype(np.int32), rarity.astype(np.float32))
