@@ -5,7 +5,7 @@ from concurrent.futures import Future
 import pytest
 from hypothesis import settings
 
-# Set before any worker process starts: no test downloads, or touches the user's cache.
+# Set before any worker process starts: no test downloads data, or touches the user's cache.
 os.environ["TDGBENCH_OFFLINE"] = "1"
 os.environ["OMP_NUM_THREADS"] = "1"
 

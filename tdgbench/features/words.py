@@ -13,7 +13,8 @@ from tdgbench.core.columns import Column
 from tdgbench.core.data import Domain, Task
 from tdgbench.features.steps import Fitted, Sources, Step
 
-HASHES = 2**22
+HASHES = 2**21  # for words, and as many for pairs of neighbouring words
+PAIR_WEIGHT = 0.5  # most pairs say no more than their words do
 # The commonest words are kept: as many as a linear model, with a weight for each word and class, can fit quickly.
 FEWEST_KEPT, MOST_KEPT, MOST_WEIGHTS, KEPT_A_ROW = 10_000, 100_000, 400_000, 2
 FEWEST_ROWS = 2  # that have a word
@@ -61,6 +62,7 @@ def fit_words(sources: Sources, task: Task, columns: list[Column]) -> Fitted:
         most = max(FEWEST_KEPT, min(MOST_KEPT, MOST_WEIGHTS // task.outputs, KEPT_A_ROW * ends[-1])) // len(columns)
         kept = np.sort(common[np.argsort(-rows[common], kind="stable")[:most]])
         rarity = 1 + np.log((1 + ends[-1]) / (1 + rows[kept]))
+        rarity[kept >= HASHES] *= PAIR_WEIGHT
         vocabularies[name] = Vocabulary(kept.astype(np.int32), rarity.astype(np.float32))
         words = vocabularies[name].weighted(counts)
         done = [
@@ -71,10 +73,12 @@ def fit_words(sources: Sources, task: Task, columns: list[Column]) -> Fitted:
 
 
 def _counts(cells: np.ndarray) -> Any:
-    """(rows, hashes), sparse: of the words, and of the pairs of neighbours."""
+    """(rows, 2 · hashes), sparse: of the words, and then of the pairs."""
     from scipy import sparse
     from sklearn.feature_extraction.text import HashingVectorizer
 
     plain = {"token_pattern": None, "alternate_sign": False, "norm": None, "dtype": np.float32}
-    hasher = HashingVectorizer(tokenizer=_WORD.findall, ngram_range=(1, 2), n_features=HASHES, **plain)
-    return sparse.csr_array(hasher.transform(cells) if len(cells) else (0, HASHES), dtype=np.float32)
+    hashers = (
+        HashingVectorizer(tokenizer=_WORD.findall, ngram_range=(n, n), n_features=HASHES, **plain) for n in (1, 2)
+    )
+    return sparse.hstack([sparse.csr_array(hasher.transform(cells)) for hasher in hashers], format="csr")

@@ -20,7 +20,7 @@ MONTHS, PERIODS = Periods("month"), 30
 SHOPS = tuple(f"shop {n}" for n in range(70))
 
 
-def table(seed, classes=(), bare=False, role="input", rows=40):
+def table(seed, classes=(), bare=False, role="input", rows=40, contents=False):
     """It calls for every step: series that come and go, gaps, wild cells, few and many categories, and dates."""
     rng, domains = np.random.default_rng(seed), []
     for number in range(600, 600 + PERIODS):
@@ -31,13 +31,19 @@ def table(seed, classes=(), bare=False, role="input", rows=40):
             x[0, 2], y[1] = 1e6, y[1] if classes else 1e7
         times = np.sort(rng.uniform(MONTHS.start(number), MONTHS.start(number + 1), rows))
         domains.append(Domain(x[:, : 0 if bare else 3], y, MONTHS.middle(number), times))
+        if contents:
+            notes = np.array([f"{a} {b}" for a, b in rng.integers(500, size=(rows, 2))], object)
+            vectors = {"photo": rng.normal(size=(rows, 3)).astype(np.float32)}
+            domains[-1] = replace(domains[-1], texts={"note": notes, "photo": notes}, vectors=vectors)
     columns = () if bare else (Column("shop", "category", role, SHOPS), Column("promo", "category"), Column("price"))
     task = Task("classification" if classes else "regression", (len(columns),), classes)
+    columns += (Column("note", "text"), Column("photo", "image")) * contents
     return Dataset("d", domains, task, columns=columns, periods=MONTHS, calendar=() if bare else tuple(LENGTHS))
 
 
 KINDS = {"values": {}, "classes": {"classes": ("a", "b", "c")}, "no inputs": {"bare": True}}
 KINDS |= {f"series of {name}": KINDS[name] | {"role": "entity"} for name in ("values", "classes")}
+KINDS |= {f"contents and {name}": KINDS[name] | {"contents": True} for name in ("classes", "series of values")}
 CASES = pytest.mark.parametrize(("kind", "encoding"), [(k, e) for k in KINDS for e in ("numbers", "native")])
 ORIGINS = st.integers(3, PERIODS - 4)
 
@@ -130,7 +136,11 @@ def test_a_step_of_a_new_kind_needs_no_change_to_the_engine():
 
     notes = [["up", "down"], ["down", "up"], ["new", "down"]]
     domains = [Domain(np.zeros((2, 0)), np.ones(2), t, texts={"note": np.array(own)}) for t, own in enumerate(notes)]
-    data = Dataset("d", domains, Task("regression", (0,)), columns=(Column("note", "text"),))
+    data = Dataset(
+        "d",
+        domains,
+        Task("regression", (0,)),
+    )
     fitters = [lambda sources, task: HasWord(sources[-1].texts["note"][0]).on(sources), *fitters_for(data, "native")]
     [problem] = split_at(1, [2], data.domains, data.raw_task, fitters).problems
     assert (problem.task.columns[0].name, problem.tested[2].x.tolist()) == ("has down", [[0], [1]])

@@ -41,7 +41,9 @@ def test_each_column_gets_a_use():
         **dict.fromkeys(["price", "same", "none", "note"], "left out"),
     }
     assert column(found, "joined")[:4].tolist() == [0, -1, -2, 0]
-    assert found.summary.warnings == ["column 'note' looks like an identifier or free text, and was left out"]
+    assert found.summary.warnings == [
+        "column 'note' looks like an identifier, and was left out; --text would read it as text"
+    ]
 
 
 def test_a_name_may_hold_a_comma():
