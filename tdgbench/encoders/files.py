@@ -67,13 +67,10 @@ def find(encoder: Encoder) -> Found:
 
 
 def _at_hand(encoder: Encoder) -> Path | None:
-    """A saved model's encoder needs no network if its files are all here."""
+    """A commit never changes, so it needs no network once its files are all here."""
     with contextlib.suppress(DataUnavailable):
-        if (
-            encoder.checksum
-            and _checksum(folder := _snapshot(encoder.name, encoder.revision, True)) == encoder.checksum
-        ):
-            return folder
+        if re.fullmatch(r"[0-9a-f]{40}", encoder.revision):
+            return _snapshot(encoder.name, encoder.revision, True)
     return None
 
 
