@@ -11,7 +11,8 @@ ROLLING_METHODS := yardsticks,baselines,ctot-sde,ours,gi,drain
 ROLLING_DATA := moons-fresh,moons-irregular,shuttle-drift,drifting-slope,periodic,weather,bikes,elec2,house,appliance
 DRIFT_TEST := --datasets drift --protocol rolling --folds 4 --horizon 1,2,3
 PANEL_TEST := --methods forecasters,$(EVERY_METHOD) --datasets panel --folds 6 --horizon 1,3 --seeds 1
-WILD_TEST := --methods $(EVERY_METHOD) --folds 4 --seeds 1
+WILD_TEST := --methods $(EVERY_METHOD),linear-vectors --datasets wild --folds 4 --seeds 1
+WILD_CONTROL := --methods linear,baselines,ctot-sde --datasets wild-control --folds 4 --seeds 1
 VALIDATION_DATA := moons,rot-mnist,onp,shuttle,$(ROLLING_DATA)
 
 .PHONY: install test test-quick test-lowest lint table1 table2 figures paper leaderboard rolling drift drift-validation drift-tune panel panel-validation wild wild-validation tune check bench reference report
@@ -53,10 +54,12 @@ panel-validation: $(READY)
 	$(TDGBENCH) run $(PANEL_TEST) --protocol validation --out $(OUT)/panel/validation $(ARGS)
 
 wild: $(ENCODERS)
-	$(TDGBENCH) run $(WILD_TEST) --datasets wild --protocol rolling --out $(OUT)/wild $(ARGS)
+	$(TDGBENCH) run $(WILD_CONTROL) --protocol rolling --out $(OUT)/wild/control $(ARGS)
+	$(TDGBENCH) run $(WILD_TEST) --protocol rolling --out $(OUT)/wild $(ARGS)
 
 wild-validation: $(ENCODERS)
-	$(TDGBENCH) run $(WILD_TEST) --datasets wild --protocol validation --out $(OUT)/wild/validation $(ARGS)
+	$(TDGBENCH) run $(WILD_CONTROL) --protocol validation --out $(OUT)/wild/validation/control $(ARGS)
+	$(TDGBENCH) run $(WILD_TEST) --protocol validation --out $(OUT)/wild/validation $(ARGS)
 
 tune: $(READY)
 	$(TDGBENCH) tune --methods $(EVERY_METHOD) --out results/tuning $(ARGS)

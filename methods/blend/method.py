@@ -78,6 +78,9 @@ class Blend(Method):
         rows, self.task = Pooled.of(self, sources, task).without_idle_history(task), task
         self.experts = self.fitted_experts(sources, self.config.trees)
         self.networks = self.untrained_networks(rows)
+        if embedded := [_embedded(domain.x[:, :0], domain.vectors) for domain in sources if self._has_contents]:
+            rows = replace(rows, x=np.hstack([rows.x, np.concatenate(embedded)]))
+            self.networks = self.networks.widened(len(task.columns), embedded[0].shape[1])
         steps = round(self.config.steps * min(max(len(rows) / USUAL_ROWS, 1) ** 0.5, MOST_GROWTH))
         first = max(1, len(sources) - self.config.folds)
 
@@ -148,7 +151,7 @@ class Blend(Method):
 
     def answers(self, experts: Experts, x: np.ndarray, times: np.ndarray, vectors: Vectors) -> np.ndarray:
         """(experts, rows, ...)."""
-        by_networks = self.networks.predict(flattened(x), self.position(times))
+        by_networks = self.networks.predict(_embedded(flattened(x), vectors), self.position(times))
         by_others = (expert.predict(x, times, *[vectors] * expert.uses_vectors) for expert in experts.values())
         return np.array([*by_others, *by_networks])
 
@@ -213,3 +216,9 @@ class Blend(Method):
         if isinstance(trend := self.experts.get("trend"), TrendTrees):
             lines.append(f"The trend trees found {trend.findings()}.")
         return "\n".join(lines)
+
+
+def _embedded(x: np.ndarray, vectors: Vectors) -> np.ndarray:
+    """With the encoders' vectors, each at a mean variance of 1."""
+    dense = [own * own.shape[1] ** 0.5 for name in sorted(vectors) if isinstance(own := vectors[name], np.ndarray)]
+    return np.hstack([x, *dense]) if dense else x

@@ -65,6 +65,12 @@ class Networks:
         self.long = Network(self.columns, times, self.task.outputs, embeds).to(self.device)
         self.short, self.origin = copy.deepcopy(self.long), float(self.clock[0])
 
+    def widened(self, first: int, count: int) -> Self:
+        """Untrained, for an x that has `count` more numbers, which are scaled already."""
+        more = {"numeric": first + np.arange(count), "mean": np.zeros(count), "deviation": np.ones(count)}
+        columns = replace(self.columns, **{name: np.append(getattr(self.columns, name), more[name]) for name in more})
+        return replace(self, columns=columns)
+
     def learn(self, rows: Pooled, steps: int, fine_steps: int) -> None:
         """Go on from the weights so far, with `rows` as all that is known."""
         self.origin = rows.now
