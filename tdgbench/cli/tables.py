@@ -48,6 +48,7 @@ Encoder = Annotated[
 Task = Annotated[str | None, _option("--task", "TASK", "classification or regression; by default from the target.")]
 NaValues = Annotated[list[str] | None, _option("--na-values", "A,B", "Values that mean missing, such as -200.")]
 Decimal = Annotated[str | None, _option("--decimal", "MARK", "The decimal mark, . or , if 1,234 is ambiguous.")]
+Encoding = Annotated[str | None, _option("--encoding", "NAME", "Of a text file that is not UTF-8, such as cp1251.")]
 DateOrder = Annotated[str | None, _option("--date-order", "ORDER", "dmy, mdy or ymd, if 01/02/2020 is ambiguous.")]
 
 
@@ -70,6 +71,7 @@ def backtest(
     na_values: NaValues = None,
     decimal: Decimal = None,
     date_order: DateOrder = None,
+    encoding: Encoding = None,
     methods: MethodNames = None,
     seeds: Seeds = DEFAULT_SEEDS,
     folds: Annotated[int, _option("--folds", "N", "Test on each of the last N periods.")] = DEFAULT_FOLDS,
@@ -101,6 +103,7 @@ def backtest(
         na_values=_joined(na_values),
         decimal=decimal,
         date_order=date_order,
+        encoding=encoding,
         methods=methods,
         seeds=seeds,
         folds=folds,
@@ -136,6 +139,7 @@ def fit(
     na_values: NaValues = None,
     decimal: Decimal = None,
     date_order: DateOrder = None,
+    encoding: Encoding = None,
     seed: Annotated[int, _option("--seed", "N", "The seed of the training.")] = 0,
     horizon: Annotated[str, _option("--horizon", "H", "The most periods ahead that the model is meant for.")] = "1",
     intervals: Annotated[bool, typer.Option(help="Measure a regression's errors, for predict --interval.")] = True,
@@ -164,6 +168,7 @@ def fit(
         na_values=_joined(na_values),
         decimal=decimal,
         date_order=date_order,
+        encoding=encoding,
         seed=seed,
         horizon=horizon,
         intervals=intervals,
@@ -194,6 +199,7 @@ def predict(
     na_values: NaValues = None,
     decimal: Decimal = None,
     date_order: DateOrder = None,
+    encoding: Encoding = None,
     encoder: Annotated[
         list[str] | None, _option("--encoder", "FOLDER", "Where the model's own encoder is, if it has moved.")
     ] = None,
@@ -211,6 +217,7 @@ def predict(
         na_values=_joined(na_values),
         decimal=decimal,
         date_order=date_order,
+        encoding=encoding,
         encoder=_joined(encoder),
         plugins=plugins or (),
         device=device,

@@ -69,6 +69,7 @@ def backtest(
     na_values: Any = None,
     decimal: str | None = None,
     date_order: str | None = None,
+    encoding: str | None = None,
     methods: Methods | None = None,
     seeds: int | Iterable[int] = DEFAULT_SEEDS,
     folds: int = DEFAULT_FOLDS,
@@ -101,6 +102,7 @@ def backtest(
         na_values: Values that mean "missing", such as -200.
         decimal: "." or ",", where 1,234 could be read in two ways.
         date_order: "dmy", "mdy" or "ymd", where 01/02/2020 could be.
+        encoding: Of a text file that is not UTF-8 or UTF-16, such as "cp1251".
         methods: Names, groups or `Method` classes. By default a few, from a constant to `blend`, and any plug-in's.
             A table with history always gets the naive rules too.
         horizon: Periods from the last one trained on to the tested one. Of several, the shortest decides the advice.
@@ -110,7 +112,7 @@ def backtest(
     protocol = Protocol.given("rolling", folds, horizon)
     out, plugins = Path(out), listed(plugins)
     _require_own_folder(out, table)
-    conventions = Conventions.given(na_values, decimal, date_order)
+    conventions = Conventions.given(na_values, decimal, date_order, encoding)
     registry = Registry(plugins)
     task = task or task_for(registry, metric)
     options = TableOptions(
@@ -225,6 +227,7 @@ def _fit_options(options: TableOptions, loaded: LoadedTable, horizon: int) -> di
         "na_values": conventions.na_values,
         "decimal": conventions.decimal,
         "date_order": conventions.date_order,
+        "encoding": conventions.encoding,
         "horizon": horizon > 1 and horizon,
     }
     return {keyword: value for keyword, value in found.items() if value}

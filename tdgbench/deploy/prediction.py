@@ -35,6 +35,7 @@ def predict(
     na_values: Any = None,
     decimal: str | None = None,
     date_order: str | None = None,
+    encoding: str | None = None,
     encoder: Encoders | None = None,
     plugins: Plugins = (),
     device: str = "cpu",
@@ -69,7 +70,7 @@ def predict(
         if out is not None:
             write_table(Path(out), result)
         return result
-    conventions = Conventions.given(na_values, decimal, date_order)
+    conventions = Conventions.given(na_values, decimal, date_order, encoding)
     rows, predictions = score_table(model, table, conventions, possible_names(keep))
     result = _with_kept(_with_times(_answers(model, predictions, interval), model, rows), rows, keep, table)
     for note in rows.notes:

@@ -56,6 +56,7 @@ def fit(
     na_values: Any = None,
     decimal: str | None = None,
     date_order: str | None = None,
+    encoding: str | None = None,
     seed: int = 0,
     horizon: Horizons = 1,
     intervals: bool = True,
@@ -75,7 +76,7 @@ def fit(
     plugins = listed(plugins)
     if out is not None:
         require_other_file(Path(out), [table, *plugins])
-    conventions = Conventions.given(na_values, decimal, date_order)
+    conventions = Conventions.given(na_values, decimal, date_order, encoding)
     registry = Registry(plugins)
     task = task or task_for(registry, metric)
     options = TableOptions(

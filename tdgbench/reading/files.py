@@ -22,6 +22,7 @@ import pyarrow.csv
 
 from tdgbench.errors import TdgError
 from tdgbench.reading.cells import TEXT, tidy_column
+from tdgbench.reading.encodings import as_utf8
 from tdgbench.reading.frames import as_pandas, from_frame, read_parquet
 from tdgbench.reading.headers import HEAD_ROWS, Grid, grid_of, names_in, table_in
 from tdgbench.reading.limits import LIMITS, readable_as, require_bytes, require_size
@@ -61,10 +62,13 @@ def _from_file(path: Path, wanted: Sequence[str], conventions: Conventions, unus
         raise TdgError(f"{name}: {suffix} files are not read; save the table as CSV, TSV, Parquet or xlsx")
     if content.startswith(b"PK\x03\x04") or suffix in (".xlsx", ".xlsm"):
         return from_workbook(name, content, wanted, conventions)
-    content = _as_utf8(name, content)
+    content, doubts = as_utf8(name, content, conventions.encoding)
     if content.startswith(b'{"') or suffix in (".jsonl", ".ndjson", ".json"):
-        return from_frame(name, _json_lines(name, content), wanted, conventions)
-    return table_in(_delimited(name, content, wanted), wanted, conventions)
+        table = from_frame(name, _json_lines(name, content), wanted, conventions)
+    else:
+        table = table_in(_delimited(name, content, wanted), wanted, conventions)
+    table.warnings.extend(doubts)
+    return table
 
 
 def _unpacked(path: Path) -> tuple[str, bytes]:
@@ -103,19 +107,6 @@ def _json_lines(name: str, content: bytes) -> pd.DataFrame:
         rows = [{**json.loads(line)} for line in io.BytesIO(content) if line.strip()]
     require_size(name, len(rows), len(set().union(*rows)))
     return pd.DataFrame(rows, dtype=object)
-
-
-def _as_utf8(name: str, content: bytes) -> bytes:
-    import charset_normalizer
-
-    # Its score for "messy" text is made for prose and misjudges digits and signs, so it is given nothing to score.
-    found = charset_normalizer.from_bytes(
-        content, steps=1, chunk_size=1, threshold=10, cp_isolation=["utf_8", "utf_16", "cp1252"]
-    ).best()
-    if found is None:
-        raise TdgError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252; save it as CSV in UTF-8")
-    utf8 = content if found.encoding == "utf_8" and not found.bom else str(found).encode()
-    return utf8.replace(b"\0", b"")  # fixed-width exports pad with NUL
 
 
 def _delimited(name: str, content: bytes, wanted: Sequence[str]) -> Grid:

@@ -10,6 +10,7 @@ import pandas as pd
 from tdgbench.errors import TdgError, unknown
 from tdgbench.options import option
 from tdgbench.reading.cells import by_value, key_of, matching, tidy
+from tdgbench.reading.encodings import encoding_named
 
 Names = str | Iterable[str]
 
@@ -22,14 +23,22 @@ class Conventions:
     decimal: str = ""
     date_order: str = ""
     keeps_every_row: bool = False  # even one that looks like a total
+    encoding: str = ""  # of a text file that is not UTF-8 and has no byte-order mark
 
     @classmethod
-    def given(cls, na_values: Any, decimal: str | None, date_order: str | None) -> "Conventions":
+    def given(
+        cls, na_values: Any, decimal: str | None, date_order: str | None, encoding: str | None = None
+    ) -> "Conventions":
         if decimal not in (None, "", ".", ","):
             raise TdgError(f"{option('decimal')} takes . or , and not {decimal!r}")
         if (order := (date_order or "").lower()) not in ("", "dmy", "mdy", "ymd"):
             raise TdgError(f"{option('date_order')} takes dmy, mdy or ymd, and not {date_order!r}")
-        return cls(tuple(map(str, split(na_values))), decimal or "", order)
+        return cls(
+            tuple(map(str, split(na_values))),
+            decimal or "",
+            order,
+            encoding=encoding_named(encoding) if encoding else "",
+        )
 
     @property
     def na_numbers(self) -> np.ndarray:

@@ -51,6 +51,7 @@ class Layout:
     spellings: tuple[Spelling, ...]
     na_values: tuple[str, ...]
     contents: tuple[Column, ...] = ()  # of text and images
+    encoding: str = ""
 
     def __post_init__(self) -> None:
         """It raises for a zone or a fiscal year that does not exist."""
@@ -96,6 +97,7 @@ def read_new(
 ) -> tuple[RawTable, np.ndarray, list[np.ndarray], list[np.ndarray]]:
     """The table with any `others` of its columns; each row's time; and the layout's columns and contents."""
     conventions = replace(conventions, na_values=(*layout.na_values, *conventions.na_values), keeps_every_row=True)
+    conventions = replace(conventions, encoding=conventions.encoding or layout.encoding)
     used = keys_of(sought := [*layout.needed, *others])
     table = read_table(source, sought, conventions, lambda name: key_of(tidy(name)) not in used)
     if lacking := [repr(name) for name in layout.needed if not table.find(name)]:

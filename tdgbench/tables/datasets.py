@@ -85,7 +85,9 @@ def load_table(source: Source, options: TableOptions, fewest_periods: int = FEWE
         or (name not in texts and not own.column.is_content and _varies(own.values[rows]))
     ]
     columns, spellings = tuple(own.column for own in inputs), tuple(own.spelling for own in inputs)
-    layout = Layout(times.timeline, columns, spellings, options.conventions.na_values, contents)
+    layout = Layout(
+        times.timeline, columns, spellings, options.conventions.na_values, contents, options.conventions.encoding
+    )
     trained_on = int(numbers[0]), int(numbers[-1])
     schema = Schema(
         table.labels.name, layout, periods, trained_on, _label_type(table.labels), _phases(periods, numbers)

@@ -21,8 +21,10 @@ def shop(rows=40, step=4, seed=0):
     )
 
 
-def understood(source, target="sold", time="date", na_values=None, decimal=None, date_order=None, **options):
-    conventions = Conventions.given(na_values, decimal, date_order)
+def understood(
+    source, target="sold", time="date", na_values=None, decimal=None, date_order=None, encoding=None, **options
+):
+    conventions = Conventions.given(na_values, decimal, date_order, encoding)
     return load_table(source, TableOptions(target, time, conventions=conventions, **{"entity": "none"} | options))
 
 
