@@ -32,7 +32,7 @@ from tdgbench.store.predictions import load_predictions
 from tdgbench.store.records import Record
 
 if TYPE_CHECKING:
-    from tdgbench.deploy import Backtest, Model, backtest, fit, load_model, predict
+    from tdgbench.deploy import Backtest, Evaluation, Model, backtest, evaluate, fit, load_model, predict, update
 
 __all__ = [
     "CYCLES",
@@ -52,6 +52,7 @@ __all__ = [
     "Dataset",
     "Domain",
     "Encoder",
+    "Evaluation",
     "LinearModel",
     "Method",
     "Metric",
@@ -74,6 +75,7 @@ __all__ = [
     "compare",
     "derived_seed",
     "domains_by_period",
+    "evaluate",
     "fetch",
     "fit",
     "from_sklearn",
@@ -88,6 +90,7 @@ __all__ = [
     "setting",
     "study",
     "tune",
+    "update",
     "walk_forward",
 ]  # `list` is left out, so that a star import does not hide the built-in
 

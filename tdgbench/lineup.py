@@ -12,6 +12,7 @@ TREE_ORACLE = "recent-trees"  # a further learner, where it is among the methods
 CONSTANT = "constant"
 TIMELESS = "boosted-trees"
 LINEAR = "linear"  # the baseline for text and images
+ESTIMATOR_METHOD = "trend-trees"  # it models time, and is quick enough for a search
 TIME_YARDSTICK = "offline"  # training times are given as multiples of its own
 USUAL_BASELINE = "inc-finetune"  # of error ratios
 SUITE_BASELINE = "recent-trees"  # of those on the drift suite

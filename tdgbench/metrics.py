@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -67,6 +67,12 @@ class Metric:
         without = np.array([self.score(y[block != b], prediction[block != b]) for b in range(len(sizes))])
         pseudo = (len(y) * values - (len(y) - sizes) * without) / sizes
         return pseudo - np.average(pseudo, weights=sizes) + values
+
+    def for_positive(self, positive: int | None) -> "Metric":
+        """With the first of two classes as the positive one, if it is. Of the built-in metrics, one depends on that."""
+        if positive != 0 or self is not METRICS["average_precision"]:
+            return self
+        return replace(self, function=lambda y, p: self.function(*((1 - y, p[:, ::-1]) if p.shape[1] == 2 else (y, p))))
 
     def sign(self, score: float) -> int:
         """The factor that turns this score, and those near it, into losses, of which less is better."""

@@ -26,7 +26,9 @@ def spelled_as_flags() -> Iterator[None]:
 def option(keyword: str, value: object = None) -> str:
     """As in `--date-order dmy`, or `date_order="dmy"`."""
     if not _ON_COMMAND_LINE.get():
-        return f"`{keyword}`" if value is None else f"{keyword}={json.dumps(value)}"
+        return f"`{keyword}`" if value is None else f"{keyword}={value if value is False else json.dumps(value)}"
+    if value is False:
+        return flag(f"no_{keyword}")
     return flag(keyword) if value is None else f"{flag(keyword)}{'=' if str(value).startswith('-') else ' '}{value}"
 
 

@@ -15,6 +15,8 @@ from tdgbench import TdgError
 from tdgbench.estimators import TemporalClassifier, TemporalRegressor
 from tests.tables.samples import Line, rising
 
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")  # of these made-up tables
+
 PAST, FUTURE = rising(), rising([2022], seed=1)
 X, NEW = PAST.drop(columns="sales"), FUTURE.drop(columns="sales")
 
@@ -24,7 +26,7 @@ X, NEW = PAST.drop(columns="sales"), FUTURE.drop(columns="sales")
 @pytest.mark.parametrize("estimator", [TemporalClassifier, TemporalRegressor])
 def test_scikit_learns_own_checks_pass(estimator):
     checks = check_estimator(
-        estimator(domains=2, settings={"trees": 20, "learning_rate": 0.3}), on_fail=None, on_skip=None
+        estimator(domains=2, intervals=False, settings={"trees": 20, "learning_rate": 0.3}), on_fail=None, on_skip=None
     )
     assert [check["check_name"] for check in checks if check["status"] == "failed"] == []
 
@@ -99,3 +101,30 @@ def test_bad_input_is_refused():
         TemporalRegressor(Line, time=7).fit(X, PAST.sales)
     with pytest.raises(ValueError, match="inconsistent numbers of samples"):
         model.fit(X, PAST.sales[1:])
+
+
+def test_the_default_models_time_warns_of_doubts_and_takes_a_metric():
+    with pytest.warns(UserWarning, match="'copy' gives the target away"):
+        TemporalRegressor("constant", time="year").fit(X.assign(copy=PAST.sales), PAST.sales)
+    next_year = rising([2021], seed=1)
+    model = TemporalRegressor(time="year", every="year", metric="rmse").fit(X, PAST.sales)
+    assert model.predict(X.assign(year=2021)).mean() > model.predict(X.assign(year=2020)).mean() + 4e5
+    assert model.evaluate(next_year[X.columns], next_year.sales).metric == "rmse"
+
+
+def test_an_estimator_gives_importance_and_intervals_and_can_be_updated():
+    past, future = rising(noise=0.1), rising([2021], noise=0.1, seed=1)
+    model = TemporalRegressor(Line, time="year", every="year").fit(past[X.columns], past.sales)
+    assert X.columns[np.argsort(-model.feature_importances_)].tolist() == ["x", "region", "year"]
+    lower, upper = model.predict_interval(future[X.columns]).T
+    assert future.sales.between(lower, upper).mean() == pytest.approx(0.9, abs=0.1)
+    whole = pd.concat([past, future])
+    fresh = clone(model).fit(whole[X.columns], whole.sales)
+    assert model.update(future[X.columns], future.sales).predict(NEW) == pytest.approx(fresh.predict(NEW))
+
+
+def test_a_classifier_keeps_classes_apart_that_a_table_would_merge_and_names_its_positive_one():
+    y = np.select([X.x > 1, X.x > 0], ["a", "a "], "A")
+    model = TemporalClassifier("linear", time="year", positive="a").fit(X, y)
+    assert (model.predict(X) == y).mean() > 0.85 and model.threshold_.recall > 0.8
+    assert model.update(NEW, np.where(NEW.x > 0, "a", "new")).classes_.tolist() == ["A", "a", "a ", "new"]

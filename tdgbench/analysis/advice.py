@@ -7,9 +7,11 @@ from statistics import fmean
 import numpy as np
 
 from tdgbench.analysis.score_table import Board, Entry
-from tdgbench.stats.recommendation import Priors, Recommendation, choose, next_period
+from tdgbench.metrics import Metric
+from tdgbench.stats.recommendation import Priors, Recommendation, behind, choose, next_period
 
 WORTH_RETRAINING = 0.05  # of the error
+SURE = 1.64  # standard errors
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,6 +20,7 @@ class Advice:
     chosen: Entry
     expected: tuple[float, float] | None  # the range of the next period's score; None from one tested period
     ageing: dict[int, float]  # by a model's age in periods: its further error, as a share of a fresh one's
+    doubts: dict[int, float]  # the standard error of each
 
     def excess_over(self, method: str) -> float:
         """How much more error the chosen method had, as a share of that one's."""
@@ -31,9 +34,13 @@ class Advice:
 
     @property
     def retrain_every(self) -> int | None:
-        """In periods; None if no tested age cost enough to matter."""
-        costly = next((age for age, cost in self.ageing.items() if cost > WORTH_RETRAINING), None)
-        return costly and 1 + max((age for age in self.ageing if age < costly), default=0)
+        """In periods: the age at which it first clearly costs, or the one after all, if none can. None if unclear."""
+        for age, cost in self.ageing.items():
+            later = [own for other, own in self.ageing.items() if other > age]
+            if cost > max(WORTH_RETRAINING, SURE * self.doubts[age]) and all(own > WORTH_RETRAINING for own in later):
+                return 1 + max((other for other in self.ageing if other < age), default=0)
+        harmless = all(cost + self.doubts[age] <= WORTH_RETRAINING for age, cost in self.ageing.items())
+        return 1 + max(self.ageing) if self.ageing and harmless else None
 
 
 def advise(board: Board, older: Sequence[Entry], simplest_first: Sequence[str], priors: Priors) -> Advice | None:
@@ -44,9 +51,11 @@ def advise(board: Board, older: Sequence[Entry], simplest_first: Sequence[str], 
     if not complete or not (shared := set.intersection(*({r.target for r in entry.scored} for entry in complete))):
         return None
     errors = {entry.row: _errors(entry.on_targets(shared)) for entry in complete}
-    choice = choose(errors, max(1, fmean(record.rows for record in complete[0].scored)), priors)
+    choice = choose(errors, rows := max(1, fmean(record.rows for record in complete[0].scored)), priors)
     chosen = cells[choice.method]
-    return Advice(choice, chosen, _expected(chosen), _ageing(chosen, older))
+    return Advice(
+        choice, chosen, expected_range(chosen.values.mean(axis=0), chosen.metric), *_ageing(chosen, older, rows)
+    )
 
 
 def _errors(entry: Entry) -> np.ndarray:
@@ -55,24 +64,25 @@ def _errors(entry: Entry) -> np.ndarray:
     return -scores if perfect is None else np.abs(scores - perfect)
 
 
-def _expected(entry: Entry) -> tuple[float, float] | None:
-    if (span := next_period(entry.values.mean(axis=0))) is None:
+def expected_range(scores: np.ndarray, metric: Metric) -> tuple[float, float] | None:
+    """Of the next period's score, from those of earlier ones."""
+    if (span := next_period(scores)) is None:
         return None
-    metric = entry.metric
     lowest = {"lower": metric.perfect_score, "higher": 0 if metric.perfect == 1 else None}.get(metric.direction)
     highest = metric.perfect if metric.direction == "higher" else 100 if metric.unit == "%" else None
     low, high = np.clip(span, -np.inf if lowest is None else lowest, highest)
     return float(low), float(high)
 
 
-def _ageing(fresh: Entry, cells: Sequence[Entry]) -> dict[int, float]:
+def _ageing(fresh: Entry, cells: Sequence[Entry], rows: float) -> tuple[dict[int, float], dict[int, float]]:
     """Each older model is compared with the fresh one on the same periods."""
-    costs = {}
-    for older in (cell for cell in cells if cell.row == fresh.row and cell.first.horizon > fresh.first.horizon):
-        if shared := {r.target for r in older.scored} & {r.target for r in fresh.scored}:
-            errors = (float(_errors(cell.on_targets(shared)).mean()) for cell in (older, fresh))
-            costs[older.first.horizon - fresh.first.horizon] = _share(*errors)
-    return dict(sorted(costs.items()))
+    costs, doubts = {}, {}
+    for older in sorted((cell for cell in cells if cell.row == fresh.row), key=lambda cell: cell.first.horizon):
+        shared = {r.target for r in older.scored} & {r.target for r in fresh.scored}
+        if (age := older.first.horizon - fresh.first.horizon) > 0 and shared:
+            own, other = (_errors(cell.on_targets(shared)) for cell in (older, fresh))
+            costs[age], doubts[age] = _share(float(own.mean()), float(other.mean())), behind(own, other, rows)[1]
+    return costs, doubts
 
 
 def _share(error: float, other: float) -> float:

@@ -18,7 +18,7 @@ from tdgbench.hashing import digest
 
 PAPER = "paper"  # the suite of the standard data sets
 LAST = 1000  # the place in tables of what names none
-_DECIDING = ("scaling", "categorical", "columns", "periods", "calendar", "one_series")
+_DECIDING = ("scaling", "categorical", "columns", "periods", "calendar", "one_series", "positive")
 _SHARED = (*_DECIDING, "label", "unit")  # the fields that a recipe and its data set have in common
 
 
@@ -42,10 +42,11 @@ class Recipe:
     most_folds: int | None = None  # the most periods that a protocol tests, where there are few to learn from
     # For each suite that it is in: how many of the last periods give the final figures. With none, the last one does.
     final_periods: Mapping[str, int] = field(default_factory=dict)
-    columns: tuple[Column, ...] = ()  # these four as in a `Dataset`
+    columns: tuple[Column, ...] = ()  # these five as in a `Dataset`
     periods: Periods | None = None
     calendar: tuple[str, ...] = ()
     one_series: bool = False
+    positive: int | None = None
     on_request: bool = False  # `fetch` downloads it only if it is named
     # The index of the fixed protocol's last source. Every later period is then final, in every suite.
     origin: int | None = None  # by default, the last period before the final ones

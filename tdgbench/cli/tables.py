@@ -46,6 +46,12 @@ Encoder = Annotated[
     list[str] | None, _option("--encoder", "NAME", "A pretrained text or image model, on Hugging Face or in a folder.")
 ]
 Task = Annotated[str | None, _option("--task", "TASK", "classification or regression; by default from the target.")]
+Positive = Annotated[str | None, _option("--positive", "CLASS", "The class of interest; of two, by default the rarer.")]
+LabelDelay = Annotated[int | None, _option("--label-delay", "N", "The periods that a label takes to be final.")]
+SavedModel = Annotated[Path, typer.Argument(metavar="MODEL", help="A file from `tdgbench fit`.")]
+MovedEncoder = Annotated[
+    list[str] | None, _option("--encoder", "FOLDER", "Where the model's own encoder is, if it has moved.")
+]
 NaValues = Annotated[list[str] | None, _option("--na-values", "A,B", "Values that mean missing, such as -200.")]
 Decimal = Annotated[str | None, _option("--decimal", "MARK", "The decimal mark, . or , if 1,234 is ambiguous.")]
 Encoding = Annotated[str | None, _option("--encoding", "NAME", "Of a text file that is not UTF-8, such as cp1251.")]
@@ -68,6 +74,8 @@ def backtest(
     image: Image = None,
     encoder: Encoder = None,
     task: Task = None,
+    positive: Positive = None,
+    label_delay: LabelDelay = None,
     na_values: NaValues = None,
     decimal: Decimal = None,
     date_order: DateOrder = None,
@@ -100,6 +108,8 @@ def backtest(
         image=_joined(image),
         encoder=_joined(encoder),
         task=task,
+        positive=positive,
+        label_delay=label_delay,
         na_values=_joined(na_values),
         decimal=decimal,
         date_order=date_order,
@@ -136,13 +146,20 @@ def fit(
     image: Image = None,
     encoder: Encoder = None,
     task: Task = None,
+    positive: Positive = None,
+    label_delay: LabelDelay = None,
     na_values: NaValues = None,
     decimal: Decimal = None,
     date_order: DateOrder = None,
     encoding: Encoding = None,
     seed: Annotated[int, _option("--seed", "N", "The seed of the training.")] = 0,
     horizon: Annotated[str, _option("--horizon", "H", "The most periods ahead that the model is meant for.")] = "1",
-    intervals: Annotated[bool, typer.Option(help="Measure a regression's errors, for predict --interval.")] = True,
+    intervals: Annotated[
+        bool, typer.Option(help="Test on the last periods, for intervals, calibration and importance.")
+    ] = True,
+    keep_rows: Annotated[
+        bool, typer.Option(help="Keep the table's rows in the model, for update and evaluate.")
+    ] = True,
     metric: MetricNames = None,
     assignments: Assignments = None,
     plugins: PluginFiles = None,
@@ -165,6 +182,8 @@ def fit(
         image=_joined(image),
         encoder=_joined(encoder),
         task=task,
+        positive=positive,
+        label_delay=label_delay,
         na_values=_joined(na_values),
         decimal=decimal,
         date_order=date_order,
@@ -172,6 +191,7 @@ def fit(
         seed=seed,
         horizon=horizon,
         intervals=intervals,
+        keep_rows=keep_rows,
         metric=metric,
         settings=parse_assignments(assignments),
         plugins=plugins or (),
@@ -182,7 +202,7 @@ def fit(
 
 @app.command()
 def predict(
-    model: Annotated[Path, typer.Argument(metavar="MODEL", help="A file from `tdgbench fit`.")],
+    model: SavedModel,
     file: Annotated[
         Path | None, typer.Argument(metavar="[FILE]", help="New rows, in any format that fit reads.")
     ] = None,
@@ -195,14 +215,15 @@ def predict(
     interval: Annotated[
         float | None, _option("--interval", "SHARE", "Add lower and upper bounds, as with 0.9.")
     ] = None,
+    threshold: Annotated[
+        float | None, _option("--threshold", "P", "Predict the positive class from this probability on.")
+    ] = None,
     keep: Annotated[list[str] | None, _option("--keep", "COL,COL", "Columns to copy into the output.")] = None,
     na_values: NaValues = None,
     decimal: Decimal = None,
     date_order: DateOrder = None,
     encoding: Encoding = None,
-    encoder: Annotated[
-        list[str] | None, _option("--encoder", "FOLDER", "Where the model's own encoder is, if it has moved.")
-    ] = None,
+    encoder: MovedEncoder = None,
     plugins: PluginFiles = None,
     device: Device = "cpu",
 ) -> None:
@@ -213,6 +234,7 @@ def predict(
         out=out,
         periods=periods,
         interval=interval,
+        threshold=threshold,
         keep=_joined(keep),
         na_values=_joined(na_values),
         decimal=decimal,
@@ -223,6 +245,80 @@ def predict(
         device=device,
     )
     say(f"wrote {counted(len(result), 'row')} to {'standard output' if out == Path('-') else out}")
+
+
+@app.command()
+def evaluate(
+    model: SavedModel,
+    file: File,
+    out: Annotated[Path | None, _option("--out", "DIR", "Also write the page evaluation.html here.")] = None,
+    json: Annotated[
+        Path | None, _option("--json", "FILE", "Also write the findings as JSON; - prints only that.")
+    ] = None,
+    exit_code: Annotated[bool, typer.Option("--exit-code", help="Exit with 1 if it should be retrained.")] = False,
+    metric: MetricNames = None,
+    label_delay: LabelDelay = None,
+    na_values: NaValues = None,
+    decimal: Decimal = None,
+    date_order: DateOrder = None,
+    encoding: Encoding = None,
+    encoder: MovedEncoder = None,
+    plugins: PluginFiles = None,
+    device: Device = "cpu",
+) -> None:
+    """Score a saved model on newly labelled rows, and say whether to retrain it."""
+    evaluation = deploy.evaluate(
+        model,
+        file,
+        out=out,
+        json=json,
+        metric=metric,
+        label_delay=label_delay,
+        na_values=_joined(na_values),
+        decimal=decimal,
+        date_order=date_order,
+        encoding=encoding,
+        encoder=_joined(encoder),
+        plugins=plugins or (),
+        device=device,
+    )
+    if json != Path("-"):
+        print(evaluation)
+    if out is not None:
+        say(f"the page is in {out}")
+    if exit_code and evaluation.retrain:
+        raise typer.Exit(1)
+
+
+@app.command()
+def update(
+    model: SavedModel,
+    file: File,
+    out: Annotated[Path, _option("--out", "MODEL", "The file to save the new model in; it may be the old one.")],
+    label_delay: LabelDelay = None,
+    na_values: NaValues = None,
+    decimal: Decimal = None,
+    date_order: DateOrder = None,
+    encoding: Encoding = None,
+    encoder: MovedEncoder = None,
+    plugins: PluginFiles = None,
+    device: Device = "cpu",
+) -> None:
+    """Bring a saved model up to date from new labelled rows alone."""
+    deploy.update(
+        model,
+        file,
+        out=out,
+        label_delay=label_delay,
+        na_values=_joined(na_values),
+        decimal=decimal,
+        date_order=date_order,
+        encoding=encoding,
+        encoder=_joined(encoder),
+        plugins=plugins or (),
+        device=device,
+    )
+    say(f"the model is in {out}")
 
 
 def _joined(repeated: list[str] | None) -> str | None:

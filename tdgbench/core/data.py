@@ -46,6 +46,16 @@ class Domain:
         texts, vectors = ({name: cells[rows] for name, cells in own.items()} for own in (self.texts, self.vectors))
         return dataclasses.replace(self, **arrays, texts=texts, vectors=vectors)
 
+    @staticmethod
+    def joined(parts: Sequence["Domain"]) -> "Domain":
+        """Their rows end to end, at the first one's time. They hold no words yet."""
+        first = parts[0]
+        names = [name for name, own in vars(first).items() if isinstance(own, np.ndarray)]
+        arrays: dict[str, Any] = {name: np.concatenate([getattr(part, name) for part in parts]) for name in names}
+        for kind in ("texts", "vectors"):
+            arrays[kind] = {n: np.concatenate([getattr(part, kind)[n] for part in parts]) for n in getattr(first, kind)}
+        return dataclasses.replace(first, **arrays)
+
     def unlabelled(self) -> "Domain":
         return dataclasses.replace(self, y=np.full(len(self.y), np.nan, np.float32))
 
@@ -148,6 +158,7 @@ class Dataset:
     periods: Periods | None = None  # how time was cut into the domains
     calendar: tuple[str, ...] = ()  # the inputs that may be made from each row's date, such as "day of week"
     one_series: bool = False  # no column names an entity, but all the rows are of one, which has a history
+    positive: int | None = None  # the index of the class of interest; of two, by default the second
 
     def __post_init__(self) -> None:
         require_plain_name("data set", self.name)

@@ -1,13 +1,14 @@
 """What makes a run repeatable: seeded global generators and a single thread."""
 
 import contextlib
+import functools
 import random
 import sys
 import threading
 from collections.abc import Iterator
 
 import numpy as np
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from tdgbench.hashing import digest
 
@@ -46,5 +47,11 @@ def one_thread() -> Iterator[None]:
         if torch := sys.modules.get("torch"):
             stack.callback(torch.set_num_threads, torch.get_num_threads())
             torch.set_num_threads(1)
-        stack.enter_context(threadpool_limits(1))
+        stack.enter_context(_thread_pools(len(sys.modules)).limit(limits=1))
         yield
+
+
+@functools.lru_cache(maxsize=1)
+def _thread_pools(modules: int) -> ThreadpoolController:
+    """Finding them takes longer than a row's prediction, and only an import brings a new one."""
+    return ThreadpoolController()

@@ -33,14 +33,14 @@ class Stages:
 
     def result(self, stage: str, inputs: object, compute: Callable[[], Arrays], seed: int, device: str) -> Arrays:
         path = self.folder and self.folder / f"{digest(self.code, stage, inputs, seed, device)}.npz"
-        arrays = _read(path) if path else None
+        arrays = read_arrays(path) if path else None
         if arrays is None:
             start = clocks()
             seed_everything(derived_seed(seed, stage))
             arrays = dict(compute())
             arrays[_COST] = clocks() - start
             if path:
-                _write(path, arrays)
+                write_arrays(path, arrays)
         else:
             self.saved += arrays[_COST]
         self.cpu_seconds[stage] = self.cpu_seconds.get(stage, 0.0) + float(arrays.pop(_COST)[1])
@@ -49,7 +49,7 @@ class Stages:
         return arrays
 
 
-def _read(path: Path) -> Arrays | None:
+def read_arrays(path: Path) -> Arrays | None:
     try:
         with np.load(io.BytesIO(path.read_bytes())) as stored:
             return dict(stored)
@@ -57,7 +57,7 @@ def _read(path: Path) -> Arrays | None:
         return None
 
 
-def _write(path: Path, arrays: Arrays) -> None:
+def write_arrays(path: Path, arrays: Arrays) -> None:
     buffer = io.BytesIO()
     np.savez(buffer, **arrays)  # type: ignore[arg-type]
     with contextlib.suppress(OSError):  # a full or read-only cache costs time, not the run

@@ -11,23 +11,26 @@ from tdgbench.analysis.score_table import Board, boards_by_horizon, entries_of
 from tdgbench.catalog.recipes import LoadedRecipe
 from tdgbench.catalog.registry import Methods, Metrics, Plugins, Registry, listed
 from tdgbench.console import say
+from tdgbench.core.data import Dataset
 from tdgbench.core.protocols import Forecast, Horizons, Protocol
 from tdgbench.deploy.future import Live
+from tdgbench.deploy.importance import importance_of, swapped_periods
 from tdgbench.deploy.metrics import metric_for_classes, metric_for_values, task_for
 from tdgbench.errors import TdgError
 from tdgbench.experiments.benchmark import Results
+from tdgbench.experiments.kept_fits import forget_oldest
 from tdgbench.experiments.plan import Run, plan
 from tdgbench.experiments.runner import Runner
-from tdgbench.lineup import PRIORS, QUICK_METHODS, SIMPLEST_FIRST, backtest_methods
+from tdgbench.lineup import CONSTANT, PRIORS, QUICK_METHODS, SIMPLEST_FIRST, backtest_methods
 from tdgbench.options import option
 from tdgbench.reading.files import Source
 from tdgbench.reading.raw_table import Conventions, Names, split
 from tdgbench.reports import Choices, write_report
 from tdgbench.reports.backtest.advice import standing_so_far
 from tdgbench.store.backtests import AGEING_FOLDER, FILE, Overview, Summary, write_overview
-from tdgbench.store.folders import read_records, record_files, set_aside
+from tdgbench.store.folders import read_arrays, read_records, record_files, set_aside
 from tdgbench.store.locks import locked
-from tdgbench.store.predictions import scored
+from tdgbench.store.predictions import blaming_metric, scored
 from tdgbench.store.records import Record
 from tdgbench.tables.contents import Encoders
 from tdgbench.tables.datasets import LoadedTable, TableOptions, load_table
@@ -39,6 +42,8 @@ DEFAULT_OUT = Path("results/backtest")
 DEFAULT_SEEDS, DEFAULT_FOLDS = 1, 4  # a further period brings new rows and a new seed; a further seed, no rows
 MOST_AGEING = 2  # periods beyond the shortest horizon
 FEWEST_PERIODS = 3  # two to show a change, and one to test on
+KEPT_BACKTESTS = 2  # whose fits are kept
+IMPORTANCE_FOLDER = ".cache/importance"
 _REPORT_TABLES = ("runs.csv", "table1.csv", "times.csv")
 
 
@@ -66,6 +71,8 @@ def backtest(
     image: Names | None = None,
     encoder: Encoders | None = None,
     task: str | None = None,
+    positive: Any = None,
+    label_delay: int | None = None,
     na_values: Any = None,
     decimal: str | None = None,
     date_order: str | None = None,
@@ -99,6 +106,9 @@ def backtest(
         encoder: A pretrained model for the text or the images, or one for each: a name on Hugging Face, which may end
             in @REVISION, or a folder.
         task: "classification" or "regression"; by default it follows from the target.
+        positive: The class of interest. Of two, by default the rarer.
+        label_delay: The periods that a label takes to be final. The last so many are left out, and each test looks as
+            much further ahead. By default 0, unless a rare class has vanished from the last periods.
         na_values: Values that mean "missing", such as -200.
         decimal: "." or ",", where 1,234 could be read in two ways.
         date_order: "dmy", "mdy" or "ymd", where 01/02/2020 could be.
@@ -116,10 +126,26 @@ def backtest(
     registry = Registry(plugins)
     task = task or task_for(registry, metric)
     options = TableOptions(
-        target, time, every, domains, drop, task, conventions, categorical, numeric, entity, text, image, encoder
+        target,
+        time,
+        every,
+        domains,
+        drop,
+        task,
+        conventions,
+        categorical,
+        numeric,
+        entity,
+        text,
+        image,
+        encoder,
+        positive,
+        label_delay,
     )
     loaded = load_table(table, options, FEWEST_PERIODS)
 
+    # When the model is fitted, its newest final labels are that much older.
+    protocol = dataclasses.replace(protocol, horizons=tuple(h + loaded.schema.label_delay for h in protocol.horizons))
     entries = backtest_methods(registry, methods, loaded.dataset)
     recipe = LoadedRecipe(loaded.dataset)
     tested = sorted({forecast.target for forecast in recipe.forecasts(protocol)})
@@ -128,7 +154,7 @@ def backtest(
     runs = plan(entries, [recipe], seeds, out, protocol=protocol, metrics=metrics, settings=settings)
     ageing = _ageing_runs(runs, out / AGEING_FOLDER)
     overview = _overview(table, options, loaded, runs)
-    runner = Runner(out, jobs, device, scheduler, time_limit)
+    runner = Runner(out, jobs, device, scheduler, time_limit, keeps_fits=True)
     overview.summary.announce()
     recipe.encoded("cpu" if scheduler else device)  # an unreadable image must not cost the folder its earlier runs
 
@@ -147,10 +173,33 @@ def backtest(
                 first = runner.complete([*quick, *later], title="the quick methods")
                 say(standing_so_far(board_of(first[: len(quick)])))
             records = runner.complete([*runs, *ageing])[: len(runs)]
+            if runner.reused_fits:
+                say(f"{counted(runner.reused_fits, 'fit')} of an earlier backtest had the same rows, and served again")
+            if advice := advise(board_of(records), (), overview.simplest_first, PRIORS):
+                own = [run for run in runs if run.method.name == advice.choice.method]
+                importance = {advice.choice.method: _importance(runner, own, recipe.dataset)}
+                write_overview(out, dataclasses.replace(overview, importance=importance))
+        if runner.fit_folder:
+            forget_oldest(runner.fit_folder, KEPT_BACKTESTS * len({run.fit for run in [*runs, *ageing]}))
         written = write_report(out, registry, None, Choices())
-        board = board_of(records)
-    advice = advise(board, (), overview.simplest_first, PRIORS)
     return Backtest(records, written, advice.choice.method if advice else None, overview.summary.warnings)
+
+
+def _importance(runner: Runner, runs: Sequence[Run], dataset: Dataset) -> dict[str, float]:
+    """Of one method, whose fits predict their periods again with each column swapped."""
+    nearest = min(run.forecast.horizon for run in runs)
+    by_target = {run.forecast.target: run for run in reversed(runs) if run.forecast.horizon == nearest}
+    tests = {
+        dataclasses.replace(run, dataset=LoadedRecipe(test.dataset), folder=run.folder / IMPORTANCE_FOLDER): test
+        for test in swapped_periods(dataset)
+        if (run := by_target.get(len(test.dataset.domains) - 1)) and run.method.name != CONSTANT
+    }
+    records = runner.complete(list(tests), title="the columns' importance", scores_shown=False)
+    found = [
+        (tests[run], read_arrays(run.folder, r)["prediction"]) for run, r in zip(tests, records, strict=True) if r.ok
+    ]
+    with blaming_metric(metric := runs[0].metric.for_positive(dataset.positive)):
+        return importance_of(found, metric)
 
 
 def _ageing_runs(runs: Sequence[Run], folder: Path) -> list[Run]:
@@ -200,6 +249,7 @@ def _overview(table: Source, options: TableOptions, loaded: LoadedTable, runs: S
         {name: _method_options(run) for name, run in by_method.items()},
         sample_series(loaded.dataset, tested),
         needs_rows=(live := Live.of(loaded.dataset)) is None or bool(live.varying or loaded.dataset.contents),
+        positive=loaded.dataset.positive,
     )
 
 
@@ -228,7 +278,9 @@ def _fit_options(options: TableOptions, loaded: LoadedTable, horizon: int) -> di
         "decimal": conventions.decimal,
         "date_order": conventions.date_order,
         "encoding": conventions.encoding,
-        "horizon": horizon > 1 and horizon,
+        "positive": None if options.positive is None else str(options.positive),
+        "label_delay": schema.label_delay or (options.label_delay == 0 and "0"),
+        "horizon": horizon - schema.label_delay > 1 and horizon - schema.label_delay,
     }
     return {keyword: value for keyword, value in found.items() if value}
 

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from tdgbench.catalog.registry import Metrics, Registry
+from tdgbench.core.data import Dataset
+from tdgbench.metrics import METRICS, Metric
 from tdgbench.options import option
 from tdgbench.tables.datasets import LoadedTable
 
@@ -51,3 +53,12 @@ def metric_for_classes(loaded: LoadedTable, tested: Sequence[int], asked: Metric
         f"it has a fine error rate; {cure}"
     )
     return asked or RARE_METRIC
+
+
+def judging_metric(dataset: Dataset, trained_for: Metric | None) -> Metric:
+    """Of a model's importance and expected error: what it was trained for, or else as a backtest would choose."""
+    if trained_for:
+        return trained_for
+    y = np.concatenate([domain.y for domain in dataset.domains])
+    is_rare = dataset.positive is not None and np.mean(y == dataset.positive) < RARE_CLASS / dataset.task.outputs
+    return METRICS[RARE_METRIC if is_rare else dataset.task.metric]

@@ -21,12 +21,16 @@ from tdgbench.core.stages import Arrays
 from tdgbench.deploy.future import Live
 from tdgbench.deploy.intervals import Intervals
 from tdgbench.deploy.outputs import write_output
+from tdgbench.deploy.track_record import TrackRecord
 from tdgbench.errors import TdgError
 from tdgbench.features.plan import STEPS
 from tdgbench.features.steps import Features
+from tdgbench.metrics import Metric
 from tdgbench.options import option
+from tdgbench.stats.calibration import Threshold
 from tdgbench.store.models import MALFORMED, damaged, described, model_bytes, read_model, rebuilt
 from tdgbench.tables.contents import Encoders, with_encoders
+from tdgbench.tables.kept_rows import KeptRows
 from tdgbench.tables.schema import Schema
 
 
@@ -49,6 +53,10 @@ class Model:
     _ranges: np.ndarray = field(repr=False)  # (columns, 2) of the inputs that it has seen
     _intervals: Intervals = field(repr=False)
     _live: Live | None = field(repr=False)
+    _record: TrackRecord = field(repr=False)
+    _kept: KeptRows | None = field(repr=False)
+    _entry: MethodEntry = field(repr=False)
+    _metric: Metric | None = field(repr=False)  # as it was given to `fit`; a saved model has its name alone
     _files: tuple[Path, ...] = field(repr=False)  # its own and its plug-in, which an output must spare
 
     @property
@@ -66,6 +74,21 @@ class Model:
         return self._fits[0].task.classes
 
     @property
+    def importance(self) -> dict[str, float]:
+        """By column, greatest first: how much the score on a later period worsens when its cells are swapped."""
+        return dict(self._record.importance)
+
+    @property
+    def positive(self) -> Any:
+        """The class of interest, if there is one."""
+        return None if self._schema.positive is None else self.classes[self._schema.positive]
+
+    @property
+    def threshold(self) -> Threshold | None:
+        """The suggested `value` for the positive class's probability, with its `precision` and `recall`."""
+        return self._record.threshold
+
+    @property
     def encoders(self) -> dict[str, Encoder]:
         """By column: the pretrained model that reads it, with its revision."""
         return {column.name: column.encoder for column in self._schema.layout.contents if column.encoder}
@@ -76,6 +99,7 @@ class Model:
         arrays: Arrays = {}
         with blamed(self.method, "save its state"):
             own = {"table": self._schema, "ranges": self._ranges, "intervals": self._intervals, "live": self._live}
+            own |= {"record": self._record, "kept": self._kept}
             description = described(own, arrays) | {
                 "method": self.method,
                 "settings": dataclasses.asdict(method.config),
@@ -125,6 +149,8 @@ class _StoredModel:
     ranges: np.ndarray
     intervals: Intervals
     live: Live | None = None
+    record: TrackRecord = field(default_factory=TrackRecord)
+    kept: KeptRows | None = None
 
 
 def load_model(
@@ -154,7 +180,16 @@ def load_model(
             fitted.import_state(State(fit.arrays, fit.values), task)
             fits.append(Fit(fit.reach, own, task, fitted))
     files = (path.resolve(), *plugin_file(entry))
-    return Model(name, stored.table, tuple(fits), stored.horizon, stored.ranges, stored.intervals, stored.live, files)
+    parts = stored.horizon, stored.ranges, stored.intervals, stored.live, stored.record, stored.kept
+    return Model(name, stored.table, tuple(fits), *parts, entry, None, files)
+
+
+def metric_of(model: Model, registry: Registry, name: str = "") -> Metric:
+    """The one of this name, or else the one that the model was trained for."""
+    name = name or model._fits[0].task.metric
+    if metric := model._metric if model._metric and model._metric.name == name else registry.metrics.get(name):
+        return metric
+    raise TdgError(f"the model needs the metric {name!r}; give the file that defines it with {option('plugins')}")
 
 
 def relocated(model: Model, encoders: Encoders | None) -> Model:
@@ -190,6 +225,12 @@ def _tasks(stored: _StoredModel, features: list[Features]) -> list[Task]:
             raise ValueError("its steps do not fit together")
     for errors in stored.intervals.errors:
         errors.margins(np.zeros(1), 0.5)
+    if (kept := stored.kept) and not (
+        kept.x.shape == (len(kept.y), len(schema.columns)) and len(kept.y) == len(kept.times)
+    ):
+        raise ValueError("its rows do not fit its columns")
+    if schema.positive is not None and not 0 <= schema.positive < len(own.classes):
+        raise ValueError("its positive class is none of its classes")
     if not tasks or stored.ranges.shape not in ((0, 2), (len(schema.columns), 2)):
         raise ValueError("its parts do not fit together")
     return tasks

@@ -14,9 +14,8 @@ from tdgbench.core.dates import DAY, moments_of
 from tdgbench.deploy.future import future_rows
 from tdgbench.deploy.models import Model, load_model, relocated
 from tdgbench.deploy.outputs import format_of, require_other_file, write_table
-from tdgbench.deploy.scoring import Predictions, score, score_table
+from tdgbench.deploy.scoring import Predictions, bounds_of, require_intervals, score, score_table
 from tdgbench.errors import TdgError
-from tdgbench.features.target import Limits
 from tdgbench.options import option
 from tdgbench.reading.files import Source
 from tdgbench.reading.raw_table import Conventions, Names, RawTable, possible_names
@@ -31,6 +30,7 @@ def predict(
     periods: int | None = None,
     out: str | Path | None = None,
     interval: float | None = None,
+    threshold: float | None = None,
     keep: Names | None = None,
     na_values: Any = None,
     decimal: str | None = None,
@@ -49,6 +49,7 @@ def predict(
     Args:
         periods: In place of a table: predict every live series' next periods, this many of them.
         interval: For a regression, add `lower` and `upper`, between which this share of the true values should lie.
+        threshold: Predict the positive class from this probability on, and else the likeliest of the others.
         keep: Columns to copy into the result, such as an identifier.
         encoder: Where the model's encoder is now, if it has moved. Any other encoder is refused.
     """
@@ -64,15 +65,17 @@ def predict(
         model = load_model(model, plugins=plugins, device=device)
     model = relocated(model, encoder)
     if interval is not None:
-        _require_intervals(model, interval)
+        require_intervals(model, interval)
+    if threshold is not None:
+        _require_threshold(model, threshold)
     if periods is not None:
-        result = _forecast(model, periods, interval)
+        result = _forecast(model, periods, interval, threshold)
         if out is not None:
             write_table(Path(out), result)
         return result
     conventions = Conventions.given(na_values, decimal, date_order, encoding)
     rows, predictions = score_table(model, table, conventions, possible_names(keep))
-    result = _with_kept(_with_times(_answers(model, predictions, interval), model, rows), rows, keep, table)
+    result = _with_kept(_with_times(_answers(model, predictions, interval, threshold), model, rows), rows, keep, table)
     for note in rows.notes:
         say(note)
     for message in rows.warnings:
@@ -82,10 +85,10 @@ def predict(
     return result.set_axis(table.index if isinstance(table, pd.DataFrame) else range(len(result)))
 
 
-def _forecast(model: Model, count: int, interval: float | None) -> pd.DataFrame:
+def _forecast(model: Model, count: int, interval: float | None, threshold: float | None) -> pd.DataFrame:
     schema = model._schema
     x, times = future_rows(model._live, schema, count)
-    result = _answers(model, score(model, Domain(x, np.zeros(len(x)), 0.0, times), "the forecast"), interval)
+    result = _answers(model, score(model, Domain(x, np.zeros(len(x)), 0.0, times), "the forecast"), interval, threshold)
     if interval is not None and count > model._horizon:
         warn(
             f"the intervals were measured {counted(model._horizon, 'period')} ahead, and are too narrow further on; "
@@ -103,16 +106,11 @@ def _forecast(model: Model, count: int, interval: float | None) -> pd.DataFrame:
     ).join(result)
 
 
-def _require_intervals(model: Model, level: object) -> None:
-    if not isinstance(level, float | np.floating) or not 0 < level < 1:
-        raise TdgError(f"{option('interval')} takes a share between 0 and 1, such as 0.9, not {level!r}")
-    if model.classes:
-        raise TdgError(
-            f"{option('interval')} is for regression; for classes, the probability columns say how sure the model is"
-        )
-    if not model._intervals.errors:
-        cause = "was fitted without them" if model._horizon else "was saved by an earlier tdgbench, without them"
-        raise TdgError(f"intervals need a model's errors on earlier periods, and this one {cause}; fit it again")
+def _require_threshold(model: Model, value: object) -> None:
+    if not isinstance(value, float | np.floating) or not 0 < value < 1:
+        raise TdgError(f"{option('threshold')} takes a probability between 0 and 1, such as 0.2, not {value!r}")
+    if model._schema.positive is None:
+        raise TdgError(f"{option('threshold')} needs a model with a positive class; fit it with {option('positive')}")
 
 
 def _with_kept(result: pd.DataFrame, table: RawTable, keep: Names | None, source: Source) -> pd.DataFrame:
@@ -135,16 +133,17 @@ def _with_times(result: pd.DataFrame, model: Model, table: RawTable) -> pd.DataF
     return pd.DataFrame(echoed, result.index).infer_objects().join(result)
 
 
-def _answers(model: Model, predictions: Predictions, interval: float | None) -> pd.DataFrame:
+def _answers(model: Model, predictions: Predictions, interval: float | None, threshold: float | None) -> pd.DataFrame:
     outputs = predictions.outputs
     result = pd.DataFrame({"period": predictions.periods, "prediction": outputs[:, 0]}).infer_objects()
     if interval is not None:
-        bounds = model._intervals.around(outputs[:, 0], predictions.scales, predictions.ahead, interval)
-        caps = [step.high for step in model._fits[0].features.steps if isinstance(step, Limits)]
-        result["lower"], result["upper"] = np.minimum(bounds, min(caps, default=np.inf))
+        result["lower"], result["upper"] = bounds_of(model, predictions, interval)
     if not model.classes:
         return result
-    likeliest = np.where(predictions.timeless, None, np.array(model.classes, object)[outputs.argmax(axis=1)])
+    leaning = outputs.copy()
+    if threshold is not None:
+        leaning[:, model._schema.positive] = np.where(outputs[:, model._schema.positive] >= threshold, 2, -1)
+    likeliest = np.where(predictions.timeless, None, np.array(model.classes, object)[leaning.argmax(axis=1)])
     result["prediction"] = _typed(pd.Series(likeliest, dtype=object), model._schema.label_type)
     return result.join(pd.DataFrame(outputs, columns=[f"probability_{name}" for name in _headings(model.classes)]))
 

@@ -1,6 +1,6 @@
 """New rows through a model: each is scored at its own period, with warnings of what the model has not met."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,14 +9,14 @@ import pandas as pd
 from tdgbench.core.data import Domain
 from tdgbench.core.fitting import checked_prediction
 from tdgbench.deploy.models import Model, blamed
-from tdgbench.encoders.vectors import vectors_of
+from tdgbench.errors import TdgError
 from tdgbench.features.calendar import Calendar
+from tdgbench.features.target import Limits
 from tdgbench.options import option
 from tdgbench.reading.files import Source
 from tdgbench.reading.limits import require_within
 from tdgbench.reading.raw_table import Conventions, RawTable
-from tdgbench.reading.typed_table import read_new
-from tdgbench.tables.contents import located
+from tdgbench.tables.labelled_rows import new_rows
 from tdgbench.tables.schema import Schema
 from tdgbench.wording import counted, some
 
@@ -36,24 +36,30 @@ class Predictions:
     def timeless(self) -> np.ndarray:
         return np.isnan(self.outputs[:, 0])
 
+    @property
+    def answers(self) -> np.ndarray:
+        """As a metric takes them."""
+        return self.outputs if self.outputs.shape[1] > 1 else self.outputs[:, 0]
+
+    def subset(self, rows: np.ndarray) -> "Predictions":
+        return Predictions(*(own[rows] for own in vars(self).values()))
+
 
 def score_table(
     model: Model, source: Source, conventions: Conventions, kept: Sequence[str] = ()
 ) -> tuple[RawTable, Predictions]:
     """The table as it was read, with its warnings, and its rows' predictions."""
-    schema = model._schema
-    table, times, values, cells = read_new(source, schema.layout, conventions, [schema.target, *kept])
-    if not schema.layout.timeline.parts:  # row order was the time
-        times = np.full(len(times), schema.periods.middle(schema.trained_on[1] + 1))
-    x = schema.inputs(values, times)
-    contents, device = schema.layout.contents, model._fits[0].method.device
-    texts = {column.name: located(column, own, source) for column, own in zip(contents, cells, strict=True)}
-    vectors = {c.name: vectors_of(c, texts[c.name], table.cells.index, device) for c in contents if c.has_vectors}
-    predictions = score(model, Domain(x, np.zeros(len(x)), 0.0, times, texts=texts, vectors=vectors), table.name)
-    _warn_of_times(table, schema, times)
-    _warn_of_novelty(table, model, x, predictions.ahead)
-    _warn_of_calendar(table, model, times)
+    table, rows = new_rows(source, model._schema, conventions, kept, model._fits[0].method.device)
+    predictions = score(model, rows, table.name)
+    warn_of_rows(table, model, rows, predictions.ahead)
     return table, predictions
+
+
+def warn_of_rows(table: RawTable, model: Model, rows: Domain, ahead: np.ndarray) -> None:
+    assert rows.ids is not None
+    table.warnings.extend(_of_times(rows.ids, model._schema, rows.row_times))
+    table.warnings.extend(_of_novelty(rows.ids, model, rows.x, ahead))
+    table.warnings.extend(_of_calendar(rows.ids, model, rows.row_times))
 
 
 def score(model: Model, given: Domain, name: str) -> Predictions:
@@ -70,12 +76,32 @@ def score(model: Model, given: Domain, name: str) -> Predictions:
         with blamed(model.method, "predict"):
             rows = fit.features.apply(replace(given.subset(places), time=schema.periods.middle(int(number))))
             prediction = fit.features.restored(checked_prediction(fit.method, rows, fit.task), rows)
+        prediction = model._record.calibration.apply(prediction)
         outputs[places], scales[places] = prediction.reshape(len(places), -1), rows.scale
         labels[places], ahead[places] = schema.periods.label(int(number)), distance
     return Predictions(outputs, labels, ahead, scales)
 
 
-def _warn_of_times(table: RawTable, schema: Schema, times: np.ndarray) -> None:
+def require_intervals(model: Model, level: object) -> None:
+    if not isinstance(level, float | np.floating) or not 0 < level < 1:
+        raise TdgError(f"{option('interval')} takes a share between 0 and 1, such as 0.9, not {level!r}")
+    if model.classes:
+        raise TdgError(
+            f"{option('interval')} is for regression; for classes, the probability columns say how sure the model is"
+        )
+    if not model._intervals.errors:
+        cause = "was fitted without them" if model._horizon else "was saved by an earlier tdgbench, without them"
+        raise TdgError(f"intervals need a model's errors on earlier periods, and this one {cause}; fit it again")
+
+
+def bounds_of(model: Model, predictions: Predictions, level: float) -> np.ndarray:
+    """(2, rows): the lower and the upper end of each interval."""
+    bounds = model._intervals.around(predictions.answers, predictions.scales, predictions.ahead, level)
+    caps = [step.high for step in model._fits[0].features.steps if isinstance(step, Limits)]
+    return np.minimum(bounds, min(caps, default=np.inf))
+
+
+def _of_times(ids: np.ndarray, schema: Schema, times: np.ndarray) -> Iterator[str]:
     start, end = schema.periods.start(schema.trained_on[0]), schema.periods.start(schema.trained_on[1] + 1)
     troubles = {
         "no time, and so no prediction": np.isnan(times),
@@ -84,40 +110,39 @@ def _warn_of_times(table: RawTable, schema: Schema, times: np.ndarray) -> None:
     }
     for trouble, rows in troubles.items():
         if rows.any():
-            table.warnings.append(f"{counted(rows.sum(), 'row')} with {trouble} (row {some(table.cells.index[rows])})")
+            yield (f"{counted(rows.sum(), 'row')} with {trouble} (row {some(ids[rows])})")
 
 
-def _warn_of_novelty(table: RawTable, model: Model, x: np.ndarray, ahead: np.ndarray) -> None:
-    rows = table.cells.index
+def _of_novelty(ids: np.ndarray, model: Model, x: np.ndarray, ahead: np.ndarray) -> Iterator[str]:
     for column, values, (low, high) in zip(model._schema.columns, x.T, model._ranges, strict=False):
         far = (values < low - FAR * (high - low)) | (values > high + FAR * (high - low))
         if far.any() and column.kind != "category":
             seen = f"{low:,.6g} to {high:,.6g}" + " days from the row's time" * (column.kind == "date")
-            table.warnings.append(
+            yield (
                 f"column {column.name!r} lies far outside what the model saw ({seen}) in {counted(far.sum(), 'row')} "
-                f"(row {some(rows[far])})"
+                f"(row {some(ids[far])})"
             )
     if model._fits[0].task.is_anchored and (past := ahead < 0).any():
-        table.warnings.append(
+        yield (
             f"the model has only its newest history, and used that for {counted(past.sum(), 'row')} from earlier "
             "periods "
-            f"(row {some(rows[past])}); to see how it would have done then, run a backtest"
+            f"(row {some(ids[past])}); to see how it would have done then, run a backtest"
         )
     if model._horizon and (beyond := ahead > model._horizon).any():
         names = ", ".join(repr(part.name) for part in model._schema.layout.timeline.parts)
-        table.warnings.append(
+        yield (
             f"column {names} puts {counted(beyond.sum(), 'row')} up to {ahead.max():,} periods ahead, further than the "
-            f"{model._horizon} that the model was tested for (row {some(rows[beyond])}); expect larger errors, or "
+            f"{model._horizon} that the model was tested for (row {some(ids[beyond])}); expect larger errors, or "
             f"backtest and fit with a longer {option('horizon')}"
         )
 
 
-def _warn_of_calendar(table: RawTable, model: Model, times: np.ndarray) -> None:
+def _of_calendar(ids: np.ndarray, model: Model, times: np.ndarray) -> Iterator[str]:
     """A weekday or an hour is a category like any other."""
     timed = np.flatnonzero(~np.isnan(times))
     for step in (step for step in model._fits[0].features.steps if isinstance(step, Calendar)):
         for cycle, rows, names in step.unseen(times[timed]):
-            table.warnings.append(
+            yield (
                 f"the {cycle} has categories that the model has not seen, in {counted(rows.sum(), 'row')} "
-                f"(row {some(table.cells.index[timed[rows]])}): {some(names, 3)}; they count as none of the known ones"
+                f"(row {some(ids[timed[rows]])}): {some(names, 3)}; they count as none of the known ones"
             )

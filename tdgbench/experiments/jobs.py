@@ -13,10 +13,11 @@ import numpy as np
 from tdgbench.catalog.entries import MethodEntry
 from tdgbench.catalog.plugins import cause_of
 from tdgbench.core.data import Domain, Task
-from tdgbench.core.fitting import checked_prediction, fit_method, require_device, rows_at
+from tdgbench.core.fitting import checked_prediction, require_device, rows_at
 from tdgbench.core.method import Method
 from tdgbench.core.seeding import TURN
 from tdgbench.core.stages import Arrays, Stages, clocks
+from tdgbench.experiments.kept_fits import fitted
 from tdgbench.experiments.machine import library_versions, processor
 from tdgbench.forecasting.splits import Problem
 
@@ -37,6 +38,7 @@ class Job:
     pictures: bool
     stage_folder: Path | None
     backbone_code: str
+    fit_folder: Path | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +56,7 @@ class Outcome:
     arrays: Arrays = field(default_factory=dict)
     details: dict[str, Any] = field(default_factory=dict)  # fields of the record
     in_doubt: bool = False  # its worker died, perhaps of another job
+    reused: bool = False  # the fit was kept from before
 
 
 def perform(job: Job, problems: Sequence[Problem]) -> Outcome:
@@ -71,14 +74,16 @@ def failure(reason: str, error: BaseException) -> Outcome:
 
 def _perform(job: Job, problems: Sequence[Problem]) -> Outcome:
     require_device(job.device)
-    methods = [job.method.create(job.settings, job.seed, job.device) for _ in problems]
+    new, fits = functools.partial(job.method.create, job.settings, job.seed, job.device), []
+    new()  # importing it is no part of its time
     stages = Stages(job.stage_folder, job.method.code + job.backbone_code)
 
+    def learn(sources: Sequence[Domain], task: Task) -> Callable[[Domain], list[np.ndarray]]:
+        fits.append(fitted(new, stages, sources, task, job.fit_folder))
+        return functools.partial(_read_out, fits[-1][0], job.readouts or ({},), task)
+
     start = clocks()
-    forecasts = [
-        problem.forecasts(functools.partial(_learnt, method, stages, job.readouts or ({},)), job.targets)
-        for method, problem in zip(methods, problems, strict=True)
-    ]
+    forecasts = [problem.forecasts(learn, job.targets) for problem in problems]
     fitting, answers = clocks() - start, {}
     for target in job.targets:
         start = clocks()
@@ -90,21 +95,18 @@ def _perform(job: Job, problems: Sequence[Problem]) -> Outcome:
         "libraries": library_versions(),
         "processor": processor(),
     }
-    return Outcome(answers, _pictures(methods[0], problems[0], job.targets[0]) if job.pictures else {}, details)
+    method, reused = fits[0]
+    return Outcome(
+        answers, _pictures(method, problems[0], job.targets[0]) if job.pictures else {}, details, reused=reused
+    )
 
 
-def _learnt(
-    method: Method, stages: Stages, readouts: Sequence[dict[str, Any]], sources: Sequence[Domain], task: Task
-) -> Callable[[Domain], list[np.ndarray]]:
-    """What predicts rows under each read-out."""
-
-    def prediction(rows: Domain, readout: dict[str, Any]) -> np.ndarray:
+def _read_out(method: Method, readouts: Sequence[dict[str, Any]], task: Task, rows: Domain) -> list[np.ndarray]:
+    predictions = []
+    for readout in readouts:
         method.config = dataclasses.replace(method.config, **readout)
-        return checked_prediction(method, rows, task)
-
-    method.stages = stages
-    fit_method(method, sources, task)
-    return lambda rows: [prediction(rows, readout) for readout in readouts]
+        predictions.append(checked_prediction(method, rows, task))
+    return predictions
 
 
 def _pictures(method: Method, problem: Problem, target: int) -> Arrays:

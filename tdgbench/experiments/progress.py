@@ -13,7 +13,8 @@ from tdgbench.store.records import Record
 class RunProgress:
     """A bar with the time remaining on a terminal; in a log, a line for each run."""
 
-    def __init__(self, title: str, total: int) -> None:
+    def __init__(self, title: str, total: int, scores_shown: bool = True) -> None:
+        self.scores_shown = scores_shown
         self.bar = progress.Progress(
             progress.TextColumn("{task.description}", markup=False),
             progress.BarColumn(),
@@ -43,5 +44,5 @@ class RunProgress:
             warn(f"{run} failed: {record.reason}")
         elif self.bar.disable:
             score = record.scores.get(run.metric.name)
-            outcome = "done" if score is None else f"{score:.4g}"
+            outcome = "done" if score is None or not self.scores_shown else f"{score:.4g}"
             say(f"[{self.done}/{self.total}] {run}: {outcome} in {record.seconds:.1f} s; {remaining}")

@@ -35,7 +35,7 @@ MAX_SECONDS = 10**7
 class Runner:
     """A context manager whose workers start when first needed and serve every call of `complete`.
 
-    Stages are cached below `out`, unless that is None or the workers are on a cluster.
+    Stages are cached below `out`, and with `keeps_fits` whole fits, unless it is None or the workers are on a cluster.
     """
 
     def __init__(
@@ -45,6 +45,7 @@ class Runner:
         device: str = "cpu",
         scheduler: str | None = None,
         time_limit: float | None = None,
+        keeps_fits: bool = False,
     ) -> None:
         if jobs is not None and jobs < 1 and jobs != -1:
             raise TdgError(f"the number of jobs must be at least 1, or -1 for one a core, not {jobs}")
@@ -60,6 +61,8 @@ class Runner:
         self.device = device
         self.scheduler = scheduler
         self.stage_folder = out.resolve() / ".cache" / "stages" if out and not scheduler else None
+        self.fit_folder = self.stage_folder.with_name("fits") if self.stage_folder and keeps_fits else None
+        self.reused_fits = 0
         self._pool: Pool | None = None
         self._missing: dict[str, str] = {}
         self._has_labels = functools.cache(has_labels)
@@ -72,7 +75,9 @@ class Runner:
         if self._pool:
             self._pool.close()
 
-    def complete(self, runs: Sequence[Run], *, require_data: bool = True, title: str = "runs") -> list[Record]:
+    def complete(
+        self, runs: Sequence[Run], *, require_data: bool = True, title: str = "runs", scores_shown: bool = True
+    ) -> list[Record]:
         """The record of each run, in the order given. Without `require_data`, missing data means a skipped run."""
         records = {run: record for run in runs if (record := self._finished(run) or self._inapplicable(run))}
         waiting = [run for run in runs if run not in records]
@@ -85,7 +90,7 @@ class Runner:
             fits = len({run.fit for run in pending})
             shared = f" from {fits} fits" if fits < len(pending) else ""
             say(f"{title}: {len(pending)} to do{shared}, {len(records)} finished or skipped")
-            with RunProgress(title, len(pending)) as bar:
+            with RunProgress(title, len(pending), scores_shown) as bar:
                 for run, record in self._perform(pending):
                     records[run] = record
                     bar.count(run, record)
@@ -145,7 +150,8 @@ class Runner:
             if not in_flight:
                 return
             for future in wait(in_flight, timeout=1, return_when=FIRST_COMPLETED).done:
-                yield in_flight.pop(future), pool.outcome(future)
+                self.reused_fits += (outcome := pool.outcome(future)).reused
+                yield in_flight.pop(future), outcome
 
     def _job(self, fit: Fit) -> Job:
         run = fit.runs[0]
@@ -159,6 +165,7 @@ class Runner:
             readouts=run.readouts,
             pictures=run.pictures,
             stage_folder=self.stage_folder,
+            fit_folder=self.fit_folder,
             backbone_code=run.dataset.backbone_code,
         )
 
@@ -174,7 +181,8 @@ class Runner:
         best = _best_readout(run, labels, candidates) if run.readouts else 0
         details |= {"seconds": answer.seconds, "cpu_seconds": answer.cpu_seconds}
         record = run.record(self.device, "ok", **details, chosen_readout=run.readouts[best] if run.readouts else {})
-        record = with_scores(record, METRICS.values(), labels.y, candidates[best])
+        metrics = (metric.for_positive(fit.dataset.positive) for metric in METRICS.values())
+        record = with_scores(record, metrics, labels.y, candidates[best])
         record = dataclasses.replace(record, value=record.scores[record.metric])
         if (path := labels_path(run.folder, record)) not in self._labelled:
             write_labels(path, labels)

@@ -1,11 +1,8 @@
 """A last period that has hardly begun must not pass for a whole one."""
 
-from dataclasses import replace
-from typing import Any
-
 import numpy as np
 
-from tdgbench.core.data import Task
+from tdgbench.core.data import Domain, Task
 from tdgbench.features.steps import Fitted, Sources
 
 THIN = 0.25  # of the rows of a usual period
@@ -17,12 +14,4 @@ def join_thin_period(sources: Sources, task: Task) -> Fitted:
     *sizes, last = (len(domain.y) for domain in sources[-1 - RECENT :])
     if len(sizes) < 3 or last >= THIN * np.median(sizes):
         return None, sources
-    *earlier, whole, thin = sources
-    arrays: dict[str, Any] = {
-        n: np.concatenate([a, getattr(thin, n)]) for n, a in vars(whole).items() if isinstance(a, np.ndarray)
-    }
-    texts, vectors = (
-        {name: np.concatenate([cells, getattr(thin, part)[name]]) for name, cells in getattr(whole, part).items()}
-        for part in ("texts", "vectors")
-    )
-    return None, [*earlier, replace(whole, **arrays, texts=texts, vectors=vectors)]
+    return None, [*sources[:-2], Domain.joined(sources[-2:])]

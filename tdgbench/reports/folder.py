@@ -74,7 +74,9 @@ def _written_report(root: Path, registry: Registry, metric: Metrics | None, choi
         _write_tables(root, output)
     sections = [output.section for output in outputs]
     left_out = [Paragraph(message.removeprefix(f"{root}{os.sep}")) for message in damaged]
-    _write_page(root, [*sections, Section("Damaged records, left out", left_out)] if damaged else sections)
+    write_page(
+        root / "report.html", [*sections, Section("Damaged records, left out", left_out)] if damaged else sections
+    )
     return Report(root, damaged, [output.section for output in outputs if output.in_terminal] or sections)
 
 
@@ -86,13 +88,13 @@ def _write_tables(root: Path, output: Output) -> None:
         write_csv(root / f"{output.stem}.csv", output.csv)
 
 
-def _write_page(root: Path, sections: Sequence[Section]) -> None:
+def write_page(path: Path, sections: Sequence[Section]) -> None:
     from tdgbench.reports.render.html import page
     from tdgbench.reports.render.images import draw  # matplotlib and Jinja are slow to import
 
     figures = {block.name: draw(block) for section in sections for block in section.blocks if isinstance(block, Figure)}
     for name, files in figures.items():
         for suffix, content in files.items():
-            write_atomically(root / "figures" / f"{name}.{suffix}", content)
+            write_atomically(path.parent / "figures" / f"{name}.{suffix}", content)
     html = page(sections, {name: files["png"] for name, files in figures.items()})
-    write_atomically(root / "report.html", html.encode())
+    write_atomically(path, html.encode())

@@ -13,6 +13,7 @@ BETWEEN_TABLES = 0.12  # the standard deviation of how far behind the default a 
 BETWEEN_PERIODS = 0.05  # and of one period's, before any is seen and on many rows
 SMALL_LOSS = 0.01  # that a simpler method may cost
 NO_HELP = 0.05  # the inputs are shown not to help if a gain of this size is ruled out
+CLOSE = 0.15  # of the error: how far behind the best a method may be for a prior to speak for it
 RANGE = 0.8
 
 
@@ -31,6 +32,7 @@ class Recommendation:
     errors: dict[str, float]  # measured, of the methods that finished on every period, simplest first
     default: str  # what it would be with no evidence
     expected: str  # the one with the least expected error, if `method` is a simpler one that is nearly as good
+    is_sure: bool = True  # of the constant: a gain from the inputs is ruled out
 
     @property
     def best(self) -> str:
@@ -45,33 +47,47 @@ def choose(errors: Mapping[str, np.ndarray], rows: float, priors: Priors) -> Rec
     usual = {name: priors.behind.get(name, priors.others_behind) for name in learners}
     default = min(learners, key=usual.__getitem__, default=priors.constant)
     if priors.constant in errors:
-        gains = [_behind(errors[priors.constant], errors[name], rows) for name in learners]
-        if all(gain <= SMALL_LOSS and gain + 2 * math.sqrt(variance) < NO_HELP for gain, variance in gains):
-            return Recommendation(priors.constant, means, default, priors.constant)
+        gains = {name: behind(errors[priors.constant], errors[name], rows) for name in learners}
+        # A large gain counts however unsteady it is.
+        learners = [name for name, (gain, error) in gains.items() if gain > max(SMALL_LOSS, min(error, CLOSE))]
+        if not learners:
+            is_sure = all(gain + 2 * error < NO_HELP for gain, error in gains.values())
+            return Recommendation(priors.constant, means, default, priors.constant, is_sure)
+    best = min(learners, key=means.__getitem__)
+    learners = [name for name in learners if behind(errors[name], errors[best], rows)[0] <= CLOSE]
 
     expected = {}
     for name in learners:
-        (measured, variance), prior = _behind(errors[name], errors[default], rows), usual[name] - usual[default]
-        expected[name] = prior + (measured - prior) * BETWEEN_TABLES**2 / (BETWEEN_TABLES**2 + variance)
+        (measured, error), prior = behind(errors[name], errors[default], rows), usual[name] - usual[default]
+        expected[name] = prior + (measured - prior) * BETWEEN_TABLES**2 / (BETWEEN_TABLES**2 + error**2)
     least = min(learners, key=expected.__getitem__)
     simplest = next(name for name in learners if expected[name] <= expected[least] + SMALL_LOSS)
     return Recommendation(simplest, means, default, least)
 
 
 def next_period(scores: np.ndarray) -> tuple[float, float] | None:
-    """A t prediction interval for one more period, on a log scale if it can be, holding those seen. None from one."""
+    """A t prediction interval for one more period, holding those seen. None from one.
+
+    It is taken on a log scale if it can be. From a few unlike scores that scale's upper end is absurd, so it stays
+    near the plain scale's, and within three times the greatest score.
+    """
     from scipy.special import stdtrit
 
     if (count := len(scores)) < 2:
         return None
-    scale, back = (np.log, np.exp) if scores.min() > 0 else (np.asarray, np.asarray)
-    margin = stdtrit(count - 1, (1 + RANGE) / 2) * scale(scores).std(ddof=1) * math.sqrt(1 + 1 / count)
-    low, high = back(scale(scores).mean() + np.array([-margin, margin]))
+
+    def ends(values: np.ndarray) -> np.ndarray:
+        margin = stdtrit(count - 1, (1 + RANGE) / 2) * values.std(ddof=1) * math.sqrt(1 + 1 / count)
+        return values.mean() + np.array([-margin, margin])
+
+    low, high = plain = ends(scores)
+    if scores.min() > 0:
+        low, high = np.exp(np.minimum(ends(np.log(scores)), np.log(min(1.25 * plain[1], 3 * scores.max()))))
     return float(min(low, scores.min())), float(max(high, scores.max()))
 
 
-def _behind(own: np.ndarray, other: np.ndarray, rows: float) -> tuple[float, float]:
-    """The difference as a share of the greater error, and its variance, with one made-up period of the usual spread."""
+def behind(own: np.ndarray, other: np.ndarray, rows: float) -> tuple[float, float]:
+    """The difference as a share of the greater error, and its standard error, with one made-up usual period."""
     shares = (own - other) / (max(abs(own.mean()), abs(other.mean())) or 1)
     squares = np.square(shares - shares.mean()).sum() + BETWEEN_PERIODS**2 + 1 / rows
-    return float(shares.mean()), float(squares / len(shares) ** 2)
+    return float(shares.mean()), float(squares**0.5 / len(shares))

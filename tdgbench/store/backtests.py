@@ -23,7 +23,8 @@ AGEING_FOLDER = "ageing"  # the records of the same fits on later periods, which
 @dataclass(frozen=True)
 class ColumnLine:
     name: str
-    use: str  # "time", "target", "entity", "number", "category", "date", "from the time" or "left out"
+    # "time", "target", "entity", "number", "category", "date", "text", "image", "from the time" or "left out"
+    use: str
     detail: str = ""
     missing: int = 0
 
@@ -94,6 +95,8 @@ class Overview:
     method_options: dict[str, dict[str, Any]]  # and makes each method as it was tested
     series: list[SeriesLine] = dataclasses.field(default_factory=list)  # a few, for a picture
     needs_rows: bool = True  # to predict the next periods; if not, the entity and the time are enough
+    positive: int | None = None  # the index of the class of interest
+    importance: dict[str, dict[str, float]] = dataclasses.field(default_factory=dict)  # by method, and by column
 
 
 def write_overview(folder: Path, overview: Overview) -> None:

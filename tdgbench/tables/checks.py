@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from tdgbench.core.data import Dataset
+from tdgbench.core.data import Dataset, Domain
 from tdgbench.features.thin_period import RECENT
 from tdgbench.features.wild_cells import label_errors, ordinary_bounds
 from tdgbench.options import option
@@ -31,12 +31,7 @@ def doubts_about(table: TypedTable, dataset: Dataset) -> Iterator[str]:
             f"row {some(np.sort(ids[order[far]]))}: a time far from the rest stretches the table from {ends}; "
             "look for a wrong or made-up date"
         )
-    if dataset.periods and dataset.periods.every and (share := _last_share(dataset)) < UNFINISHED:
-        last = dataset.periods.label(int(dataset.periods.numbers(times[-1:])[0]))
-        yield (
-            f"the last period, {last}, looks unfinished, with {share:.0%} of the usual rows; it counts by its rows. "
-            "If it holds totals that are still growing, leave it out"
-        )
+    yield from _unfinished(dataset)
     for name, own in table.columns.items():
         if name in (column.name for column in dataset.contents):
             continue
@@ -57,14 +52,30 @@ def doubts_about(table: TypedTable, dataset: Dataset) -> Iterator[str]:
         yield from _wild(name, values, ordinary_bounds(values).errors(values), ids)
     yield from _missing_value_codes(numeric if task.classes else {target: y, **numeric})
     if len(y) >= FEWEST_ROWS:
-        yield from _giveaways(
-            {c.name: columns[c.name] for c in task.columns if c.role != "entity"}, numeric, y, bool(task.classes)
+        inputs = {column.name: columns[column.name] for column in task.columns if column.role != "entity"}
+        inputs |= {c.name: np.concatenate([d.texts[c.name] == "" for d in domains]) * 1.0 for c in dataset.contents}
+        yield from _giveaways(inputs, numeric, y, bool(task.classes))
+
+
+def doubts_about_rows(dataset: Dataset, new: Domain) -> Iterator[str]:
+    """Of the `new` rows, which are among the data set's."""
+    yield from _unfinished(dataset)
+    y = np.concatenate([domain.y for domain in dataset.domains if domain.time < new.row_times.min()] or [new.y])
+    if not dataset.task.classes and (wild := ordinary_bounds(y).wild(new.y)).any() and new.ids is not None:
+        yield (
+            f"column {dataset.label!r}, row {some(np.sort(new.ids[wild]))}: {new.y[wild][0]:.12g} lies far beyond the "
+            f"model's values; look for a typing error or another unit"
         )
 
 
-def _last_share(dataset: Dataset) -> float:
+def _unfinished(dataset: Dataset) -> Iterator[str]:
     *earlier, last = (len(domain.y) for domain in dataset.domains[-1 - RECENT :])
-    return last / float(np.median(earlier))
+    if (periods := dataset.periods) and periods.every and (share := last / float(np.median(earlier))) < UNFINISHED:
+        label = periods.label(int(periods.numbers(dataset.domains[-1].row_times)[0]))
+        yield (
+            f"the last period, {label}, looks unfinished, with {share:.0%} of the usual rows; it counts by its rows. "
+            "If it holds totals that are still growing, leave it out"
+        )
 
 
 def _giveaways(columns: Columns, numeric: Columns, y: np.ndarray, classes: bool) -> Iterator[str]:
@@ -74,6 +85,10 @@ def _giveaways(columns: Columns, numeric: Columns, y: np.ndarray, classes: bool)
     rows = np.random.default_rng(0).permutation(len(y))[:SAMPLE_ROWS]
     sample = {name: values[rows] for name, values in columns.items() if name not in identifiers}
     alone = [name for name, values in sample.items() if _determines(values, y[rows], classes)]
+    rows = np.random.default_rng(0).permutation(len(y))[: 10 * SAMPLE_ROWS]  # enough of a rare class
+    outcomes = _unusual_outcomes(y[rows], classes)
+    alone += [name for name in sample if name not in alone and _marks(columns[name][rows], outcomes)]
+    rows = rows[:SAMPLE_ROWS]
     cure = f"that is not known at the time of prediction with {option('drop')}"
     for name in alone:
         yield f"column {name!r} gives the target away; leave out a column {cure}"
@@ -119,6 +134,26 @@ def _determines(values: np.ndarray, y: np.ndarray, classes: bool) -> bool:
         return float(np.mean(steps != 0 if classes else np.abs(steps)))
 
     return unevenness(y[np.argsort(values, kind="stable")]) < 0.05 * unevenness(y)
+
+
+def _unusual_outcomes(y: np.ndarray, classes: bool) -> np.ndarray:
+    """A code for each row: 0 for the commonest label, and else one for its class, or 1 for any other value."""
+    distinct, codes, counts = np.unique(y, return_inverse=True, return_counts=True)
+    if classes:
+        return np.where(codes == counts.argmax(), 0, codes + 1)
+    return (y != distinct[counts.argmax()]) * int(counts.max() > len(y) / 2)
+
+
+def _marks(values: np.ndarray, outcomes: np.ndarray) -> bool:
+    """Whether the column leaves its usual state, such as being empty, for most rows of one outcome and no others."""
+    _, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
+    for marked in (codes != counts.argmax(), np.isnan(values)):
+        found = np.bincount(outcomes[marked], minlength=1)
+        if (outcome := found.argmax()) and found[outcome] >= max(
+            10, 0.98 * found.sum(), (outcomes == outcome).sum() / 2
+        ):
+            return True
+    return False
 
 
 def _terms_of_sum(columns: Columns, y: np.ndarray) -> list[str]:

@@ -15,6 +15,7 @@ from tdgbench.core.periods import Periods
 from tdgbench.errors import TdgError, unknown
 from tdgbench.features.calendar import LENGTHS
 from tdgbench.options import option
+from tdgbench.reading.cells import key_of
 from tdgbench.reading.columns import Typed
 from tdgbench.reading.files import Source
 from tdgbench.reading.labels import Labels
@@ -23,6 +24,7 @@ from tdgbench.reading.typed_table import Layout, TypedTable, Wanted, read
 from tdgbench.store.backtests import Summary
 from tdgbench.tables.contents import Encoders, is_free_text, located, with_encoders
 from tdgbench.tables.entities import find_entity, follows_the_season
+from tdgbench.tables.late_labels import apparent_delay, final_rows, require_valid_delay
 from tdgbench.tables.periods import cut, require_enough, require_valid_cut
 from tdgbench.tables.schema import Schema
 from tdgbench.tables.summary import summarise
@@ -48,6 +50,8 @@ class TableOptions:
     text: Names | None = None
     image: Names | None = None
     encoder: Encoders | None = None
+    positive: Any = None
+    label_delay: int | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +63,7 @@ class LoadedTable:
 
 def load_table(source: Source, options: TableOptions, fewest_periods: int = FEWEST_PERIODS) -> LoadedTable:
     require_valid_cut(options.every, options.domains)
+    require_valid_delay(options.label_delay)
     if (task := options.task and options.task.lower()) and task not in KINDS:
         raise unknown("task", task, KINDS)
     named = None if _is_none(options.entity) else options.entity
@@ -72,6 +77,10 @@ def load_table(source: Source, options: TableOptions, fewest_periods: int = FEWE
     if np.any(times.offsets):  # an hour comes twice when the clock goes back
         rows = rows[np.lexsort((rows, (times.values - times.offsets)[rows], periods.numbers(times.values[rows])))]
     numbers = periods.numbers(times.values[rows])
+    if (delay := options.label_delay) is None:
+        delay = apparent_delay(table.raw, table.labels, table.labels.values[rows], numbers, periods)
+    final = final_rows(table.raw, numbers, periods, delay)
+    rows, numbers = rows[final], numbers[final]
     require_enough(table.raw.name, periods, len(np.unique(numbers)), options.domains, fewest_periods)
 
     entity = _entity(table, options, rows, numbers, periods)
@@ -85,14 +94,21 @@ def load_table(source: Source, options: TableOptions, fewest_periods: int = FEWE
         or (name not in texts and not own.column.is_content and _varies(own.values[rows]))
     ]
     columns, spellings = tuple(own.column for own in inputs), tuple(own.spelling for own in inputs)
-    layout = Layout(
-        times.timeline, columns, spellings, options.conventions.na_values, contents, options.conventions.encoding
-    )
-    trained_on = int(numbers[0]), int(numbers[-1])
+    conventions = options.conventions
+    layout = Layout(times.timeline, columns, spellings, conventions.na_values, contents, conventions.encoding)
     schema = Schema(
-        table.labels.name, layout, periods, trained_on, _label_type(table.labels), _phases(periods, numbers)
+        table.labels.name,
+        layout,
+        periods,
+        (int(numbers[0]), int(numbers[-1])),
+        _label_type(table.labels),
+        _phases(periods, numbers),
+        table.labels.unit,
+        Spelling(table.labels.mark, delimiter=table.raw.delimiter),
+        _positive(table.labels, rows, options.positive),
+        int(delay),
     )
-    dataset = _dataset(table, schema, rows, numbers, texts, one_series=entity == [])
+    dataset = _dataset(table, schema, rows, texts, one_series=entity == [])
     return LoadedTable(dataset, schema, summarise(table, dataset, options.domains, bool(options.entity)))
 
 
@@ -176,12 +192,7 @@ def _varies(values: np.ndarray) -> bool:
 
 
 def _dataset(
-    table: TypedTable,
-    schema: Schema,
-    rows: np.ndarray,
-    numbers: np.ndarray,
-    texts: dict[str, np.ndarray],
-    one_series: bool,
+    table: TypedTable, schema: Schema, rows: np.ndarray, texts: dict[str, np.ndarray], one_series: bool
 ) -> Dataset:
     labels, times, periods = table.labels, table.times.values[rows], schema.periods
     x = schema.inputs((table.columns[column.name].values[rows] for column in schema.columns), times)
@@ -189,26 +200,38 @@ def _dataset(
     if labels.classes:
         present, y = np.unique(y.astype(np.int64), return_inverse=True)
         task = Task("classification", x.shape[1:], tuple(labels.classes[index] for index in present))
-    starts = np.flatnonzero(np.diff(numbers)) + 1
-    whole, ends = Domain(x, y, 0.0, times, table.rows[rows], texts), [*starts, len(rows)]
-    domains = [
-        replace(whole.subset(slice(start, end)), time=periods.middle(int(numbers[start])))
-        for start, end in zip([0, *starts], ends, strict=True)
-    ]
-    time = [Column(p.name, "date" if periods.calendar else "number", "time") for p in table.times.timeline.parts]
     target = Column(labels.name, "category" if labels.classes else "number", "target", unit=labels.unit)
     stem = unicodedata.normalize("NFKD", Path(table.raw.name).stem).encode("ascii", "ignore").decode()
     return Dataset(
         "-".join(re.findall(r"[a-z0-9]+", stem.lower()))[:60] or "table",
-        domains,
+        schema.domains(Domain(x, y, 0.0, times, table.rows[rows], texts)),
         task,
         label=labels.name,
         unit=labels.unit,
-        columns=(*time, target, *schema.columns, *schema.layout.contents),
+        columns=(*schema.time_columns, target, *schema.columns, *schema.layout.contents),
         periods=periods,
         calendar=tuple(cycle for cycle in LENGTHS if periods.calendar and cycle not in table.skipped),
         one_series=one_series,
+        positive=schema.positive,
     )
+
+
+def _positive(labels: Labels, rows: np.ndarray, named: Any) -> int | None:
+    """Its index among the classes that these rows have. Of two, by default the rarer."""
+    if not labels.classes:
+        if named is not None:
+            raise TdgError(f"{option('positive')} names a class, but the target {labels.name!r} is a number")
+        return None
+    present, counts = np.unique(labels.values[rows].astype(np.int64), return_counts=True)
+    if len(present) < 2:
+        raise TdgError(f"the target {labels.name!r} has one class in the periods whose labels are final")
+    if named is None:
+        return int(counts[1] <= counts[0]) if len(present) == 2 else None
+    names = [str(labels.classes[index]) for index in present]
+    same = (place for spelled in (str, key_of) for place, name in enumerate(names) if spelled(name) == spelled(named))
+    if (place := next(same, None)) is None:
+        raise unknown(f"class of {labels.name!r}", str(named), names)
+    return place
 
 
 def _label_type(labels: Labels) -> dict[str, Any]:

@@ -2,14 +2,16 @@
 
 import itertools
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
-from tdgbench.core.columns import Column
+from tdgbench.core.columns import Column, ColumnKind
+from tdgbench.core.data import Domain
 from tdgbench.core.dates import DAY
 from tdgbench.core.periods import Periods
+from tdgbench.reading.raw_table import Spelling
 from tdgbench.reading.typed_table import Layout
 
 FARTHEST_COUNTED = 400  # periods
@@ -23,10 +25,28 @@ class Schema:
     trained_on: tuple[int, int]  # the numbers of the first and the last period
     label_type: dict[str, Any]  # of a frame's classes: the dtype's name, or the arguments of a categorical one
     phases: tuple[int, ...] = ()  # if the table skips places of the season, such as weekends: those that it has
+    unit: str = ""  # of the target
+    target_spelling: Spelling = field(default_factory=Spelling)
+    positive: int | None = None  # the index of the class of interest
+    label_delay: int = 0  # the periods that a label takes to be final
 
     @property
     def columns(self) -> tuple[Column, ...]:
         return self.layout.columns
+
+    @property
+    def time_columns(self) -> list[Column]:
+        kind: ColumnKind = "date" if self.periods.calendar else "number"
+        return [Column(part.name, kind, "time") for part in self.layout.timeline.parts]
+
+    def domains(self, rows: Domain) -> list[Domain]:
+        """From rows in the order of their periods."""
+        numbers = self.periods.numbers(rows.row_times)
+        edges = [0, *np.flatnonzero(np.diff(numbers)) + 1, len(numbers)]
+        return [
+            replace(rows.subset(slice(start, end)), time=self.periods.middle(int(numbers[start])))
+            for start, end in itertools.pairwise(edges)
+        ]
 
     def coming(self) -> Iterator[int]:
         """The numbers of the periods after the table, less those that it would skip."""

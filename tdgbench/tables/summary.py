@@ -31,6 +31,8 @@ def summarise(table: TypedTable, dataset: Dataset, asked_periods: int | None, en
         warnings.append("no column is left as an input, so only the target's own history can be used")
     span = f"{np.nanmin(labels.values):,.10g} to {np.nanmax(labels.values):,.10g} {labels.unit}".strip()
     classes = f"classification of {labels.name!r} into {len(task.classes)} classes: {some(task.classes, 10)}"
+    if dataset.positive is not None:
+        classes += f"; the positive one is {task.classes[dataset.positive]}"
     periods = dataset.periods
     assert periods
     numbers = periods.numbers(np.array([domain.time for domain in dataset.domains])).tolist()

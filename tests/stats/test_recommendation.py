@@ -16,10 +16,20 @@ def test_a_far_better_method_wins_over_the_constant_however_unsteady_the_lead():
     assert chosen(constant=[1, 2, 70], boosted_trees=[0.3, 0.3, 0.4]) == "boosted-trees"
 
 
-def test_the_constant_needs_proof_that_the_inputs_do_not_help():
+def test_no_method_is_advised_unless_it_clearly_beats_the_constant():
     assert chosen(constant=[10] * 4, blend=[10.1, 10.2, 10.1, 10.1]) == "constant"
-    assert chosen(constant=[10] * 4, blend=[8, 12, 7, 14]) == "blend"
-    assert chosen(rows=10, constant=[10] * 4, blend=[10.1, 10.2, 10.1, 10.1]) == "blend"
+    assert chosen(constant=[10] * 4, blend=[7, 12, 7, 13]) == "constant"
+    assert chosen(constant=[10] * 4, blend=[10.1] * 4, recent_trees=[9.6] * 4) == "recent-trees"
+
+
+def test_a_prior_settles_only_a_close_call():
+    assert chosen(boosted_trees=[12, 1, 1, 1], last_domain=[1, 1, 40, 1]) == "boosted-trees"
+
+
+@given(st.lists(st.floats(1e-3, 1e3), min_size=2, max_size=6))
+def test_the_range_holds_the_scores_and_stays_near_them(scores):
+    low, high = next_period(np.array(scores))
+    assert 0 <= low <= min(scores) and max(scores) <= high <= 3.001 * max(scores)
 
 
 def test_the_default_stays_against_an_unsteady_lead_and_yields_to_a_steady_or_large_one():

@@ -65,6 +65,10 @@ def test_a_saved_model_reads_the_telling_word(method, tmp_path):
     answers = predict(load_model(tmp_path / "m.tdg"), LATER)
     assert (answers.prediction == LATER.happy).mean() > 0.97
     pd.testing.assert_frame_equal(answers, predict(model, LATER))
+
+
+def test_a_model_that_keeps_no_rows_holds_no_word(tmp_path):
+    happiness(keep_rows=False, out=tmp_path / "m.tdg")
     assert b"lovely" not in (tmp_path / "m.tdg").read_bytes()
 
 

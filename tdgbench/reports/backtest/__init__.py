@@ -13,6 +13,7 @@ from tdgbench.reports.backtest.errors import error_blocks
 from tdgbench.reports.backtest.predictions import predicted_blocks
 from tdgbench.reports.backtest.series import series_figures
 from tdgbench.reports.blocks import Section, Table
+from tdgbench.reports.importance import importance_table
 from tdgbench.store.backtests import FILE, read_overview
 
 
@@ -24,11 +25,13 @@ def sections(folder: Path, board: Board, older: Sequence[Entry]) -> list[Section
         raise TdgError(f"{folder} holds records that are not of the table in its {FILE}; run the backtest again")
     advice = advise(board, older, overview.simplest_first, PRIORS)
     drawn = [] if advice is None else [e for e in board.entries if e.row in (advice.chosen.row, advice.best_of(NAIVE))]
+    importance = overview.importance.get(advice.chosen.row) if advice else None
     drawn.sort(key=lambda entry: entry.row in NAIVE)
     return [
         Section("Recommendation", advice_blocks(overview, board, advice)),
         Section("A few series", series_figures(overview, drawn) if drawn else []),
-        Section("Predicted against actual", predicted_blocks(advice.chosen, summary) if advice else []),
+        Section("Predicted against actual", predicted_blocks(advice.chosen, overview) if advice else []),
+        Section("What drives it", [importance_table(importance)] if importance else []),
         Section("Error by period", error_blocks(overview, board, tested)),
         Section("How much the data drifts", drift_blocks(overview, tested)),
         Section("What was understood", [Table(["The table"], [[line] for line in summary.sentences + summary.notes])]),

@@ -8,9 +8,10 @@ from tdgbench.reports.backtest.drift import drifted_inputs
 from tdgbench.reports.backtest.errors import in_words
 from tdgbench.reports.blocks import Block, Paragraph, Table
 from tdgbench.reports.digits import decimals_for, number
+from tdgbench.reports.importance import drivers
 from tdgbench.stats.recommendation import RANGE
 from tdgbench.store.backtests import Overview
-from tdgbench.wording import counted
+from tdgbench.wording import counted, some
 
 MEANINGS = {
     "auc": "AUC is the chance that a row of a class is ranked above a row of another: 0.5 is guessing, and 1 is "
@@ -34,9 +35,15 @@ def advice_blocks(overview: Overview, board: Board, advice: Advice | None) -> li
         "Why": _reasons(overview, board, advice),
         "What to expect": _expectation(advice, board, unit),
         "What it gains": _gains(board, advice),
+        "What drives it": f"{leaning}." if (leaning := drivers(overview.importance.get(advice.chosen.row, {}))) else "",
         "How often to retrain": _retraining(advice, unit),
         "Inputs that drifted": drifted_inputs(overview) if overview.drift.columns else "",
     }
+    if advice.choice.method == CONSTANT and len(advice.choice.errors) > 1:
+        why = Paragraph(f"Why: {_why_nothing(overview, board, advice)}")
+        anyway = Paragraph(f"If you need a prediction all the same, use {CONSTANT}. {answers['What to expect']}")
+        verdict = Paragraph("No model here is worth deploying.", bold=True)
+        return [verdict, why, anyway, *warnings, _commands(overview, advice.chosen)]
     return [
         Paragraph(f"Use {advice.choice.method}.", bold=True),
         *(Paragraph(f"{question}: {answer}") for question, answer in answers.items() if answer),
@@ -52,24 +59,20 @@ def _score(value: float, entry: Entry, board: Board) -> str:
 
 def _reasons(overview: Overview, board: Board, advice: Advice) -> str:
     cells, choice = {entry.row: entry for entry in board.entries}, advice.choice
-    name, best, count = choice.method, choice.best, len(cells[choice.method].seeds[0])
+    name, best = choice.method, choice.best
     own, theirs = (_score(cells[row].mean, cells[row], board) for row in (name, best))
-    periods, measure = f"the last {count} periods" if count > 1 else "the last period", in_words(cells[name])
+    periods, measure = _periods(overview, cells[name]), in_words(cells[name])
+    if overview.positive is not None and cells[name].metric.name == "average_precision":
+        measure += f" for class {overview.summary.task.rpartition('the positive one is ')[2]}"
     reasons = [f"It uses {DESCRIPTIONS[name]}."] if name in DESCRIPTIONS else []
     reasons += [f"Predicting {periods} from earlier ones, its {measure} was {own}."]
     if len(choice.errors) == 1:
         reasons += ["No other method has a result to compare with."]
-    elif name == CONSTANT:
-        reasons += ["No method that uses the inputs did noticeably better, so they do not help under this measure."]
     elif choice.errors[name] == choice.errors[best]:
         reasons += ["No other method did better."]
     elif choice.expected != name:
         loss = advice.excess_over(best)
         reasons += [f"{best} had {theirs}, so this one has {loss:.1%} more error, but it is simpler and quicker."]
-    elif best == CONSTANT:
-        reasons += [
-            f"One answer for every row had {theirs}: the inputs may not help, but the test is too small to tell."
-        ]
     else:
         reasons += [
             f"{best} had {theirs}, but that lead is too slight or unsteady to count on; "
@@ -78,6 +81,32 @@ def _reasons(overview: Overview, board: Board, advice: Advice) -> str:
     if unfinished := [row for row in overview.simplest_first if row not in choice.errors]:
         reasons += [f"Left out for want of a result on every period: {', '.join(unfinished)}."]
     return " ".join(reasons)
+
+
+def _periods(overview: Overview, entry: Entry) -> str:
+    """Those that have a score, by name unless they are the last ones."""
+    periods, scored = overview.summary.periods, sorted({record.target for record in entry.scored})
+    if scored != list(range(len(periods) - len(scored), len(periods))) or overview.fit_options.get("label_delay"):
+        return some(periods[target].label for target in scored)
+    return f"the last {len(scored)} periods" if scored[1:] else "the last period"
+
+
+def _why_nothing(overview: Overview, board: Board, advice: Advice) -> str:
+    cells, errors = {entry.row: entry for entry in board.entries}, advice.choice.errors
+    other = advice.best_of([name for name in errors if name != CONSTANT])
+    assert other
+    own, theirs = (_score(cells[row].mean, cells[row], board) for row in (CONSTANT, other))
+    doubt = (
+        ""
+        if advice.choice.is_sure
+        else f" The test is too small to rule out a slight gain; more {option('folds')} may tell."
+    )
+    return (
+        f"Predicting {_periods(overview, cells[CONSTANT])} from earlier ones, the {in_words(cells[CONSTANT])} of "
+        f"one answer for every row (constant) was {own}. The best of the others, {other}, had {theirs}, which is not "
+        "clearly better. So under this measure the inputs and the time do not help; look for other inputs."
+        f"{doubt}"
+    )
 
 
 def _expectation(advice: Advice, board: Board, unit: str) -> str:
@@ -122,7 +151,9 @@ def _retraining(advice: Advice, unit: str) -> str:
         for age, cost in advice.ageing.items()
     )
     if (every := advice.retrain_every) is None:
-        return f"Every {max(advice.ageing) + 1} {unit}s is enough; longer was not tested. When the model was {effects}."
+        return f"Too noisy to tell, so every {unit} is the safe choice. When the model was {effects}."
+    if every > max(advice.ageing):
+        return f"Every {every} {unit}s is enough; longer was not tested. When the model was {effects}."
     return f"Every {counted(every, unit) if every > 1 else unit}. When the model was {effects}."
 
 
@@ -135,6 +166,11 @@ def _commands(overview: Overview, entry: Entry) -> Table:
     if overview.needs_rows:
         predicting = command_line("predict", "model.tdg", "NEW_ROWS.csv", **scoring)
     else:
-        predicting = command_line("predict", "model.tdg", periods=fitting.get("horizon") or 1, **scoring)
+        predicting = command_line(
+            "predict",
+            "model.tdg",
+            periods=entry.first.horizon if fitting.get("label_delay") else fitting.get("horizon") or 1,
+            **scoring,
+        )
     commands = [command_line("fit", overview.file, **fitting), predicting]
     return Table(["Run next"], [[command] for command in commands])

@@ -16,6 +16,11 @@ if TYPE_CHECKING:
 
 SHIFT_WORDS = ((0.05, "little"), (0.2, "moderately"), (float("inf"), "strongly"))
 MOST_NAMED = 5
+SHIFT_MEANING = (
+    "A shift is the share of a period’s rows that would need another value for a column to be distributed as it "
+    "was before, beyond what chance gives: 0 is no change, and 1 no overlap. It does not show a change in how the "
+    "target depends on the inputs; the errors by period do."
+)
 
 
 def drifted_inputs(overview: Overview) -> str:
@@ -23,12 +28,12 @@ def drifted_inputs(overview: Overview) -> str:
     moved = sorted((name for name in shifts if shifts[name] >= SHIFT_WORDS[0][0]), key=lambda name: -shifts[name])
     if not moved:
         return "None; in the tested periods, each is spread much as it was before."
-    by_word = grouped(moved[:MOST_NAMED], lambda name: _word(shifts[name]))
+    by_word = grouped(moved[:MOST_NAMED], lambda name: shift_in_words(shifts[name]))
     more = f"; and {len(moved) - MOST_NAMED} more" if moved[MOST_NAMED:] else ""
     return "; ".join(f"{', '.join(names)} ({word})" for word, names in by_word.items()) + f"{more}."
 
 
-def _word(shift: float) -> str:
+def shift_in_words(shift: float) -> str:
     return next(word for bound, word in SHIFT_WORDS if shift < bound)
 
 
@@ -37,16 +42,11 @@ def drift_blocks(overview: Overview, tested: Sequence[int]) -> list[Block]:
 
     def verdict(shifts: Sequence[float]) -> str:
         shift = fmean(shifts[target - 1] for target in tested)
-        return f"{_word(shift)} (a shift of {shift:.2f})"
+        return f"{shift_in_words(shift)} (a shift of {shift:.2f})"
 
     sentences = [f"In the tested periods the target has moved {verdict(drift.target)} from the rows before them."]
     if drift.inputs:
         sentences += [f"The inputs have moved {verdict(drift.inputs)} on average."]
-    meaning = (
-        "A shift is the share of a period’s rows that would need another value for a column to be distributed as it "
-        "was before, beyond what chance gives: 0 is no change, and 1 no overlap. It does not show a change in how the "
-        "target depends on the inputs; the errors by period do."
-    )
 
     def draw(canvas: "Canvas") -> None:
         indices = range(len(summary.periods))
@@ -66,7 +66,7 @@ def drift_blocks(overview: Overview, tested: Sequence[int]) -> list[Block]:
         canvas.legend(loc="outside right lower")
 
     figure = Figure("backtest-drift", "The target’s level in each period, and each period’s shift.", draw, (8.0, 4.0))
-    return [Paragraph(" ".join(sentences)), Paragraph(meaning), figure]
+    return [Paragraph(" ".join(sentences)), Paragraph(SHIFT_MEANING), figure]
 
 
 def columns_table(overview: Overview) -> Table:

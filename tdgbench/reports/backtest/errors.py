@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from tdgbench.analysis.score_table import Board, Entry, unit_of
 from tdgbench.grouping import grouped
+from tdgbench.metrics import Metric
 from tdgbench.reports.blocks import Block, Cell, Figure, Table
 from tdgbench.reports.digits import decimals_for, number
 from tdgbench.reports.figures.style import look, plain_number, short
@@ -21,7 +22,11 @@ MOST_TICKS = 7
 
 
 def in_words(entry: Entry) -> str:
-    return MEASURES.get(entry.metric.name) or entry.metric.label or entry.metric.name
+    return measure_of(entry.metric)
+
+
+def measure_of(metric: Metric) -> str:
+    return MEASURES.get(metric.name) or metric.label or metric.name
 
 
 def error_blocks(overview: Overview, board: Board, tested: Sequence[int]) -> list[Block]:

@@ -7,9 +7,10 @@ import numpy as np
 
 from tdgbench.analysis.score_table import Entry
 from tdgbench.reports.backtest.errors import period_axis
-from tdgbench.reports.blocks import Block, Cell, Figure, Table
+from tdgbench.reports.blocks import Block, Cell, Figure, Paragraph, Table
 from tdgbench.reports.figures.style import INK, look, plain_number, short
-from tdgbench.store.backtests import Summary
+from tdgbench.stats.calibration import TILTED, Calibration, Threshold
+from tdgbench.store.backtests import Overview, Summary
 from tdgbench.store.folders import read_arrays
 from tdgbench.store.predictions import labels_path, read_labels
 
@@ -27,9 +28,9 @@ RARE = 0.05
 Tested = dict[int, np.ndarray]  # by period: its rows' times, in order
 
 
-def predicted_blocks(entry: Entry, summary: Summary) -> list[Block]:
+def predicted_blocks(entry: Entry, overview: Overview) -> list[Block]:
     """Nothing for records without predictions."""
-    records = entry.seeds[0]
+    records, summary = entry.seeds[0], overview.summary
     predictions = [read_arrays(entry.folder, record).get("prediction") for record in records]
     if len(known := [p for p in predictions if p is not None]) < len(records):
         return []
@@ -39,13 +40,21 @@ def predicted_blocks(entry: Entry, summary: Summary) -> list[Block]:
     if not (classes := labels[0].classes):
         return [_values_figure(y, predicted, periods, summary, entry)]
     counts = np.bincount(y, minlength=len(classes))
-    shown = int(counts[1] <= counts[0]) if len(classes) == 2 else int(counts.argmax())
+    positive = int(counts[1] <= counts[0]) if overview.positive is None and len(classes) == 2 else overview.positive
+    shown = int(counts.argmax()) if positive is None else positive
+    # Each period is calibrated on the others, so that the picture does not flatter.
+    pairs, name = [(p, own.y) for p, own in zip(known, labels, strict=True)], str(classes[shown])
+    others = ([*pairs[:held], *pairs[held + 1 :]] * (entry.metric.name != TILTED) for held in range(len(pairs)))
+    calibrated = np.concatenate([Calibration.of(own).apply(p) for own, p in zip(others, known, strict=True)])
     blocks: list[Block] = [
-        _classes_figure(y, predicted, periods, shown, str(classes[shown]), summary),
+        _classes_figure(y, predicted, calibrated, periods, shown, name, summary),
         _confusion(y, predicted, classes),
     ]
+    if positive is not None and (threshold := Threshold.of(calibrated[:, shown], y == shown)):
+        advice = "It weighs the two alike. `fit` measures its own, which `predict --threshold` applies."
+        blocks.append(Paragraph(f"A threshold to start from: {threshold.in_words(name)} {advice}"))
     if len(classes) == 2 and 0 < counts[shown] < RARE * len(y):
-        blocks.append(_catches(y == shown, predicted[:, shown], str(classes[shown])))
+        blocks.append(_catches(y == shown, calibrated[:, shown], name))
     return blocks
 
 
@@ -84,24 +93,35 @@ def _values_figure(y: np.ndarray, predicted: np.ndarray, periods: Tested, summar
 
 
 def _classes_figure(
-    y: np.ndarray, predicted: np.ndarray, periods: Tested, shown: int, name: str, summary: Summary
+    y: np.ndarray,
+    predicted: np.ndarray,
+    calibrated: np.ndarray,
+    periods: Tested,
+    shown: int,
+    name: str,
+    summary: Summary,
 ) -> Figure:
     is_shown, is_binary = y == shown, predicted.shape[1] == 2
-    stated, right = (predicted[:, shown], is_shown) if is_binary else (predicted.max(1), predicted.argmax(1) == y)
+    curves = {"as trained": predicted} | ({} if np.array_equal(predicted, calibrated) else {"calibrated": calibrated})
 
     def draw(canvas: "Canvas") -> None:
         over_time, calibration = canvas.subplots(1, 2, width_ratios=[2, 1])
         fewest = FEWEST_ROWS / max(is_shown.mean(), 1 / len(y))
         _over_time(over_time, 100.0 * is_shown, 100 * predicted[:, shown], periods, summary, fewest)
         over_time.set_ylabel(short(f"% of class {name}"))
-        bins = np.array_split(np.argsort(stated, kind="stable"), int(np.clip(len(y) // FEWEST_ROWS, 1, BINS)))
-        calibration.plot([100 * stated[b].mean() for b in bins], [100 * right[b].mean() for b in bins], **look(0))
+        for index, (label, own) in enumerate(curves.items()):
+            stated, right = (own[:, shown], is_shown) if is_binary else (own.max(1), own.argmax(1) == y)
+            bins = np.array_split(np.argsort(stated, kind="stable"), int(np.clip(len(y) // FEWEST_ROWS, 1, BINS)))
+            means = ([100 * values[rows].mean() for rows in bins] for values in (stated, right))
+            calibration.plot(*means, label=label, **look(2 * index))
+        if len(curves) > 1:
+            calibration.legend()
         calibration.axline((0, 0), slope=1, color="0.5", lw=0.8)
         calibration.set(xlabel="stated probability, %", ylabel="came true, %")
 
     subject = f"class {name}" if is_binary else "the predicted class"
     caption = (
-        f"Left: the share of class {name} over time. Right: calibration, or how often {subject} came true at each "
+        f"Left: the share of class {name} over time. Right: reliability, or how often {subject} came true at each "
         "stated probability; on the line, the probabilities can be taken at face value."
     )
     return Figure("backtest-predicted", caption, draw, (8.0, 2.8))

@@ -1,0 +1,61 @@
+"""A backtest keeps its fits, by what they learnt from. With one more period, only its new origins are fitted."""
+
+import contextlib
+import json
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from tdgbench.core.data import Domain, Task
+from tdgbench.core.fitting import checked_prediction, fit_method
+from tdgbench.core.method import Method, State
+from tdgbench.core.stages import Stages, clocks, read_arrays, write_arrays
+from tdgbench.hashing import digest
+
+CHECKED_ROWS = 64
+_VALUES, _COST = "__values__", "__cost__"
+
+
+def fitted(
+    new: Callable[[], Method], stages: Stages, sources: Sequence[Domain], task: Task, folder: Path | None
+) -> tuple[Method, bool]:
+    """The method, and whether it was found in `folder`."""
+    method = new()
+    method.stages = stages
+    if folder is None or type(method).export_state is Method.export_state:
+        fit_method(method, sources, task)
+        return method, False
+    seen = [replace(domain, ids=None) for domain in sources]
+    path = folder / f"{digest(stages.code, method.name, method.config, method.seed, method.device, task, seen)}.npz"
+    with contextlib.suppress(Exception):  # whatever is wrong with a kept fit, a new one will do
+        if arrays := read_arrays(path):
+            cost, values = arrays.pop(_COST), json.loads(arrays.pop(_VALUES).tobytes())
+            kept = _restored(new(), State(arrays, values), sources, task)
+            os.utime(path)
+            stages.saved += cost
+            return kept, True
+    start = clocks()
+    fit_method(method, sources, task)
+    cost = clocks() - start + stages.saved
+    with contextlib.suppress(Exception):  # a method that saves itself wrongly is fitted each time
+        state, rows = method.export_state(), sources[-1].subset(slice(CHECKED_ROWS))
+        state = State(state.arrays, json.loads(text := json.dumps(state.values)))
+        copy = _restored(new(), state, sources, task)
+        if np.array_equal(checked_prediction(method, rows, task), checked_prediction(copy, rows, task)):
+            write_arrays(path, {**state.arrays, _VALUES: np.frombuffer(text.encode(), np.uint8), _COST: cost})
+    return method, False
+
+
+def _restored(method: Method, state: State, sources: Sequence[Domain], task: Task) -> Method:
+    method.source_times = [float(domain.time) for domain in sources]
+    method.import_state(state, task)
+    return method
+
+
+def forget_oldest(folder: Path, count: int) -> None:
+    """All but the `count` that were used last."""
+    for path in sorted(folder.glob("*.npz"), key=lambda path: -path.stat().st_mtime)[count:]:
+        path.unlink(missing_ok=True)
