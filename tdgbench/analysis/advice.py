@@ -44,7 +44,7 @@ class Advice:
 
 
 def advise(board: Board, older: Sequence[Entry], simplest_first: Sequence[str], priors: Priors) -> Advice | None:
-    """None if no method finished on every tested period. `board` has the shortest horizon, and `older` any others."""
+    """None if no method finished on every tested period. `board` has the judged horizon, and `older` any others."""
     targets, cells = {record.target for record in board.records}, {entry.row: entry for entry in board.entries}
     in_order = [cells[name] for name in dict.fromkeys([*simplest_first, *cells]) if name in cells]
     complete = [entry for entry in in_order if entry.seeds and {record.target for record in entry.records} == targets]

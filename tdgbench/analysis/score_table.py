@@ -12,11 +12,12 @@ from tdgbench.core.data import Kind
 from tdgbench.core.protocols import FIXED
 from tdgbench.grouping import grouped
 from tdgbench.metrics import METRICS, TARGET_UNIT, Metric, blocks_of
-from tdgbench.stats.comparison import Losses, summarise
+from tdgbench.stats.comparison import Losses, summarise, summarise_worst
 from tdgbench.store.records import Record
 
 TOTAL = "total"
 ALL_LATER = 0  # in place of a horizon: the cell has every period after a fixed origin
+OVERS = ("mean", "worst")  # how a seed's scores on several periods become one
 Shown = Mapping[Kind, Metric]  # the metric for each kind of task, where it is not the usual one
 
 
@@ -29,16 +30,14 @@ class Entry:
     folder: Path
     records: Sequence[Record]
     metric: Metric
+    horizon: int
     shipped: bool = False
     place: tuple[int, int] = (0, 0)  # of its row and its column, where a reader has chosen an order
+    over: str = "mean"
 
     @property
     def first(self) -> Record:
         return self.records[0]
-
-    @property
-    def horizon(self) -> int:
-        return horizon_of(self.first)
 
     def value(self, record: Record) -> float | None:
         return record.value if self.metric.name == record.metric else record.scores.get(self.metric.name)
@@ -72,7 +71,9 @@ class Entry:
 
     @property
     def scores(self) -> np.ndarray:
-        """One for each complete seed: its mean over the targets."""
+        """One for each complete seed: its mean over the targets, or its worst."""
+        if self.over == "worst":
+            return self.worst
         return self.values.mean(axis=1) if self.seeds else np.empty(0)
 
     @property
@@ -116,7 +117,8 @@ class Entry:
         for records, exact, own in zip(zip(*self.seeds, strict=True), self.values.T, sizes, strict=True):
             blocks = np.array([record.blocks[self.metric.name] for record in records])  # (seeds, blocks), rounded
             targets.append(self.metric.sign(self.mean) * (blocks + (exact - blocks @ own / own.sum())[:, None]))
-        return summarise(targets, sizes, rows=tests.pop(), one_fit=self.horizon == ALL_LATER)
+        summary = summarise_worst if self.over == "worst" else summarise
+        return summary(targets, sizes, rows=tests.pop(), one_fit=self.horizon == ALL_LATER)
 
     def on_targets(self, targets: set[int]) -> "Entry":
         return replace(self, records=[record for record in self.records if record.target in targets])
@@ -172,6 +174,14 @@ class Board:
         return [record for entry in self.entries for record in entry.records]
 
     @property
+    def has_periods(self) -> bool:
+        """Whether any score is of several."""
+        return any(len(runs) > 1 for entry in self.entries for runs in entry.seeds)
+
+    def over(self, over: str) -> "Board":
+        return replace(self, entries=[e if e.over == over else replace(e, over=over) for e in self.entries])
+
+    @property
     def better(self) -> str:
         """A sentence on which way is up."""
         words = {"lower": "lower", "higher": "higher", "zero": "nearer to zero"}
@@ -186,10 +196,10 @@ def entries_of(
     folder: Path, records: Iterable[Record], shown: Shown | None = None, *, shipped: bool = False
 ) -> list[Entry]:
     entries = []
-    for runs in grouped(records, lambda record: (record.method, record.dataset, horizon_of(record))).values():
+    for (method, _, horizon), runs in grouped(records, _cell_of).items():
         metric = (shown or {}).get(runs[0].kind) or METRICS[runs[0].metric]
         label = method_label(runs[0]) + " (shipped)" * shipped
-        entries.append(Entry(runs[0].method, label, folder, runs, metric, shipped))
+        entries.append(Entry(method, label, folder, runs, metric, horizon, shipped))
     return entries
 
 
@@ -197,11 +207,6 @@ def boards_by_horizon(entries: Iterable[Entry]) -> dict[int, Board]:
     """The shortest horizon comes first."""
     in_order = sorted(entries, key=lambda entry: (entry.horizon, entry.place[0], entry.first.method_order, entry.row))
     return {horizon: Board(own) for horizon, own in grouped(in_order, lambda entry: entry.horizon).items()}
-
-
-def horizon_of(record: Record) -> int:
-    """That of the cell which the record belongs to."""
-    return ALL_LATER if record.protocol in FIXED else record.horizon
 
 
 def method_label(record: Record) -> str:
@@ -219,6 +224,10 @@ def unit_of(entry: Entry) -> str:
 def is_built_in(record: Record) -> bool:
     """A user's data set may share a benchmark's name, but by default has no place among the tables' columns."""
     return record.dataset_order < LAST
+
+
+def _cell_of(record: Record) -> tuple[str, str, int]:
+    return record.method, record.dataset, ALL_LATER if record.protocol in FIXED else record.horizon
 
 
 def _contest(entries: Sequence[Entry]) -> Contest:

@@ -1,8 +1,9 @@
-"""What a reader chooses of a report: its rows, its columns and the baseline of its error ratios."""
+"""What a reader chooses of a report: its rows, its columns, the baseline of its error ratios, and its question."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
+from tdgbench.analysis.questions import Question
 from tdgbench.analysis.score_table import Entry
 from tdgbench.errors import unknown
 
@@ -15,6 +16,7 @@ class Choices:
     methods: Sequence[str] = ()  # names or groups, in the order of the rows; none for all
     datasets: Sequence[str] = ()
     baseline: str | None = None
+    question: Question = field(default_factory=Question)
 
     def require_among(self, entries: Sequence[Entry]) -> None:
         rows = dict.fromkeys(entry.row for entry in entries)

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from tdgbench.analysis.score_table import Board, Contest, Entry
-from tdgbench.stats.comparison import Contrasts, Difference
-from tdgbench.stats.overall import Estimate, error_ratio
+from tdgbench.stats.comparison import Contrasts, Difference, GapToBest
+from tdgbench.stats.overall import Ratio, corrected, error_ratio
 from tdgbench.stats.ranks import shared_ranks
 
-FAR = 1 / 3  # of a column's median error
+FAR = 0.2  # as a share of an error
 
 
 @dataclass(frozen=True)
@@ -19,13 +19,19 @@ class Standing:
     rank: float  # equal means share the mean of their ranks
     rivals: int  # itself included
     best: bool
-    to_best: Difference | None  # None for the best, and where the blocks of rows are not stored
-    far_behind: bool = False  # by `FAR`, or behind a method that cannot be the best
+    to_best: GapToBest | None  # None for the best, and where the blocks of rows are not stored
+    far_behind: bool = False  # by `FAR` of the column's median error, or behind a method that is ruled out
+    always_behind: bool = False  # by `FAR` of the best method's error, in each of several periods
+
+    @property
+    def undecided(self) -> bool:
+        """Whether the test cannot rule it out, though its mean is not the best."""
+        return self.to_best is not None and not self.to_best.ruled_out
 
     @property
     def tied(self) -> bool:
         """Whether it may be the best, though its mean is not."""
-        return self.to_best is not None and self.to_best.low <= 0
+        return self.undecided and not self.always_behind
 
     @property
     def unsteady(self) -> bool:
@@ -41,17 +47,16 @@ def standings_of(board: Board) -> Standings:
     standings = {}
     for rivals in (rivals for column in board.columns if len(rivals := comparable(column)) > 1):
         ranks = shared_ranks(np.array([entry.loss for entry in rivals])).tolist()
-        paired, contrasts = contrasts_around(min(rivals, key=lambda entry: entry.loss), rivals)
+        paired, contrasts = contrasts_around(leader := min(rivals, key=lambda entry: entry.loss), rivals)
         gaps = dict(zip(paired, contrasts.behind_best(), strict=True)) if contrasts else {}
-        first_out = min((entry.loss for entry, gap in gaps.items() if gap.low > 0), default=np.inf)
-        if (perfect := rivals[0].metric.perfect_score) is not None:
+        first_out = min((entry.loss for entry, gap in gaps.items() if gap.ruled_out), default=np.inf)
+        if (perfect := leader.metric.perfect_score) is not None:
             usual = np.median([abs(entry.mean - perfect) for entry in rivals])
-            first_out = min(first_out, min(entry.loss for entry in rivals) + FAR * float(usual))
+            first_out = min(first_out, leader.loss + FAR * float(usual))
         for entry, rank in zip(rivals, ranks, strict=True):
-            best = rank == min(ranks)
-            standings[entry] = Standing(
-                rank, len(rivals), best, None if best else gaps.get(entry), entry.loss > first_out
-            )
+            gap = None if (best := rank == min(ranks)) else gaps.get(entry)
+            behind = entry.loss > first_out, _is_always_behind(entry, leader)
+            standings[entry] = Standing(rank, len(rivals), best, gap, *behind)
     return standings
 
 
@@ -92,16 +97,37 @@ def shared_tests(board: Board, row: str, other: str) -> list[tuple[Entry, Entry]
     return [(one, two) for one, two in cells if one and two and one.seeds and _test(one) == _test(two)]
 
 
-def ratio_of(pairs: Sequence[tuple[Entry, Entry]]) -> Estimate | None:
+def ratio_of(pairs: Sequence[tuple[Entry, Entry]]) -> Ratio | None:
     """The first cells' error over the second cells'. None unless a metric says what a perfect score is."""
-    errors = []
+    errors = {}
     for entry, baseline in pairs:
         if (perfect := entry.metric.perfect_score) is not None:
             own, other = abs(entry.mean - perfect), abs(baseline.mean - perfect)
-            # One row's worth: of a share, that row; of any other error, its part in the greater of the two.
-            whole = 100 if entry.metric.unit == "%" else perfect or max(own, other)
-            errors.append((own, other, whole / max(1, sum(record.rows for record in entry.seeds[0]))))
-    return error_ratio(*np.array(errors).T) if errors else None
+            floor = _one_row(entry, max(own, other), sum(run.rows for run in entry.seeds[0]))
+            errors[entry.first.dataset] = own, other, floor
+    if not errors:
+        return None
+    ours, theirs, floors = np.array(list(errors.values())).T
+    return error_ratio(ours, theirs, floors, list(errors))
+
+
+def ratios_to(baseline: str, board: Board) -> dict[str, Ratio]:
+    """Each row's, over the data sets that it shares with `baseline`, and corrected for the number of rows."""
+    ratios = {row: ratio for row in board.rows if (ratio := ratio_of(shared_tests(board, row, baseline)))}
+    return ratios | corrected({row: ratio for row, ratio in ratios.items() if row != baseline})
+
+
+def _is_always_behind(entry: Entry, leader: Entry) -> bool:
+    """A few periods give a test too little to go on, however large a gap is. This is a plain reading of the scores."""
+    if (perfect := entry.metric.perfect_score) is None or len(runs := entry.seeds[0]) < 2:
+        return False
+    errors = zip(*(np.abs(cell.values.mean(axis=0) - perfect) for cell in (entry, leader)), runs, strict=True)
+    return all(own > (1 + FAR) * max(least, _one_row(entry, own, run.rows)) for own, least, run in errors)
+
+
+def _one_row(entry: Entry, error: float, rows: int) -> float:
+    """One row's worth: of a share, that row; of any other error, its part in `error`."""
+    return (100 if entry.metric.unit == "%" else entry.metric.perfect_score or error) / max(1, rows)
 
 
 def _test(entry: Entry) -> frozenset[tuple[str, int, int]]:

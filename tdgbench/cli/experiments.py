@@ -37,6 +37,10 @@ Horizons = Annotated[
     str | None,
     typer.Option("--horizon", metavar="H[,H]", help="Periods from the last one trained on to the tested one (1)."),
 ]
+JudgedHorizon = Annotated[
+    int | None, typer.Option("--horizon", metavar="H", help="Judge at this horizon; by default the shortest.")
+]
+Over = Annotated[str, typer.Option("--over", metavar="mean|worst", help="Judge by the mean or the worst period.")]
 Folds = Annotated[
     int | None,
     typer.Option("--folds", metavar="N", help="rolling: the last N periods (3); validation: the N before them (1)."),
@@ -205,6 +209,8 @@ def report(
     methods: Annotated[str | None, typer.Option(metavar="A,B", help="The tables' rows, in this order.")] = None,
     datasets: Annotated[str | None, typer.Option(metavar="X,Y", help="The tables' columns, in this order.")] = None,
     baseline: Annotated[str | None, typer.Option(metavar="NAME", help="What error ratios are taken to.")] = None,
+    horizon: JudgedHorizon = None,
+    over: Over = "mean",
     plugins: PluginFiles = None,
 ) -> None:
     """Redraw the tables, plots and page from a folder's records."""
@@ -215,6 +221,8 @@ def report(
         methods=methods,
         datasets=datasets,
         baseline=baseline,
+        horizon=horizon,
+        over=over,
         plugins=plugins or (),
     )
     print(written)
@@ -228,10 +236,22 @@ def compare(
     other: Annotated[str | None, typer.Argument(help="Its rival; by default each other method.")] = None,
     with_reference: WithReference = False,
     metric: MetricNames = None,
+    horizon: JudgedHorizon = None,
+    over: Over = "mean",
     plugins: PluginFiles = None,
 ) -> None:
     """Say whether a method is better than the others, by data set and over all of them."""
-    print(tdgbench.compare(folder, method, other, metric=metric, with_reference=with_reference, plugins=plugins or ()))
+    comparison = tdgbench.compare(
+        folder,
+        method,
+        other,
+        metric=metric,
+        horizon=horizon,
+        over=over,
+        with_reference=with_reference,
+        plugins=plugins or (),
+    )
+    print(comparison)
 
 
 def finish(results: Results) -> None:

@@ -46,14 +46,14 @@ class Protocol:
                     f"choose; leave out {' and '.join(needless)}"
                 )
             return cls(name)
-        folds = USUAL_FOLDS[name] if folds is None else _at_least_one(f"{option('folds')}", folds)
+        folds = USUAL_FOLDS[name] if folds is None else at_least_one(f"{option('folds')}", folds)
         if name == "paper" and folds > 1:
             raise TdgError(
                 "the paper protocol tests the last period alone; "
                 f"give {option('protocol', 'rolling')} with {option('folds')}"
             )
         listed = horizon.split(",") if isinstance(horizon, str) else 1 if horizon is None else horizon
-        horizons = {_at_least_one("the horizon", h) for h in (listed if isinstance(listed, Iterable) else [listed])}
+        horizons = {at_least_one("the horizon", h) for h in (listed if isinstance(listed, Iterable) else [listed])}
         if not horizons:
             raise TdgError("name at least one horizon")
         return cls(name, folds, tuple(sorted(horizons)))
@@ -94,7 +94,7 @@ class Protocol:
         return [Forecast(end - 1 - tested + horizon, horizon) for horizon in range(1, tested + 1)]
 
 
-def _at_least_one(what: str, value: object) -> int:
+def at_least_one(what: str, value: object) -> int:
     number = int(value) if isinstance(value, str) and value.strip().isdecimal() else value
     if not isinstance(number, numbers.Integral) or int(number) < 1:
         raise TdgError(f"{what} must be at least 1, and a whole number, not {value!r}")

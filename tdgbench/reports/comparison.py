@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from tdgbench.analysis.folder_scores import read_cells
-from tdgbench.analysis.score_table import Board, Entry, boards_by_horizon
+from tdgbench.analysis.questions import Question
+from tdgbench.analysis.score_table import Board, Entry
 from tdgbench.analysis.shipped import shipped_entries
 from tdgbench.analysis.standings import contrasts_around, ratio_of, shared_tests
 from tdgbench.catalog.registry import Metrics, Plugins, Registry
@@ -17,27 +18,27 @@ from tdgbench.reports.sections.overall import estimate_text
 from tdgbench.reports.sections.provenance import conditions
 from tdgbench.reports.sections.scores import NOT_RUN, ROWS_ONLY
 from tdgbench.stats.comparison import CONFIDENCE, Difference
-from tdgbench.stats.overall import FEWEST_DATASETS, Estimate
+from tdgbench.stats.overall import FEWEST_DATASETS, Ratio, corrected
 from tdgbench.wording import counted
 
 
 @dataclass(frozen=True)
 class Duel:
-    """The method against one other."""
+    """The method against one other. The verdicts are corrected for the number of duels in the comparison."""
 
     other: str
     by_dataset: dict[str, Difference | None]  # its loss minus the other's; None where the rows cannot be paired
-    ratio: Estimate | None  # of its error to the other's, over the data sets
+    ratio: Ratio | None  # of its error to the other's, over the data sets
 
     def datasets(self, verdict: str) -> list[str]:
         """Those on which it is "better", "worse" or "unclear"."""
-        return [name for name, gap in self.by_dataset.items() if _verdict(gap, 0) == verdict]
+        return [name for name, gap in self.by_dataset.items() if _verdict(gap) == verdict]
 
     @property
     def verdict(self) -> str:
         """Over all the data sets. With too few for an interval, it must be the same on each."""
         if self.ratio and self.ratio.low is not None:
-            return _verdict(self.ratio, 1)
+            return self.ratio.verdict
         return next((word for word in ("better", "worse") if self.datasets(word) == list(self.by_dataset)), "unclear")
 
 
@@ -59,16 +60,19 @@ def compare(
     other: str | None = None,
     *,
     metric: Metrics | None = None,
+    horizon: int | None = None,
+    over: str = "mean",
     with_reference: bool = False,
     plugins: Plugins = (),
 ) -> Comparison:
-    """Compare `method` with `other`, or with each other method in `folder`, at its shortest horizon. It writes nothing.
+    """Compare `method` with `other`, or with each other method in `folder`. It writes nothing.
 
     The other arguments are those of `report`.
     """
-    root = Path(folder)
+    root, question = Path(folder), Question.given(horizon, over)
     cells = read_cells(root, (), Registry(plugins), metric).entries[root]
-    board = next(iter(boards_by_horizon(cells + (shipped_entries(cells) if with_reference else [])).values()))
+    question.require_among(cells)
+    board = next(iter(question.boards(cells + (shipped_entries(cells) if with_reference else [])).values()))
     for name in (name for name in (method, other) if name is not None and name not in board.rows):
         hint = "" if with_reference else f" ({option('with_reference')} adds the shipped methods)"
         raise TdgError(f"{unknown(f'method in {root}', name, board.rows)}{hint}")
@@ -76,8 +80,9 @@ def compare(
     pairs = {row: found for row in others if (found := shared_tests(board, method, row))}
     if not pairs:
         raise TdgError(f"in {root}, {method} has no score on the same test as {other or 'another method'}")
+    ratios = corrected({row: ratio for row, found in pairs.items() if (ratio := ratio_of(found))})
     duels = [
-        Duel(row, {own.first.dataset: _difference(board, own, theirs) for own, theirs in found}, ratio_of(found))
+        Duel(row, {pair[0].first.dataset: _difference(board, *pair, len(pairs)) for pair in found}, ratios.get(row))
         for row, found in pairs.items()
     ]
     notes = [*_notes(duels), *conditions(Board([entry for entry in board.entries if entry.row in (method, *pairs)]))]
@@ -86,16 +91,16 @@ def compare(
     return Comparison(method, duels, Section(title, blocks))
 
 
-def _verdict(interval: Difference | Estimate | None, even: float) -> str:
-    if interval is None or interval.low is None or interval.high is None:
-        return "unclear"
-    return "better" if interval.high < even else "worse" if interval.low > even else "unclear"
+def _verdict(gap: Difference | None) -> str:
+    return "unclear" if gap is None or not gap.clear else "better" if gap.high < 0 else "worse"
 
 
-def _difference(board: Board, own: Entry, theirs: Entry) -> Difference | None:
+def _difference(board: Board, own: Entry, theirs: Entry, duels: int) -> Difference | None:
     """The column's other methods help to judge how much seeds and periods vary."""
     paired, contrasts = contrasts_around(own, (e for e in board.entries if e.first.dataset == own.first.dataset))
-    return contrasts.between(paired.index(own), paired.index(theirs)) if contrasts and theirs in paired else None
+    if contrasts is None or theirs not in paired:
+        return None
+    return contrasts.between(paired.index(own), paired.index(theirs), comparisons=duels)
 
 
 def _one(board: Board, duel: Duel, pairs: list[tuple[Entry, Entry]], notes: list[str]) -> list[Block]:
@@ -106,10 +111,11 @@ def _one(board: Board, duel: Duel, pairs: list[tuple[Entry, Entry]], notes: list
         lead = [number(-value, decimals, signed=True) for value in (gap.mean, gap.high, gap.low)] if gap else None
         scores = [number(entry.mean, decimals) for entry in (own, theirs)]
         text = "{} ({} to {})".format(*lead) if lead else NOT_RUN
-        rows.append([f"{column.label}, {column.unit}", *scores, text, _verdict(gap, 0)])
+        rows.append([f"{column.label}, {column.unit}", *scores, text, _verdict(gap)])
     answer = {"better": "Better", "worse": "Worse", "unclear": "Neither clearly better nor clearly worse"}[duel.verdict]
     counts = ", ".join(f"{word} on {len(duel.datasets(word))}" for word in ("better", "worse", "unclear"))
     ratio = f" Error ratio: {estimate_text(duel.ratio)}." if duel.ratio else ""
+    ratio += f" The test gives p {_p_text(duel.ratio, '= ')}." if duel.ratio and duel.ratio.p is not None else ""
     return [
         Paragraph(f"{answer} over {counted(len(pairs), 'data set')}: {counts}.{ratio}", bold=True),
         Table(["Data set", *(entry.label for entry in pairs[0]), "Lead", "Verdict"], rows, notes, text_columns=(0, 4)),
@@ -120,7 +126,7 @@ def _all(board: Board, duels: list[Duel], notes: list[str]) -> list[Block]:
     labels = {column.name: column.label for column in board.columns}
     rows = [
         [
-            *(board.rows[duel.other], estimate_text(duel.ratio), duel.verdict),
+            *(board.rows[duel.other], estimate_text(duel.ratio), _p_text(duel.ratio), duel.verdict),
             *(", ".join(labels[name] for name in duel.datasets(word)) or NOT_RUN for word in ("better", "worse")),
         ]
         for duel in duels
@@ -130,15 +136,21 @@ def _all(board: Board, duels: list[Duel], notes: list[str]) -> list[Block]:
         Paragraph(
             f"Over the data sets it is clearly better than {better} of {len(duels)}, and worse than {worse}.", True
         ),
-        Table(["Against", "Error ratio", "Overall", "Better on", "Worse on"], rows, notes, text_columns=(0, 2, 3, 4)),
+        Table(["Against", "Error ratio", "p", "Overall", "Better on", "Worse on"], rows, notes, (0, 3, 4, 5)),
     ]
+
+
+def _p_text(ratio: Ratio | None, equals: str = "") -> str:
+    return NOT_RUN if ratio is None or ratio.p is None else f"{equals}{ratio.p:.3f}" if ratio.p >= 0.001 else "< 0.001"
 
 
 def _notes(duels: list[Duel]) -> list[str]:
-    notes = [
-        f"Intervals are at {CONFIDENCE:.0%}, each on its own, so about one comparison in twenty between equals looks "
-        "clear. An error ratio below 1 is better."
-    ]
+    correction = (
+        f"The verdicts and p are corrected for the {len(duels)} rivals, so an interval can exclude 1 and be unclear."
+        if len(duels) > 1
+        else "The verdicts are for a pair that was chosen beforehand; if you picked it by its scores, name no rival."
+    )
+    notes = [f"An error ratio below 1 is better. Intervals are at {CONFIDENCE:.0%}, each on its own. {correction}"]
     if any(len(duel.by_dataset) < FEWEST_DATASETS for duel in duels):
         notes[0] += f" On fewer than {FEWEST_DATASETS} data sets, the overall verdict needs the same one on each."
     if any(gap and not gap.covers_seeds for duel in duels for gap in duel.by_dataset.values()):

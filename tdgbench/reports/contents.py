@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
+from tdgbench.analysis.questions import question_of, side_by_side
 from tdgbench.analysis.score_table import ALL_LATER, Board, Entry, boards_by_horizon
 from tdgbench.analysis.selection import Choices
 from tdgbench.analysis.shipped import shipped_entries
@@ -16,7 +17,7 @@ from tdgbench.reports.figures.scores import periods_figure, seeds_figure, time_f
 from tdgbench.reports.sections.headroom import headroom_rows, headroom_section, headrooms
 from tdgbench.reports.sections.horizons import horizon_blocks
 from tdgbench.reports.sections.later_periods import later_periods_output
-from tdgbench.reports.sections.overall import overall_lines, overall_output
+from tdgbench.reports.sections.overall import overall_output
 from tdgbench.reports.sections.provenance import settings_section
 from tdgbench.reports.sections.published import beside_section, published_section
 from tdgbench.reports.sections.scores import difference_table, score_rows, score_table, to_best
@@ -36,7 +37,7 @@ SUB_FOLDERS = (
     *(ORACLE_FOLDER, *(f"{pattern}/{ORACLE_FOLDER}" for pattern in PROTOCOL_FOLDERS)),
 )
 
-Boards = Mapping[int, Board]  # by horizon, the shortest first
+Boards = Mapping[int, Board]  # by horizon, the judged one first
 
 
 def outputs_of(
@@ -51,21 +52,23 @@ def outputs_of(
     names = [f.name for f in folders if f.parent == root and f != root and any(map(f.match, PROTOCOL_FOLDERS))]
     tests = {name: cells(name) for name in ("", *names)}
     choices.require_among([entry for entries in tests.values() for entry in entries])
-    protocols = {name: boards_by_horizon(chosen) for name, own in tests.items() if (chosen := choices.applied(own))}
-    if any(tests.values()) and not protocols:
+    chosen = {name: kept for name, own in tests.items() if (kept := choices.applied(own))}
+    if any(tests.values()) and not chosen:
         raise TdgError("none of these methods has run on these data sets")
+    choices.question.require_among(chosen.get("") or [entry for own in chosen.values() for entry in own])
+    protocols = {name: choices.question.boards(own) for name, own in chosen.items()}
     main = protocols.pop("", {})
-    own = Board([entry for entry in _nearest(main).entries if not entry.shipped])
+    own = Board([entry for entry in _judged(main).entries if not entry.shipped])
     rooms = [
-        headrooms(methods.get(horizon, Board([])), oracles)
-        for name, methods in ({"": main} | protocols).items()
+        headrooms(boards_by_horizon(chosen.get(name, [])).get(horizon, Board([])), oracles)
+        for name in ("", *protocols)
         for horizon, oracles in boards_by_horizon(folders.get(root / name / ORACLE_FOLDER, [])).items()
     ]
     # With no table of its own, a report prints all its sections.
     headroom = Output(headroom_section(rooms), "headroom", headroom_rows(rooms), in_terminal=bool(main))
     is_backtest = (root / backtests.FILE).exists()
     older = [*folders.get(root, []), *folders.get(root / backtests.AGEING_FOLDER, [])]
-    advice = backtest.sections(root, own, older) if is_backtest and own.entries else []
+    advice = backtest.sections(root, own.over("mean"), older) if is_backtest and own.entries else []
     ablations, *studies = (study_output(study, root, folders, own) for study in STUDIES.values())
 
     outputs = [
@@ -77,15 +80,15 @@ def outputs_of(
         *studies,
     ]
     if not is_backtest:
-        paper = _nearest(protocols.get("paper", main))
+        paper = _judged(protocols.get("paper", main))
         outputs += [Output(published_section(paper)), Output(beside_section(paper), "published")]
     tables = {"Table 1": main, "Table 2": boards_by_horizon(folders.get(root / STUDIES["ablations"].pattern, []))}
     tables |= {f"the {name} protocol": other for name, other in protocols.items()}
-    outputs += [Output(settings_section(f"Settings behind {name}", _nearest(table))) for name, table in tables.items()]
+    outputs += [Output(settings_section(f"Settings behind {name}", _judged(table))) for name, table in tables.items()]
     return [output for output in outputs if output.section.blocks]
 
 
-def _nearest(boards: Boards) -> Board:
+def _judged(boards: Boards) -> Board:
     return next(iter(boards.values()), Board([]))
 
 
@@ -102,12 +105,14 @@ def _table1(
     by_horizon = Output(Section("Error by horizon", horizon_blocks(boards, "horizons")), "horizons", in_terminal=True)
     if board.entries[0].horizon == ALL_LATER:
         by_horizon = later_periods_output(board, "periods", in_terminal=True)
+    views = side_by_side(boards)
     if is_suite(board, drifts):
-        words = answer(board, overall_lines(board, standings, SUITE_BASELINE), drifts)
-        yield from (overall_output(board, standings, baseline or SUITE_BASELINE, words), table, by_horizon, headroom)
+        words = answer(views, question_of(board), drifts)
+        overall = overall_output(board, standings, views, baseline or SUITE_BASELINE, words)
+        yield from (overall, table, by_horizon, headroom)
     else:
         usual = SERIES_BASELINE if SERIES_BASELINE in board.rows else USUAL_BASELINE
-        yield from (table, overall_output(board, standings, baseline or usual), by_horizon, headroom)
+        yield from (table, overall_output(board, standings, views, baseline or usual), by_horizon, headroom)
     yield Output(Section("Which differences are real", _differences(board, standings)))
     if board.scored_columns and not (is_backtest and all(len(entry.seeds) < 2 for entry in board.entries)):
         yield Output(Section("Every seed", [seeds_figure(board)]))
@@ -119,7 +124,7 @@ def _table1(
 
 
 def _protocol_section(protocol: str, boards: Boards) -> Section:
-    board = _nearest(boards)
+    board = _judged(boards)
     standings = standings_of(board)
     blocks = [score_table(board, standings), *later_periods_output(board, "").section.blocks]
     blocks += [*_differences(board, standings), *_periods(board, f"targets-{protocol}")]
@@ -129,10 +134,12 @@ def _protocol_section(protocol: str, boards: Boards) -> Section:
 def _differences(board: Board, standings: Standings) -> list[Block]:
     best = {entry: "best" for entry, standing in standings.items() if standing.best}
     differences = to_best(standings)
-    explanation = f"How far each method is behind the best of the others, with its {CONFIDENCE:.0%} interval."
+    explanation = (
+        f"How far each method is behind the best of the others. A column’s intervals hold together with "
+        f"{CONFIDENCE:.0%} confidence (Hsu’s method), and start at zero for a method that is clearly behind."
+    )
     return [difference_table(board, differences, best, explanation)] if differences else []
 
 
 def _periods(board: Board, name: str) -> list[Figure]:
-    several_targets = any(len(runs) > 1 for entry in board.entries for runs in entry.seeds)
-    return [periods_figure(board, name)] if several_targets else []
+    return [periods_figure(board, name)] if board.has_periods else []

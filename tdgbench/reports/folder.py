@@ -8,6 +8,7 @@ from pathlib import Path
 from rich.console import Console
 
 from tdgbench.analysis.folder_scores import folders_in, read_cells
+from tdgbench.analysis.questions import Question
 from tdgbench.analysis.selection import Choices, Names, names_in
 from tdgbench.catalog.registry import Metrics, Plugins, Registry
 from tdgbench.disk import write_atomically
@@ -41,6 +42,8 @@ def report(
     methods: Names | None = None,
     datasets: Names | None = None,
     baseline: str | None = None,
+    horizon: int | None = None,
+    over: str = "mean",
     plugins: Plugins = (),
 ) -> Report:
     """Write the tables, the figures, runs.csv and report.html from the records in `folder` and its studies.
@@ -53,9 +56,12 @@ def report(
         datasets: Their columns, likewise.
         baseline: The method that error ratios are taken to; by default `inc-finetune`, or on the drift suite
             `recent-trees`.
+        horizon: The one that the methods are judged at; by default the shortest. From a fixed origin it picks one
+            period, in place of all.
+        over: Whether a seed's score is its "mean" over the tested periods, or its "worst".
         plugins: Files that define metrics.
     """
-    choices = Choices(with_reference, names_in(methods), names_in(datasets), baseline)
+    choices = Choices(with_reference, names_in(methods), names_in(datasets), baseline, Question.given(horizon, over))
     return write_report(Path(folder), Registry(plugins), metric, choices)
 
 

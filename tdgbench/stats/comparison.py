@@ -30,10 +30,21 @@ class Losses:
     weights: np.ndarray  # (blocks,) each block's share of the score
     rows: tuple  # equal for methods that were scored on the same rows
     one_fit: bool = False  # a seed's periods share one fit, so they say nothing of luck in training
+    is_worst: bool = False  # the score is that of one period, and the weights add up to 1 in each
 
     @property
     def mean(self) -> float:
         return float(self.by_seed.mean())
+
+    @property
+    def periods(self) -> int:
+        """How many the score is a mean of."""
+        return 1 if self.is_worst else len(self.by_period)
+
+    @property
+    def blocks(self) -> int:
+        """Likewise."""
+        return len(self.weights) * self.periods // len(self.by_period)
 
 
 @dataclass(frozen=True)
@@ -48,6 +59,17 @@ class Difference:
     @property
     def clear(self) -> bool:
         return self.low > 0 or self.high < 0
+
+
+@dataclass(frozen=True)
+class GapToBest(Difference):
+    """A loss minus the least of the others'. The interval always reaches zero, and ends there if the gap is clear."""
+
+    ruled_out: bool
+
+    @property
+    def clear(self) -> bool:
+        return self.ruled_out
 
 
 def summarise(
@@ -69,6 +91,21 @@ def summarise(
     return Losses(losses @ weight, by_period, by_block, weights, rows or counts, one_fit)
 
 
+def summarise_worst(
+    targets: Sequence[np.ndarray], sizes: Sequence[np.ndarray], *, rows: tuple = (), one_fit: bool = False
+) -> Losses:
+    """As `summarise`, but a seed's score is that of its worst target, whose blocks alone move it.
+
+    So two methods' rows are paired as far as their worst targets are the same.
+    """
+    shares = [own / own.sum() for own in sizes]
+    scores = np.array([target @ own for target, own in zip(targets, shares, strict=True)])  # (periods, seeds)
+    worst, by_seed = scores.argmax(axis=0), scores.max(axis=0)
+    moves = [((own - scores[p, :, None]) * (worst == p)[:, None]).mean(axis=0) for p, own in enumerate(targets)]
+    by_block, rows = by_seed.mean() + np.concatenate(moves), rows or tuple(int(own.sum()) for own in sizes)
+    return Losses(by_seed, scores.mean(axis=1), by_block, np.concatenate(shares), rows, one_fit, is_worst=True)
+
+
 class Contrasts:
     """The differences between all pairs of some methods that were scored on the same rows."""
 
@@ -77,7 +114,7 @@ class Contrasts:
         lone = np.array([len(losses.by_seed) == 1 for losses in methods])
         self._has_one_seed = lone[:, None] | lone
         self._rounding = 1e-6 * np.maximum(np.abs(scores)[:, None], np.abs(scores))
-        self._too_few_rows = len(methods[0].weights) < FEWEST_BLOCKS
+        self._too_few_rows = methods[0].blocks < FEWEST_BLOCKS
         self._variances = [_of_rows_and_seeds(methods)]
         self._has_periods = len(methods[0].by_period) > 1 and not methods[0].one_fit
         if self._has_periods and lone.any():  # each period has its own fit, so periods show what one seed cannot
@@ -89,24 +126,20 @@ class Contrasts:
         mean, margin = self.means[first, second], self._margins((1 - CONFIDENCE) / (2 * comparisons))[first, second]
         return Difference(float(mean), float(mean - margin), float(mean + margin), self._covers_seeds(first, second))
 
-    def behind_best(self) -> list[Difference]:
-        """Each loss minus the least of the others', by Hsu's multiple comparisons with the best.
+    def behind_best(self) -> list[GapToBest]:
+        """Hsu's constrained multiple comparisons with the best, whose intervals hold together.
 
-        Only a method's own comparisons can wrongly put its lower bound above zero, and only those with methods that
-        are still in the running. So the correction is for these, and steps down as methods drop out.
+        They all hold if the truly best method's one-sided bounds against the others do. Hsu takes those from Dunnett,
+        which needs one variance for all; here each pair has its own, so they are Bonferroni's.
         """
-        means = np.where(np.eye(len(self.means), dtype=bool), -np.inf, self.means)
-        running = len(means)
-        while True:
-            margins = self._margins((1 - CONFIDENCE) / (2 * max(running - 1, 1)))
-            np.fill_diagonal(margins, 0)
-            low = (means - margins).max(axis=1)
-            if (left := int((low <= 0).sum())) >= running:
-                break
-            running = left
-        bounds = np.column_stack([means.max(axis=1), low, (means + margins).max(axis=1)]).tolist()
-        covered = map(self._covers_seeds, range(len(means)), means.argmax(axis=1))
-        return [Difference(mean, low, high, seeds) for (mean, low, high), seeds in zip(bounds, covered, strict=True)]
+        others = ~np.eye(len(self.means), dtype=bool)
+        means, margins = np.where(others, self.means, -np.inf), self._margins((1 - CONFIDENCE) / (len(others) - 1))
+        low = (self.means - margins).max(axis=1, where=others, initial=-np.inf)
+        high = (self.means + margins).max(axis=1, where=others & (low <= 0), initial=0)
+        return [
+            GapToBest(float(own.max()), min(below, 0.0), above, self._covers_seeds(index, own.argmax()), below > 0)
+            for index, (own, below, above) in enumerate(zip(means, low.tolist(), high.tolist(), strict=True))
+        ]
 
     def _margins(self, tail: float) -> np.ndarray:
         """A difference must stand out against each source of variation, so the widest counts."""
@@ -135,7 +168,7 @@ def _of_rows_and_seeds(methods: Sequence[Losses]) -> Variance:
     from scipy.special import chdtri
 
     weights = methods[0].weights
-    blocks = max(len(weights), 2)
+    blocks = max(methods[0].blocks, 2)
     residuals = weights * _pairwise(np.array([losses.by_block - losses.mean for losses in methods]))
     # Neighbouring blocks that move together widen the interval, and never narrow it.
     together = np.maximum((residuals[..., 1:] * residuals[..., :-1]).sum(axis=-1), 0)
@@ -164,4 +197,4 @@ def _of_periods(methods: Sequence[Losses]) -> Variance:
     pairs, freedom = np.triu_indices(count, 1), np.full((count, count), periods - 1.0)
     # All the pairs together hold no more than the degrees of freedom of a two-way analysis of variance.
     spreads[pairs], freedom[pairs] = moderated(spreads[pairs], freedom[pairs], (count - 2) * (periods - 1))
-    return np.maximum(spreads, spreads.T) / periods, np.maximum(freedom, freedom.T)
+    return np.maximum(spreads, spreads.T) / methods[0].periods, np.maximum(freedom, freedom.T)

@@ -72,7 +72,8 @@ def test_the_csv_the_page_and_the_plot_hold_the_scores(tmp_path, canvases):
     assert "2.0 ± 1.0 **" in str(report(tmp_path))
     best, other = csv_rows(tmp_path / "table1.csv")
     assert [best[key] for key in ("method", "mean", "sd", "seeds", "best")] == ["'=a", "2.0", "1.0", "3", "True"]
-    assert 25 < float(other["low"]) < float(other["difference"]) == pytest.approx(29)
+    assert [float(other[key]) for key in ("low", "difference", "high")] == pytest.approx([0, 29, 31], abs=0.5)
+    assert other["tied"] == "False"
     assert len(csv_rows(tmp_path / "runs.csv")) == 6
     assert "+29.0" in text_of(tmp_path / "report.html") and "steps=77" in text_of(tmp_path / "report.html")
     assert list(canvases["seeds"].axes[0].lines[0].get_xdata()) == [1, 2, 3, 30, 31, 32]

@@ -25,9 +25,9 @@ def folder(tmp_path):
 def test_ratios_win_rates_and_the_rank_test_reach_the_report(folder, canvases):
     shown = " ".join(str(tdgbench.report(folder)).split())
     lines = {line["method"]: line for line in csv_rows(folder / "overall.csv")}
-    assert [float(lines[name]["error_ratio"]) for name in ("mine", "erratic", "partial")] == pytest.approx(
-        [0.5, 1, 3 ** (1 / 6)]
-    )
+    assert [float(lines[name]["error_ratio"]) for name in ("mine", "erratic", "partial")] == pytest.approx([0.5, 1, 3])
+    assert [lines[name]["verdict"] for name in ("mine", "erratic")] == ["better", "unclear"]
+    assert lines["partial"]["ratio_low"] == ""
     assert float(lines["erratic"]["ratio_low"]) < 1 < float(lines["erratic"]["ratio_high"])
     assert float(lines["mine"]["win_rate"]) == pytest.approx((2 / 3 + 0.5 + 0.5 + 3) / 6)
     assert "the 3 methods that ran on all 6 data sets" in shown

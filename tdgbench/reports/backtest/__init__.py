@@ -18,7 +18,7 @@ from tdgbench.store.backtests import FILE, read_overview
 
 
 def sections(folder: Path, board: Board, older: Sequence[Entry]) -> list[Section]:
-    """`board` has the shortest horizon, and `older` the cells of every one."""
+    """`board` has the judged horizon, and `older` the cells of every one."""
     overview, records = read_overview(folder), board.records
     summary, tested = overview.summary, sorted({record.target for record in records})
     if len({record.data_checksum for record in records if record.ok}) > 1 or tested[-1] >= len(summary.periods):

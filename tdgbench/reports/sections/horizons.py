@@ -27,6 +27,8 @@ def horizon_blocks(boards: Mapping[int, Board], figure_name: str) -> list[Block]
         "Horizon H: training stops H periods before the tested one. Each score is the mean over seeds, on the periods "
         f"that were tested at every horizon. {everything.better} Bold: the best at that horizon."
     ]
+    if everything.entries[0].over == "worst":
+        notes.append("A seed’s score is its worst over those periods.")
     if _settings_differ(cells):
         notes.append("Some methods had other settings at other horizons; give all the horizons in one command.")
     header = ["Data set", "Method", *(f"Horizon {horizon}" for horizon in alike)]

@@ -1,67 +1,72 @@
 """The methods over all the data sets: error ratios, win rates, and the test on their ranks."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean, geometric_mean
 
 import numpy as np
 
-from tdgbench.analysis.score_table import Board
-from tdgbench.analysis.standings import Standings, ratio_of, shared_tests, standings_by_row
+from tdgbench.analysis.questions import Question, question_of
+from tdgbench.analysis.score_table import ALL_LATER, Board
+from tdgbench.analysis.standings import Standings, ratios_to, standings_by_row
 from tdgbench.lineup import CONSTANT
 from tdgbench.options import option
-from tdgbench.reports.blocks import Block, Figure, Output, Paragraph, Section, Table
+from tdgbench.reports.blocks import Block, Cell, Figure, Output, Paragraph, Section, Table
 from tdgbench.reports.figures.overall import critical_difference_figure, ratio_figure
 from tdgbench.reports.figures.scores import SHORTEST_SECONDS
 from tdgbench.reports.sections.scores import NOT_RUN
 from tdgbench.reports.sections.times import timed_elsewhere
 from tdgbench.stats.comparison import CONFIDENCE
-from tdgbench.stats.overall import FEWEST_DATASETS, Estimate, win_rate
+from tdgbench.stats.overall import FEWEST_DATASETS, Estimate, Ratio, win_rate
 from tdgbench.stats.ranks import critical_difference, friedman, shared_ranks
+from tdgbench.wording import counted
 
 TITLE = "Over all the data sets"
+WORSE = "!"
 CSV_HEADER = (
     *("method", "datasets", "baseline", "error_ratio", "ratio_low", "ratio_high"),
-    *("win_rate", "win_low", "win_high", "mean_rank", "cpu_seconds"),
+    *("win_rate", "win_low", "win_high", "mean_rank", "cpu_seconds", "p", "verdict", "horizon", "over"),
 )
+
+
+Ratios = Mapping[Question, Mapping[str, Ratio]]  # then by row
 
 
 @dataclass(frozen=True)
 class Line:
     row: str
     label: str
-    ratio: Estimate | None
+    ratio: Ratio | None
     wins: Estimate
     rank: float
     seconds: float | None  # None for a shipped row, which was timed on another machine
 
 
-def overall_lines(board: Board, standings: Standings, baseline: str) -> list[Line]:
-    """The least error ratio comes first; but a method that lacks data sets, whose ratio is drawn towards 1, last."""
-    lines = [_line(board, standings, row, baseline) for row in standings_by_row(standings)]
-    return sorted(
-        lines, key=lambda line: (-line.wins.datasets, line.ratio.value if line.ratio else np.inf, -line.wins.value)
-    )
+def overall_output(
+    board: Board, standings: Standings, views: Mapping[Question, Board], baseline: str, answer: Sequence[Block] = ()
+) -> Output:
+    """Nothing, unless methods were compared on several data sets.
 
-
-def overall_output(board: Board, standings: Standings, baseline: str, answer: Sequence[Block] = ()) -> Output:
-    """Nothing, unless methods were compared on several data sets. `answer` stands under the picture."""
+    Each of `views` gets a column of error ratios, and `board` is among them. `answer` stands under the picture.
+    """
     count = len({entry.first.dataset for entry in standings})
     if count < 2:
         return Output(Section(TITLE, []))
-    lines = overall_lines(board, standings, baseline)
-    blocks: list[Block] = [*answer, _table(lines, board.rows.get(baseline), count)]
+    judged, ratios = question_of(board), {question: ratios_to(baseline, view) for question, view in views.items()}
+    lines = [_line(board, standings, row, ratios[judged].get(row)) for row in standings_by_row(standings)]
+    # A ratio over fewer data sets is not comparable with the rest, so it comes last.
+    lines.sort(key=lambda line: (-line.wins.datasets, line.ratio.value if line.ratio else np.inf, -line.wins.value))
+    blocks: list[Block] = [*answer, _table(lines, ratios, judged, board.rows.get(baseline), count)]
     if any(line.seconds and line.ratio for line in lines):
-        blocks.insert(0, _figure(lines, board.rows[baseline], count, timed_elsewhere(board)))
-    rows = [
-        (
-            *(line.row, line.wins.datasets, baseline if line.ratio else None),
-            *((line.ratio.value, line.ratio.low, line.ratio.high) if line.ratio else (None, None, None)),
-            *(line.wins.value, line.wins.low, line.wins.high, line.rank, line.seconds),
-        )
-        for line in lines
-    ]
-    return Output(Section(TITLE, [*blocks, *_rank_test(board, standings, count)]), "overall", [CSV_HEADER, *rows], True)
+        blocks.insert(0, _figure(lines, board.rows[baseline], count, timed_elsewhere(board), judged))
+    section = Section(TITLE, [*blocks, *_rank_test(board, standings, count)])
+    return Output(section, "overall", _csv_rows(lines, ratios, judged, baseline), True)
+
+
+def question_text(question: Question) -> str:
+    """Such as "2 periods ahead" or "worst period, 1 period ahead"."""
+    when = "all later periods" if question.horizon == ALL_LATER else f"{counted(question.horizon or 1, 'period')} ahead"
+    return f"worst period, {when}" if question.over == "worst" else when
 
 
 def estimate_text(estimate: Estimate | None, form: str = ".2f") -> str:
@@ -71,38 +76,56 @@ def estimate_text(estimate: Estimate | None, form: str = ".2f") -> str:
     return f"{estimate.value:{form}}{interval}"
 
 
-def _line(board: Board, standings: Standings, row: str, baseline: str) -> Line:
+def _line(board: Board, standings: Standings, row: str, ratio: Ratio | None) -> Line:
     own = {entry: standing for entry, standing in standings.items() if entry.row == row}
     ranks, rivals = np.array([(standing.rank, standing.rivals) for standing in own.values()]).T
     times = [
         max(s, SHORTEST_SECONDS) for entry in own if not entry.shipped and (s := entry.median_seconds()) is not None
     ]
-    # Where it has no score, the baseline stands in for it, or lacking the hard data sets would pay.
-    shared = {theirs: ours for ours, theirs in shared_tests(board, row, baseline)}
-    everywhere = [entry for entry in standings if entry.row == baseline]
-    ratio = ratio_of([(shared.get(entry, entry), entry) for entry in everywhere]) if shared else None
     return Line(
         row, board.rows[row], ratio, win_rate(ranks, rivals), fmean(ranks), geometric_mean(times) if times else None
     )
 
 
-def _figure(lines: Sequence[Line], baseline: str, count: int, elsewhere: Collection[str]) -> Figure:
+def _csv_rows(lines: Sequence[Line], ratios: Ratios, judged: Question, baseline: str) -> list[Sequence[object]]:
+    """The judged question's figures, and then each question's ratio."""
+
+    def figures(ratio: Ratio | None) -> tuple[float | None, ...]:
+        return (ratio.value, ratio.low, ratio.high, ratio.p) if ratio else (None,) * 4
+
+    names = [q.over if q.over == "worst" or q.horizon == ALL_LATER else f"h{q.horizon}" for q in ratios]
+    header = (*CSV_HEADER, *(f"{name}_{part}" for name in names for part in ("ratio", "low", "high", "p")))
+    rows = [
+        (
+            *(line.row, line.wins.datasets, baseline if line.ratio else None, *figures(line.ratio)[:3]),
+            *(line.wins.value, line.wins.low, line.wins.high, line.rank, line.seconds),
+            *(figures(line.ratio)[3], line.ratio and line.ratio.verdict, judged.horizon or None, judged.over),
+            *(figure for own in ratios.values() for figure in figures(own.get(line.row))),
+        )
+        for line in lines
+    ]
+    return [header, *rows]
+
+
+def _figure(lines: Sequence[Line], baseline: str, count: int, elsewhere: Collection[str], judged: Question) -> Figure:
     """The constant, where it is the worst, would squeeze all the others into a corner."""
     timed = {line: (line.seconds, line.ratio) for line in lines if line.seconds and line.ratio}
     worst, remark = max(timed, key=lambda line: timed[line][1].value), ""
     if worst.row == CONSTANT and len(timed) > 1:
         remark = f"{worst.label}, at {timed.pop(worst)[1].value:.2f}, is left out."
+    if judged not in (Question(1), Question(ALL_LATER)):
+        remark = f"{question_text(judged).capitalize()}. {remark}"
     parts = {line: f" ({line.wins.datasets} of {count})" * (line.wins.datasets < count) for line in timed}
     points = {line.label + parts[line]: place for line, place in timed.items()}
     return ratio_figure(points, baseline, remark, [line.label + parts[line] for line in timed if line.row in elsewhere])
 
 
-def _table(lines: list[Line], baseline: str | None, count: int) -> Table:
-    with_ratios = any(line.ratio for line in lines)
-    rows = [
+def _table(lines: list[Line], ratios: Ratios, judged: Question, baseline: str | None, count: int) -> Table:
+    ratios = ratios if any(line.ratio for line in lines) else {}
+    rows: list[list[Cell | str]] = [
         [
             line.label,
-            *(["1" if line.label == baseline else estimate_text(line.ratio)] if with_ratios else []),
+            *("1" if line.label == baseline else _ratio_cell(own.get(line.row), line) for own in ratios.values()),
             *(estimate_text(line.wins, ".0%"), f"{line.rank:.1f}", f"{line.wins.datasets} of {count}"),
         ]
         for line in lines
@@ -110,19 +133,32 @@ def _table(lines: list[Line], baseline: str | None, count: int) -> Table:
     notes = [
         f"Error ratio: the geometric mean of the method’s error over that of {baseline}, with errors floored at one "
         "row’s worth. Below 1 is better."
-        if with_ratios
+        if ratios
         else f"For error ratios, name one of these methods with {option('baseline')}.",
         "Win rate: the share of the other methods that it beats on a data set, a tie counting half.",
-        f"In brackets: {CONFIDENCE:.0%} bootstrap intervals over the data sets."
+        f"In brackets: {CONFIDENCE:.0%} intervals over the data sets, each on its own."
         if count >= FEWEST_DATASETS
         else f"Intervals need {FEWEST_DATASETS} data sets.",
     ]
-    if any(line.wins.datasets < count for line in lines):
+    if ratios and count >= FEWEST_DATASETS:
         notes.append(
-            "A data set that a method lacks counts as 1 in its error ratio, and not at all in its other figures."
+            f"Bold: clearly better than {baseline}. {WORSE}: clearly worse. That is by a t-test on the logarithms of "
+            f"the ratios, corrected for {counted(len(ratios[judged]) - 1, 'contender')} (Westfall and Young). So an "
+            "interval can exclude 1 and go unmarked: among many methods, some would by luck."
         )
-    ratio = [f"Error ratio\nto {baseline}"] if with_ratios else []
-    return Table(["Method", *ratio, "Win rate", "Mean rank", "Data sets"], rows, notes)
+    if len(ratios) > 1 or judged not in (Question(1), Question(ALL_LATER)):
+        notes.append(f"The order, the win rates and the ranks are for: {question_text(judged)}.")
+    if any(line.wins.datasets < count for line in lines):
+        notes.append("A method that lacks data sets has figures over its own alone, so do not rank it by them.")
+    headings = [f"Error ratio\n{question_text(q) if len(ratios) > 1 else f'to {baseline}'}" for q in ratios]
+    return Table(["Method", *headings, "Win rate", "Mean rank", "Data sets"], rows, notes)
+
+
+def _ratio_cell(ratio: Ratio | None, line: Line) -> Cell:
+    if ratio is None:
+        return Cell(NOT_RUN)
+    extent = f" on {ratio.datasets}" * (ratio.datasets != line.wins.datasets)
+    return Cell(estimate_text(ratio) + extent, ratio.verdict == "better", WORSE * (ratio.verdict == "worse"))
 
 
 def _rank_test(board: Board, standings: Standings, count: int) -> list[Block]:

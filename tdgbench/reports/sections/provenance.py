@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Iterable, Sequence
 
 from tdgbench.analysis.score_table import ALL_LATER, Board, Entry, dataset_label
+from tdgbench.core.protocols import FIXED
 from tdgbench.grouping import grouped
 from tdgbench.reports.blocks import Section, Table
 from tdgbench.store.records import Record
@@ -12,7 +13,7 @@ from tdgbench.wording import counted
 PROTOCOLS = {
     "paper": "tested on the last domain, trained on all before it",
     "validation": "tested on domains before those of the final test, trained on all before each",
-    "rolling": "tested on each of the last few domains, trained on all before each; a seed’s score is their mean",
+    "rolling": "tested on each of the last few domains, trained on all before each",
     "fixed": "trained up to one origin, and tested on every later domain",
     "fixed-validation": "trained up to an earlier origin, and tested on the later domains before the final ones",
 }
@@ -29,8 +30,12 @@ def conditions(board: Board) -> list[str]:
     """The notes that go under every table of our figures."""
     protocols = sorted({record.protocol for record in board.records})
     notes = [f"Protocol: {name} ({PROTOCOLS.get(name, 'not one of tdgbench’s')})." for name in protocols]
-    for horizon in sorted({entry.horizon for entry in board.entries} - {1, ALL_LATER}):
-        notes.append(f"Horizon: {horizon} (training stops {horizon} domains before each target).")
+    horizons = {entry.horizon for entry in board.entries if entry.horizon > 1 or entry.first.protocol in FIXED}
+    for horizon in sorted(horizons - {ALL_LATER}):
+        notes.append(f"Horizon: {horizon} (training stops {counted(horizon, 'domain')} before each target).")
+    if board.has_periods:
+        is_worst = board.entries[0].over == "worst"
+        notes.append(f"A seed’s score is {'its worst' if is_worst else 'its mean'} over the tested periods.")
     notes += [*_tested_rows(board), *_mismatch(board)]
     ran = [entry for entry in board.entries if _trained(entry)]
     if searchable := [entry for entry in ran if not _has_nothing_to_search(entry)]:

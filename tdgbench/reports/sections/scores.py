@@ -6,14 +6,14 @@ from collections.abc import Mapping
 from statistics import fmean
 
 from tdgbench.analysis.score_table import Board, Contest, Entry
-from tdgbench.analysis.standings import Standings, comparable, standings_by_row
+from tdgbench.analysis.standings import FAR, Standing, Standings, comparable, standings_by_row
 from tdgbench.reports.blocks import Cell, Table
 from tdgbench.reports.digits import decimals_for, number
 from tdgbench.reports.sections.provenance import conditions, mixed
 from tdgbench.stats.comparison import CONFIDENCE, Difference
 from tdgbench.wording import counted
 
-NOT_RUN, UNSTEADY = "–", "?"
+NOT_RUN, UNSTEADY, ALWAYS_BEHIND = "–", "?", "†"
 LONGEST_REASON = 200
 ROWS_ONLY = "With one seed at one origin, an interval covers the test rows alone, and may be too narrow."
 CSV_HEADER = (
@@ -34,9 +34,7 @@ def score_table(board: Board, standings: Standings, *, corner: str = "Method") -
                 continue
             standing = standings.get(entry)
             marks = [letters.setdefault(note, _letter(len(letters))) for note in _remarks(entry, column, seeds)]
-            best, tied, unsteady = (standing.best, standing.tied, standing.unsteady) if standing else (False,) * 3
-            mark = ",".join([UNSTEADY] * unsteady + marks)
-            cells.append(Cell(score_text(entry, column), best or (tied and not unsteady), mark, underlined=best))
+            cells.append(_score_cell(score_text(entry, column), standing, marks))
         rows.append(cells)
 
     header = [corner, *(column.heading for column in board.columns)]
@@ -79,7 +77,7 @@ def difference_table(
     columns = board.scored_columns
     rows = [[Cell(label), *(cell(c.entries.get(row), c) for c in columns)] for row, label in board.rows.items()]
     notes = [
-        f"{explanation} Bold: the interval excludes zero.",
+        f"{explanation} Bold: the difference is clear.",
         *([ROWS_ONLY] if any(not gap.covers_seeds for gap in differences.values()) else []),
     ]
     return Table(["Method", *(column.heading for column in columns)], rows, [*notes, *conditions(board)])
@@ -91,6 +89,7 @@ def score_rows(board: Board, standings: Standings, differences: Mapping[Entry, D
     rows: list[tuple[object, ...]] = [CSV_HEADER]
     for entry in board.entries:
         record, standing, gap = entry.first, standings.get(entry), differences.get(entry)
+        notes = ["On the worst period."] * (entry.over == "worst") + _remarks(entry, columns[record.dataset], seeds)
         rows.append(
             (
                 *(entry.row, record.dataset, record.protocol, entry.metric.name, record.unit, entry.status),
@@ -98,11 +97,22 @@ def score_rows(board: Board, standings: Standings, differences: Mapping[Entry, D
                 *((standing.best, standing.tied, standing.rank) if standing else (None, None, None)),
                 fmean(ranks[entry.row]) if entry.row in ranks else None,
                 *((gap.mean, gap.low, gap.high) if gap else (None, None, None)),
-                *(record.trials, entry.shipped, " ".join(_remarks(entry, columns[record.dataset], seeds))),
+                *(record.trials, entry.shipped, " ".join(notes)),
                 entry.horizon or None,
             )
         )
     return rows
+
+
+def _score_cell(text: str, standing: Standing | None, notes: list[str]) -> Cell:
+    if standing is None:
+        return Cell(text, mark=",".join(notes))
+    bold = standing.best or (standing.tied and not standing.unsteady)
+    return Cell(text, bold, ",".join([*_sign(standing), *notes]), underlined=standing.best)
+
+
+def _sign(standing: Standing) -> list[str]:
+    return [UNSTEADY] * standing.unsteady + [ALWAYS_BEHIND] * (standing.undecided and standing.always_behind)
 
 
 def _legend(board: Board, standings: Standings, seeds: int) -> list[str]:
@@ -116,8 +126,14 @@ def _legend(board: Board, standings: Standings, seeds: int) -> list[str]:
             "Underlined: the best mean. Bold: the methods that may be the best; an unmarked one is clearly behind "
             f"(multiple comparisons with the best at {CONFIDENCE:.0%}, over the tested rows and the seeds)."
         )
-    if any(standing.unsteady for standing in standings.values()):
-        notes.append(f"{UNSTEADY}: behind, but its gap to the best varies too much over seeds or rows to rule it out.")
+    signs = {sign for standing in standings.values() for sign in _sign(standing)}
+    if UNSTEADY in signs:
+        notes.append(f"{UNSTEADY}: behind, but its gap to the best varies too much for the test to rule it out.")
+    if ALWAYS_BEHIND in signs:
+        notes.append(
+            f"{ALWAYS_BEHIND}: not among those that may be the best, since it has over {FAR:.0%} more error than the "
+            "best in every tested period. The test alone has too few periods to rule it out."
+        )
     if any(not gap.covers_seeds for gap in differences.values()):
         notes.append(ROWS_ONLY)
     if untested := [entry for entry, standing in standings.items() if not (standing.best or standing.to_best)]:

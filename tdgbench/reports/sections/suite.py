@@ -1,14 +1,17 @@
 """The drift suite's question, in plain words: does a published method beat trees that know the time, and where?"""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
+from tdgbench.analysis.questions import Question
 from tdgbench.analysis.score_table import Board, Contest
-from tdgbench.analysis.standings import differences_to, ratio_of, shared_tests
+from tdgbench.analysis.standings import differences_to, ratio_of, ratios_to, shared_tests
 from tdgbench.grouping import grouped
 from tdgbench.lineup import PUBLISHED_GROUPS, SUITE_BASELINE
 from tdgbench.reports.blocks import Block, Cell, Paragraph, Table
-from tdgbench.reports.sections.overall import Line, estimate_text
+from tdgbench.reports.sections.overall import estimate_text, question_text
 from tdgbench.reports.sections.scores import NOT_RUN
+from tdgbench.stats.overall import Ratio
 from tdgbench.wording import counted
 
 
@@ -19,41 +22,67 @@ def is_suite(board: Board, drifts: Mapping[str, str]) -> bool:
     return in_suite and len(board.columns) > 1 and SUITE_BASELINE in board.rows and not is_paper
 
 
-def answer(board: Board, lines: Sequence[Line], drifts: Mapping[str, str]) -> list[Block]:
-    """`lines` has the ratios to `SUITE_BASELINE`, in the order of `overall_lines`."""
-    published = {entry.row for entry in board.entries if entry.first.method_group in PUBLISHED_GROUPS}
-    rated = [line for line in lines if line.ratio and line.row != SUITE_BASELINE]
-    theirs, others = ([line for line in rated if (line.row in published) == kind] for kind in (True, False))
+def answer(views: Mapping[Question, Board], judged: Question, drifts: Mapping[str, str]) -> list[Block]:
+    """The answer to the `judged` question, and then in brief to each other."""
+    board = views[judged]
+    theirs, others = _contenders(board)
+    when = f"{question_text(judged).capitalize()}: " * (len(views) > 1)
     blocks: list[Block] = []
     if theirs:
         question = "Does any published method for temporal domain generalization beat trees that know the time?"
-        blocks += [Paragraph(question, bold=True), Paragraph(_verdict(theirs))]
+        blocks += [Paragraph(question, bold=True), Paragraph(when + _verdict(theirs))]
     if others:
-        lead = "Of the other methods" if theirs else "Against trees that know the time"
-        clear = ", ".join(line.label for line in _ahead(others))
-        ahead = f" Clearly better than the trees: {clear}." if clear else ""
-        blocks.append(Paragraph(f"{lead}, the least error ratio is that of {_named(others[0])}.{ahead}"))
-    return [*blocks, _by_drift(board, [line.row for line in theirs], drifts)] if theirs else blocks
+        lead = "Of the other methods" if theirs else f"{when}Against trees that know the time"
+        blocks.append(Paragraph(f"{lead}, the least error ratio is that of {others[0]}. {_ahead(others)}"))
+    for other, view in views.items():
+        if other != judged and (everyone := [own for kind in _contenders(view) for own in kind]):
+            least = min(everyone, key=lambda own: own.place)
+            when = question_text(other).capitalize()
+            blocks.append(Paragraph(f"{when}: the least error ratio of all is that of {least}. {_ahead(everyone)}"))
+    return [*blocks, _by_drift(board, [own.row for own in theirs], drifts)] if theirs else blocks
 
 
-def _verdict(lines: Sequence[Line]) -> str:
-    behind = [line for line in lines if line.ratio and line.ratio.low is not None and line.ratio.low > 1]
-    rest = f" Clearly worse: {', '.join(line.label for line in behind)}." if behind else ""
-    if ahead := _ahead(lines):
-        winners = "; ".join(map(_named, ahead))
+@dataclass(frozen=True)
+class _Contender:
+    row: str
+    name: str  # with its number of data sets, if it lacks some
+    ratio: Ratio
+
+    @property
+    def place(self) -> tuple[int, float]:
+        return -self.ratio.datasets, self.ratio.value
+
+    def __str__(self) -> str:
+        return f"{self.name}, {' '.join(estimate_text(self.ratio).split())}"
+
+
+def _contenders(board: Board) -> tuple[list[_Contender], list[_Contender]]:
+    """The published methods and the others, each with the least error ratio first."""
+    published = {entry.row for entry in board.entries if entry.first.method_group in PUBLISHED_GROUPS}
+    ratios, rated = ratios_to(SUITE_BASELINE, board), []
+    for row in (row for row in ratios if row != SUITE_BASELINE):
+        count = ratios[row].datasets
+        extent = f" on {counted(count, 'data set')}" * (count < ratios[SUITE_BASELINE].datasets)
+        rated.append(_Contender(row, board.rows[row] + extent, ratios[row]))
+    rated.sort(key=lambda own: own.place)
+    return [own for own in rated if own.row in published], [own for own in rated if own.row not in published]
+
+
+def _verdict(rated: Sequence[_Contender]) -> str:
+    behind = ", ".join(own.name for own in rated if own.ratio.verdict == "worse")
+    rest = f" Clearly worse: {behind}." if behind else ""
+    if winners := "; ".join(str(own) for own in rated if own.ratio.verdict == "better"):
         return f"Yes. Over all the data sets, the error ratio is clearly below 1 for {winners}.{rest}"
-    word = "Not clearly" if lines[0].ratio and lines[0].ratio.value < 1 else "No"
-    nearest = f"Of the {sum(line.wins.datasets == lines[0].wins.datasets for line in lines)} with the most data sets"
-    lead = nearest if lines[-1].wins.datasets < lines[0].wins.datasets else f"Of {len(lines)}"
-    return f"{word}, over all the data sets. {lead}, the least error ratio is that of {_named(lines[0])}.{rest}"
+    word = "Not clearly" if rated[0].ratio.value < 1 else "No"
+    whole = sum(own.ratio.datasets == rated[0].ratio.datasets for own in rated)
+    lead = f"Of the {whole} with the most data sets" if whole < len(rated) else f"Of {len(rated)}"
+    return f"{word}, over all the data sets. {lead}, the least error ratio is that of {rated[0]}.{rest}"
 
 
-def _ahead(lines: Sequence[Line]) -> list[Line]:
-    return [line for line in lines if line.ratio and line.ratio.high is not None and line.ratio.high < 1]
-
-
-def _named(line: Line) -> str:
-    return f"{line.label}, {' '.join(estimate_text(line.ratio).split())}"
+def _ahead(rated: Sequence[_Contender]) -> str:
+    if clear := ", ".join(own.name for own in rated if own.ratio.verdict == "better"):
+        return f"Clearly better than the trees: {clear}."
+    return "None is clearly better than the trees, given the number of contenders."
 
 
 def _by_drift(board: Board, published: Sequence[str], drifts: Mapping[str, str]) -> Table:

@@ -1,0 +1,101 @@
+"""How often the verdicts are wrong, by simulation: python scripts/check_statistics.py [REPEATS]
+
+It prints the tables of docs/statistics.md. The tests run a few of the same cases.
+"""
+
+import math
+import sys
+
+import numpy as np
+from tabulate import tabulate
+
+from tdgbench.analysis.standings import FAR
+from tdgbench.stats.comparison import Contrasts, summarise, summarise_worst
+from tdgbench.stats.overall import corrected, error_ratio
+
+METHODS, BLOCKS = 22, 20
+DESIGNS = {  # seeds, periods, and how the periods become one score
+    "3 seeds": (3, 1, summarise),
+    "1 seed, 4 periods": (1, 4, summarise),
+    "3 seeds, worst of 4 periods": (3, 4, summarise_worst),
+    "1 seed, worst of 4 periods": (1, 4, summarise_worst),
+}
+# The standard deviation that the rows add to a score, and the spread between methods of the log of a fit's own.
+NOISES = {
+    "mostly seeds": (0.05, 0),
+    "mostly rows": (1.0, 0),
+    "unequal seeds": (0.3, 0.5),
+    "very unequal seeds": (0.1, 1),
+}
+SHAPES = {  # of a method's log error on a data set, with mean 0
+    "normal": lambda rng, size: rng.normal(size=size),
+    "heavy tails": lambda rng, size: rng.standard_t(3, size) / math.sqrt(3),
+    "skewed": lambda rng, size: (rng.gamma(4, size=size) - 4) / 2,
+}
+
+
+def best_set_rates(design: str, noise: str, contenders: int, repeats: int) -> np.ndarray:
+    """How often a best method is ruled out, some interval misses, and one 5 standard errors behind is ruled out."""
+    (seeds, periods, summary), (by_rows, spread) = DESIGNS[design], NOISES[noise]
+    rng, counts = np.random.default_rng(0), np.zeros(3)
+    for _ in range(repeats):
+        by_fit = np.exp(rng.normal(0, spread, METHODS))
+        averaged = periods if summary is summarise else 1
+        error = math.sqrt(((by_fit[0] ** 2 + by_fit[-1] ** 2) / seeds + 2 * by_rows**2) / averaged)
+        # The first leads by a hair, since with an exact tie every true gap is zero, which every interval holds.
+        truth = error * np.array([0, *[0.01] * (contenders - 1), *[10] * (METHODS - 1 - contenders), 5])
+        luck = by_fit[:, None, None, None] * rng.normal(size=(METHODS, periods, seeds, 1))
+        rows = rng.normal(0, by_rows * math.sqrt(BLOCKS), (METHODS, periods, 1, BLOCKS))
+        losses = truth[:, None, None, None] + luck + rows + rng.normal(50, 10, (periods, 1, BLOCKS))
+        losses += 20 * np.arange(periods)[:, None, None]  # rows and periods are hard or easy for every method alike
+        gaps = Contrasts([summary(list(own), [np.full(BLOCKS, 20)] * periods) for own in losses]).behind_best()
+        true_gaps = [-truth[1], *truth[1:]]
+        missed = any(not gap.low <= true <= gap.high for gap, true in zip(gaps, true_gaps, strict=True))
+        counts += [gaps[0].ruled_out, missed, gaps[-1].ruled_out]
+    return counts / repeats
+
+
+def always_behind_rate(periods: int, luck: float, repeats: int) -> float:
+    """How often one of equal methods has `FAR` more error than the leader in every period. `luck` is of a log error."""
+    errors = np.exp(np.random.default_rng(0).normal(0, luck, (repeats, METHODS, periods)))
+    leaders = errors[np.arange(repeats), errors.mean(axis=2).argmin(axis=1)]
+    return float((errors[:, 0] > (1 + FAR) * leaders).all(axis=1).mean())
+
+
+def verdict_rates(datasets: int, shape: str, repeats: int) -> np.ndarray:
+    """Among methods that equal the baseline, how often any looks different by its interval, and by its verdict.
+
+    Then how often one is found that is better by 1.5 standard deviations of a data set's log ratio.
+    """
+    rng, counts, floors = np.random.default_rng(0), np.zeros(3), np.zeros(datasets)
+    for _ in range(repeats):
+        logs = 0.1 * np.exp(rng.normal(0, 0.5, (METHODS, 1))) * SHAPES[shape](rng, (METHODS, datasets))
+        logs[:2] = 0.1 * SHAPES[shape](rng, (2, datasets))
+        logs[1] -= 1.5 * 0.1 * math.sqrt(2)
+        baseline, *errors = np.exp(logs)
+        ratios = {str(index): error_ratio(own, baseline, floors) for index, own in enumerate(errors)}
+        better, *equals = corrected(ratios).values()
+        alone, together = any(not r.low <= 1 <= r.high for r in equals), any(r.verdict != "unclear" for r in equals)
+        counts += [alone, together, better.verdict == "better"]
+    return counts / repeats
+
+
+def show(header: list[str], rows: list[list]) -> None:
+    print(tabulate(rows, header, tablefmt="pipe", floatfmt=".1%"), end="\n\n", flush=True)
+
+
+if __name__ == "__main__":
+    count = int(sys.argv[1]) if sys.argv[1:] else 1000
+    show(
+        ["Design", "Noise", "The best is ruled out", "Some interval misses", "One far behind is ruled out"],
+        [[d, n, *best_set_rates(d, n, METHODS - 1, count)] for d in DESIGNS for n in NOISES],
+    )
+    lucks = (0.05, 0.1, 0.2)
+    show(
+        ["Periods", *(f"Luck of {luck:.0%}" for luck in lucks)],
+        [[str(p), *(always_behind_rate(p, luck, 20 * count) for luck in lucks)] for p in (2, 3, 4, 6)],
+    )
+    show(
+        ["Data sets", "Errors", "Some interval excludes 1", "Some false verdict", "The better one is found"],
+        [[str(size), shape, *verdict_rates(size, shape, count)] for size in (5, 12) for shape in SHAPES],
+    )
