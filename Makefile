@@ -13,9 +13,10 @@ DRIFT_TEST := --datasets drift --protocol rolling --folds 4 --horizon 1,2,3
 PANEL_TEST := --methods forecasters,$(EVERY_METHOD) --datasets panel --folds 6 --horizon 1,3 --seeds 1
 WILD_TEST := --methods $(EVERY_METHOD),linear-vectors --datasets wild --folds 4 --seeds 1
 WILD_CONTROL := --methods linear,baselines,ctot-sde --datasets wild-control --folds 4 --seeds 1
+GATE_TEST := --protocol validation --seeds 5 --out results/gate-reference/gate
 VALIDATION_DATA := moons,rot-mnist,onp,shuttle,$(ROLLING_DATA)
 
-.PHONY: install test test-quick test-lowest lint table1 table2 figures paper leaderboard rolling drift drift-validation drift-tune panel panel-validation wild wild-validation tune check bench reference report
+.PHONY: install test test-quick test-lowest lint table1 table2 figures paper leaderboard rolling drift drift-validation drift-tune panel panel-validation wild wild-validation tune check bench reference gate-reference report
 .NOTPARALLEL:
 
 table1: $(READY)
@@ -91,13 +92,19 @@ bench: $(ENCODERS)
 	MALLOC_TRIM_THRESHOLD_=268435456 MALLOC_MMAP_THRESHOLD_=33554432 \
 	$(BIN)/pytest -q tests/benchmarks --benchmark-columns=median,iqr,rounds --benchmark-sort=name $(ARGS)
 
-# This target and the next are the only ones that write to results/reference.
-reference: paper leaderboard rolling
+# This target and the next two are the only ones that write to results/reference.
+reference: paper leaderboard rolling gate-reference
 	$(TDGBENCH) run --methods $(EVERY_METHOD) --datasets drifting-slope --out $(OUT)/gate $(ARGS)
 	$(TDGBENCH) run --protocol validation --seeds 3 --methods baselines,ctot-plus,plus-ablations --datasets $(VALIDATION_DATA) \
 		--out $(OUT)/validation $(ARGS)
 	$(BIN)/python scripts/ship.py $(LEADERBOARD) $(OUT)
 	$(MAKE) report ARGS=
+
+# The gate's cells on validation periods, which tdgbench/lineup.py lists too.
+gate-reference: $(READY)
+	$(TDGBENCH) run --methods recent-trees,trend-trees,blend --datasets computers,congress $(GATE_TEST) $(ARGS)
+	$(TDGBENCH) run --methods lag-trees,blend --datasets txhousing,wages $(GATE_TEST) $(ARGS)
+	$(BIN)/python scripts/ship.py results/gate-reference
 
 report: $(READY)
 	$(TDGBENCH) report results/reference/drift/ablations --baseline blend $(ARGS)

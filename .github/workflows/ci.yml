@@ -27,7 +27,7 @@ jobs:
           key: data-${{ hashFiles('datasets/*.py') }}
           restore-keys: data-
       - name: Fetch the gate's real data
-        run: make install && .venv/bin/tdgbench fetch elec2 house
+        run: make install && .venv/bin/tdgbench fetch elec2 house computers congress txhousing wages
       - run: bash .ci/run
         env:
           GATE_ARGS: --strict

@@ -18,7 +18,7 @@ from tdgbench.errors import TdgError
 from tdgbench.experiments.plan import Run, plan, seed_list
 from tdgbench.experiments.runner import Runner
 from tdgbench.grouping import grouped
-from tdgbench.lineup import TABLE1_METHODS
+from tdgbench.lineup import GATED_ON_VALIDATION, TABLE1_METHODS
 from tdgbench.metrics import Metric
 from tdgbench.options import option
 from tdgbench.stats.tolerance import final_tolerance, least_tolerance, screening_tolerance
@@ -166,8 +166,9 @@ def _chosen_cells(
 ) -> list[tuple[MethodEntry, Recipe]]:
     if shipped:
         core = [entry.name for entry in registry.select_methods(TABLE1_METHODS)]
-        everyone = [*core, *(record.method for record in stored)]
+        everyone = [*core, *(record.method for record in stored if record.dataset not in GATED_ON_VALIDATION)]
         usual = {(m, d) for names, sets in [(everyone, GENERATED), (core, REAL)] for m in names for d in sets}
+        usual |= {(method, dataset) for dataset, names in GATED_ON_VALIDATION.items() for method in names}
     else:
         usual = {(record.method, record.dataset) for record in stored if not record.data_missing}
     try:
@@ -181,7 +182,10 @@ def _chosen_cells(
         return pairs
     kept = [(entry, recipe) for entry, recipe in pairs if (entry.name, recipe.name) in usual]
     covered = {item for pair in kept for item in pair}
-    return [pair for pair in pairs if pair in kept or not covered.issuperset(pair)]
+    # No table holds every method on the validation periods, nor one that only runs there on the other data sets.
+    sparse = {*GATED_ON_VALIDATION, *({method for method, _ in usual} - set(everyone))} if shipped else set()
+    further = [p for p in pairs if not covered.issuperset(p) and sparse.isdisjoint(item.name for item in p)]
+    return [pair for pair in pairs if pair in kept or pair in further]
 
 
 def _repeated(

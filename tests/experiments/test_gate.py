@@ -6,9 +6,15 @@ import numpy as np
 import pytest
 
 import tdgbench
+from tdgbench.catalog.registry import Registry, package_folder
+from tdgbench.experiments import gate
+from tdgbench.lineup import GATED_ON_VALIDATION
+from tdgbench.methods.blend import Blend
 from tdgbench.methods.ctot import CtotOde
+from tdgbench.methods.lag_trees import LagTrees
+from tdgbench.methods.recent_trees import RecentTrees
 from tdgbench.stats.tolerance import final_tolerance, screening_tolerance
-from tdgbench.store.folders import write_record
+from tdgbench.store.folders import read_records, write_record
 from tests.toys import command, line_dataset
 
 PLUGIN = Path(__file__).with_name("plugin.py")
@@ -43,6 +49,70 @@ def test_the_gate_catches_ctot_predicting_for_the_last_sources_time():
 
 def test_sound_ctot_passes_on_fresh_seeds():
     assert outcomes(tdgbench.check("ctot-ode", "moons,drifting-slope", first_seed=100)) == ["ok", "ok"]
+
+
+class BlendWithLateLabels(Blend):
+    """An error by one: it never learns from the newest source."""
+
+    name = "blend"
+
+    def fit(self, sources, task):
+        super().fit(sources[:-1], task)
+
+
+class TreesAtTheFirstTime(RecentTrees):
+    name = "recent-trees"
+
+    def predict(self, x, time):
+        return super().predict(x, np.full_like(time, self.source_times[0]))
+
+
+class LagTreesWithAnothersHistory(LagTrees):
+    name = "lag-trees"
+
+    def predict(self, x, time):
+        return super().predict(np.roll(x, 1, axis=0), time)
+
+
+@pytest.mark.parametrize(
+    ("broken", "dataset"),
+    [(BlendWithLateLabels, "computers"), (TreesAtTheFirstTime, "congress"), (LagTreesWithAnothersHistory, "wages")],
+)
+def test_the_gate_catches_a_break_on_real_data(monkeypatch, broken, dataset):
+    if not Registry().datasets[dataset].is_present:
+        pytest.skip(f"the files of {dataset} are not in TDGBENCH_DATA")
+    assert broken.name in GATED_ON_VALIDATION[dataset]
+    monkeypatch.setattr(gate, "CONFIRMING_SEEDS", 2)  # quicker, and harder to convince
+    assert outcomes(tdgbench.check(broken, dataset)) == ["regression"]
+
+
+def chosen_cells(methods=None, datasets=None):
+    stored = [record for own in gate._stored_records(package_folder("reference")).values() for record in own]
+    pairs = gate._chosen_cells(Registry(), stored, methods, datasets, shipped=True)
+    return {(method.name, dataset.name) for method, dataset in pairs}, {(r.method, r.dataset) for r in stored}
+
+
+@pytest.mark.parametrize(
+    ("named", "cell"),
+    [
+        ({}, ("blend", "computers")),
+        ({"methods": "gi"}, ("gi", "house")),
+        ({"methods": "lag-trees"}, ("lag-trees", "wages")),
+        ({"datasets": "congress"}, ("recent-trees", "congress")),
+        ({"datasets": "elec2"}, ("gi", "elec2")),
+    ],
+)
+def test_what_is_left_to_the_default_has_stored_results(named, cell):
+    chosen, stored = chosen_cells(**named)
+    assert cell in chosen <= stored
+
+
+def test_the_gates_own_real_cells_test_no_final_period():
+    records = [r for r in read_records(package_folder("reference") / "gate")[0] if r.dataset in GATED_ON_VALIDATION]
+    recipes = Registry().datasets
+    assert records and all(
+        r.target < recipes[r.dataset].domain_count - recipes[r.dataset].final_count() for r in records
+    )
 
 
 def alarm_rate(worse_by, cells, draws):
