@@ -1,5 +1,6 @@
 """Files of each format keep opening. format-2.zip has runs, their packed form, tuned settings and a model."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -11,7 +12,9 @@ from tdgbench.store.tuned import read_tuned
 
 
 def advice(report):
-    return " ".join(report.partition("predictions.csv")[0].split())
+    """But for the range and the retraining, whose rules are not those of the release."""
+    text = " ".join(report.partition("predictions.csv")[0].split())
+    return re.sub(r"between \S+ and \S+|retrain: .*? When", "", text)
 
 
 def test_files_of_format_2_give_what_they_gave(tmp_path, quick):

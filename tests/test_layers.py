@@ -26,7 +26,7 @@ def test_only_the_command_line_spells_a_flag():
 
 
 def test_only_the_lineup_and_the_studies_name_a_method():
-    names = {entry.name for entry in tdgbench.list().methods} - {"constant"}  # also what a column can be
+    names = {entry.name for entry in tdgbench.list().methods} - {"constant", "linear"}  # also a column, and a range
     found = strings_outside("lineup.py", "studies.py")
     assert not [(file, text) for file, text in found if names & set(text.split(","))]
 

@@ -8,12 +8,14 @@ from tdgbench.analysis.score_table import ALL_LATER, Board, Entry, boards_by_hor
 from tdgbench.analysis.selection import Choices
 from tdgbench.analysis.shipped import shipped_entries
 from tdgbench.analysis.standings import Standings, standings_of
+from tdgbench.catalog.recipes import Recipe
 from tdgbench.core.protocols import PROTOCOLS
 from tdgbench.errors import TdgError
 from tdgbench.lineup import SERIES_BASELINE, SUITE_BASELINE, USUAL_BASELINE
 from tdgbench.reports import backtest
 from tdgbench.reports.blocks import Block, Figure, Output, Section
 from tdgbench.reports.figures.scores import periods_figure, seeds_figure, time_figure
+from tdgbench.reports.sections.encoders import CONTROL_FOLDER, control_output, with_admission
 from tdgbench.reports.sections.headroom import headroom_rows, headroom_section, headrooms
 from tdgbench.reports.sections.horizons import horizon_blocks
 from tdgbench.reports.sections.later_periods import later_periods_output
@@ -34,6 +36,7 @@ SUB_FOLDERS = (
     *(study.pattern for study in STUDIES.values()),
     *PROTOCOL_FOLDERS,
     backtests.AGEING_FOLDER,
+    CONTROL_FOLDER,
     *(ORACLE_FOLDER, *(f"{pattern}/{ORACLE_FOLDER}" for pattern in PROTOCOL_FOLDERS)),
 )
 
@@ -41,9 +44,9 @@ Boards = Mapping[int, Board]  # by horizon, the judged one first
 
 
 def outputs_of(
-    root: Path, folders: Mapping[Path, Sequence[Entry]], choices: Choices, drifts: Mapping[str, str]
+    root: Path, folders: Mapping[Path, Sequence[Entry]], choices: Choices, recipes: Mapping[str, Recipe]
 ) -> list[Output]:
-    """`folders` has the cells of `root` and of those of its `SUB_FOLDERS` that hold any. `drifts` is for `is_suite`."""
+    """`folders` has the cells of `root` and of those of its `SUB_FOLDERS` that hold any."""
 
     def cells(name: str) -> list[Entry]:
         entries = [entry for entry in folders.get(root / name, []) if not entry.first.oracle]
@@ -69,14 +72,15 @@ def outputs_of(
     is_backtest = (root / backtests.FILE).exists()
     older = [*folders.get(root, []), *folders.get(root / backtests.AGEING_FOLDER, [])]
     advice = backtest.sections(root, own.over("mean"), older) if is_backtest and own.entries else []
+    control = control_output(_judged(boards_by_horizon(folders.get(root / CONTROL_FOLDER, []))))
     ablations, *studies = (study_output(study, root, folders, own) for study in STUDIES.values())
 
     outputs = [
         *(Output(section, in_terminal=True) for section in advice),
-        *(_table1(main, own, choices.baseline, drifts, headroom, is_backtest=is_backtest) if main else ()),
+        *(_table1(main, own, choices.baseline, recipes, headroom, control, is_backtest=is_backtest) if main else ()),
         ablations,
         *(Output(_protocol_section(name, other)) for name, other in protocols.items()),
-        *(() if main else (headroom,)),
+        *(() if main else (headroom, control)),
         *studies,
     ]
     if not is_backtest:
@@ -93,7 +97,14 @@ def _judged(boards: Boards) -> Board:
 
 
 def _table1(
-    boards: Boards, own: Board, baseline: str | None, drifts: Mapping[str, str], headroom: Output, *, is_backtest: bool
+    boards: Boards,
+    own: Board,
+    baseline: str | None,
+    recipes: Mapping[str, Recipe],
+    headroom: Output,
+    control: Output,
+    *,
+    is_backtest: bool,
 ) -> Iterator[Output]:
     """Times are those of `own` alone, since the shipped runs were timed on another machine."""
     board, *further = boards.values()
@@ -101,7 +112,10 @@ def _table1(
     rows = score_rows(board, standings, to_best(standings))
     for other in further:
         rows += score_rows(other, theirs := standings_of(other), to_best(theirs))[1:]
-    table = Output(Section("Table 1: Error on future data", [score_table(board, standings)]), "table1", rows, True)
+    drifts = {name: recipe.drift for name, recipe in recipes.items() if recipe.drift}
+    encoders = {name: c.encoder.name for name, recipe in recipes.items() for c in recipe.columns if c.encoder}
+    scores = with_admission(score_table(board, standings), board, {} if is_backtest else encoders)
+    table = Output(Section("Table 1: Error on future data", [scores]), "table1", rows, True)
     by_horizon = Output(Section("Error by horizon", horizon_blocks(boards, "horizons")), "horizons", in_terminal=True)
     if board.entries[0].horizon == ALL_LATER:
         by_horizon = later_periods_output(board, "periods", in_terminal=True)
@@ -109,10 +123,10 @@ def _table1(
     if is_suite(board, drifts):
         words = answer(views, question_of(board), drifts)
         overall = overall_output(board, standings, views, baseline or SUITE_BASELINE, words)
-        yield from (overall, table, by_horizon, headroom)
+        yield from (overall, table, control, by_horizon, headroom)
     else:
         usual = SERIES_BASELINE if SERIES_BASELINE in board.rows else USUAL_BASELINE
-        yield from (table, overall_output(board, standings, views, baseline or usual), by_horizon, headroom)
+        yield from (table, control, overall_output(board, standings, views, baseline or usual), by_horizon, headroom)
     yield Output(Section("Which differences are real", _differences(board, standings)))
     if board.scored_columns and not (is_backtest and all(len(entry.seeds) < 2 for entry in board.entries)):
         yield Output(Section("Every seed", [seeds_figure(board)]))

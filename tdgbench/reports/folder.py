@@ -72,8 +72,7 @@ def write_report(root: Path, registry: Registry, metric: Metrics | None, choices
 
 def _written_report(root: Path, registry: Registry, metric: Metrics | None, choices: Choices) -> Report:
     reading = read_cells(root, SUB_FOLDERS, registry, metric)
-    drifts = {name: recipe.drift for name, recipe in registry.datasets.items() if recipe.drift}
-    outputs, damaged = outputs_of(root, reading.entries, choices, drifts), reading.damaged
+    outputs, damaged = outputs_of(root, reading.entries, choices, registry.datasets), reading.damaged
     for place, records in reading.records.items():
         write_runs(place, records)
     for output in outputs:

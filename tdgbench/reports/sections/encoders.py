@@ -1,0 +1,33 @@
+"""What a table must admit if its data sets were read by pretrained encoders, and the control that was not."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from tdgbench.analysis.score_table import Board
+from tdgbench.analysis.standings import standings_of
+from tdgbench.reports.blocks import Output, Section, Table
+from tdgbench.reports.sections.scores import score_table
+
+CONTROL_FOLDER = "control"
+
+
+def with_admission(table: Table, board: Board, encoders: Mapping[str, str]) -> Table:
+    """`encoders` has their names, by data set."""
+    if not (
+        used := dict.fromkeys(encoders[own] for entry in board.entries if (own := entry.first.dataset) in encoders)
+    ):
+        return table
+    note = (
+        f"The inputs come from pretrained encoders ({', '.join(used)}), which may have seen data from the tested "
+        "periods and after them. The errors can thus be lower than they could have been at the time."
+    )
+    return replace(table, notes=[note, *table.notes])
+
+
+def control_output(board: Board) -> Output:
+    title, blocks = "Control: the same rows with no pretrained encoder", []
+    if board.entries:
+        table = score_table(board, standings_of(board))
+        note = "Text is read by its words and an image by its pixels, so the features have seen only the sources."
+        blocks = [replace(table, notes=[note, *table.notes])]
+    return Output(Section(title, blocks), CONTROL_FOLDER, in_terminal=True)
