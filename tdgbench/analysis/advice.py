@@ -34,11 +34,12 @@ class Advice:
 
     @property
     def retrain_every(self) -> int | None:
-        """In periods: the age at which it first clearly costs, or the one after all, if none can. None if unclear."""
+        """In periods: the first costly age, if age clearly costs; one after all, if it clearly does not. Else None."""
         for age, cost in self.ageing.items():
             later = [own for other, own in self.ageing.items() if other > age]
             if cost > max(WORTH_RETRAINING, SURE * self.doubts[age]) and all(own > WORTH_RETRAINING for own in later):
-                return 1 + max((other for other in self.ageing if other < age), default=0)
+                first = next(other for other, own in self.ageing.items() if own > WORTH_RETRAINING)
+                return 1 + max((other for other in self.ageing if other < first), default=0)
         harmless = all(cost + self.doubts[age] <= WORTH_RETRAINING for age, cost in self.ageing.items())
         return 1 + max(self.ageing) if self.ageing and harmless else None
 

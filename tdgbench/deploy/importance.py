@@ -14,7 +14,10 @@ from tdgbench.core.data import Dataset, Domain
 from tdgbench.features.calendar import cycles_in
 from tdgbench.metrics import Metric
 
-MOST_PERIODS, ENOUGH_ROWS = 3, 200  # the last periods are tested until they hold so many rows
+MOST_PERIODS, ENOUGH_ROWS = (
+    3,
+    200,
+)  # the last periods are tested until they hold so many rows, or a quarter as many positives
 MOST_ROWS, FEWEST_ROWS = 3000, 50  # of a period, for each column
 MOST_CELLS, MOST_PREDICTIONS = 20_000_000, 60_000  # of a period, for all columns together
 DONOR_PERIODS = 12  # the newest, from which the other cells come: a column may hold one value a period
@@ -39,7 +42,8 @@ def swapped_periods(dataset: Dataset) -> Iterator[Swapped]:
     most = min(MOST_ROWS, min(MOST_PREDICTIONS, MOST_CELLS // max(width, 1)) // (1 + len(columns)))
     for target in range(len(dataset.domains) - 1, max(0, len(dataset.domains) - 1 - MOST_PERIODS), -1):
         if columns and most >= FEWEST_ROWS and count < ENOUGH_ROWS:
-            count += len(dataset.domains[target].y)
+            y = dataset.domains[target].y
+            count += len(y) if dataset.positive is None else min(len(y), 4 * np.count_nonzero(y == dataset.positive))
             rows = _copies(dataset, target, columns, most)
             yield Swapped(replace(dataset, domains=[*dataset.domains[:target], rows]), [c.name for c in columns])
 

@@ -103,8 +103,8 @@ def fit(
 def announce(model: Model) -> None:
     if model.explanation:
         say(model.explanation)
-    if columns := drivers(model.importance):
-        say(f"It leans most on: {columns}." + " A series' name stands for its history." * bool(model._live))
+    if columns := drivers(model.importance, [own.name for own in model._schema.columns if own.role == "entity"]):
+        say(f"It leans most on: {columns}.")
     if model.threshold:
         say(f"On the last periods: {model.threshold.in_words(model.positive)}")
     if model._kept:

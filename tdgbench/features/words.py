@@ -1,6 +1,6 @@
 """Text as TF-IDF: how often a row has each of the sources' words, weighted by how rare the word is.
 
-Words are known by their hashes, so a saved model holds none of the text that it learnt from.
+Words are known by their hashes, so this step holds none of the text that it learnt from.
 """
 
 import re

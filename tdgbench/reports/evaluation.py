@@ -27,7 +27,7 @@ def evaluation_sections(found: Findings, metric: Metric) -> list[Section]:
         Section("Verdict", _verdict(found, metric)),
         Section("Error by period", _by_period(found, metric)),
         Section("The series with the most error", [_entities(found)] if found.entities else []),
-        Section("Inputs that drifted", _drifted(found)),
+        Section("Drift", _drifted(found)),
         Section("What drives the model", [importance_table(found.importance)] if found.importance else [], folded=True),
     ]
     return [section for section in sections if section.blocks]
@@ -43,14 +43,12 @@ def _verdict(found: Findings, metric: Metric) -> list[Block]:
     ) + ("." if newest.expected is None else f", where about {number(newest.expected)}{unit} was expected.")
     if found.retrain:
         verdict = "Retrain the model."
-        advice = f"Why: {'; '.join(found.reasons)}. If it stays so after `tdgbench update`, run a backtest again."
+        advice = f"Why: {'; '.join(found.reasons)}. If it stays so after an update, run a backtest again."
     elif newest.expected is None and not newest.naive:
         verdict, advice = "There is nothing to judge the model against.", "Fit it again to get a verdict next time."
     else:
         verdict = "There is no clear sign that the model needs retraining."
-        stale = (
-            f"Its series' history still ends in {found.trained_to}, so `tdgbench update` will sharpen its forecasts."
-        )
+        stale = f"Its series' history still ends in {found.trained_to}, so an update will sharpen its forecasts."
         advice = " ".join(filter(None, [_rival(found, metric), stale * found.has_history]))
     threshold = found.threshold.in_words(found.positive) if found.threshold else ""
     remarks = [*(f"Note: {note}." for note in found.notes), *(f"Warning: {text}." for text in found.warnings)]
@@ -82,7 +80,7 @@ def _by_period(found: Findings, metric: Metric) -> list[Block]:
         "Expected": [shown(period.expected) for period in periods],
         "Usual range": [" to ".join(map(shown, period.expected_range or ())) for period in periods],
         **{rule: [shown(period.naive[rule]) for period in periods] for rule in rules},
-        f"Inside the\n{LEVEL:.0%} interval": ["" if p.coverage is None else f"{p.coverage:.0%}" for p in periods],
+        f"Coverage\nof {LEVEL:.0%} intervals": ["" if p.coverage is None else f"{p.coverage:.0%}" for p in periods],
     }
     columns = {name: cells for name, cells in columns.items() if any(cells)}
     measure = measure_of(metric) + " (%)" * (metric.unit == "%")
@@ -129,8 +127,8 @@ def _entities(found: Findings) -> Table:
         )
         for own in found.entities
     ]
-    more = ["Mean\nabsolute error", "Mean\nactual", "Mean\npredicted"] if has_values else ["Wrong"]
-    return Table(["Series", "Rows", "Share of\nall the error", *more], rows)
+    more = ["Error\nmean absolute", "Actual\nmean", "Predicted\nmean"] if has_values else ["Wrong"]
+    return Table(["Series", "Rows", "Share\nof all the error", *more], rows)
 
 
 def _drifted(found: Findings) -> list[Block]:
@@ -142,6 +140,6 @@ def _drifted(found: Findings) -> list[Block]:
         return [Paragraph(f"{'No input has drifted. ' * bool(found.drift)}{target}")]
     ranks = {name: place for place, name in enumerate(found.importance, 1)}
     rows = [[name, f"{found.drift[name]:.2f}", f"{ranks.get(name, '')}"] for name in moved[:MOST_DRIFTED]]
-    header = ["Input", "Shift", "Place by\nimportance"][: 3 if ranks else 2]
+    header = ["Input", "Shift", "Place\nby importance"][: 3 if ranks else 2]
     table = Table(header, [row[: len(header)] for row in rows], [SHIFT_MEANING])
     return [Paragraph(f"{counted(len(moved), 'input')} moved from the model's rows. {target}"), table]

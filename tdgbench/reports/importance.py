@@ -1,6 +1,6 @@
 """Each column's importance, as a table and in a sentence."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 
 from tdgbench.reports.blocks import Table
 from tdgbench.reports.digits import decimals_for, number
@@ -23,7 +23,8 @@ def importance_table(importance: Mapping[str, float]) -> Table:
     return Table(["Column", "Further error\nwhen it is swapped"], rows, [note, *others])
 
 
-def drivers(importance: Mapping[str, float]) -> str:
+def drivers(importance: Mapping[str, float], entity: Container[str]) -> str:
     """The columns that matter, greatest first."""
     greatest = max(importance.values(), default=0)
-    return some(name for name, value in importance.items() if value > MATTERS * greatest > 0)
+    names = (name for name, value in importance.items() if value > MATTERS * greatest > 0)
+    return some(f"{name} (with its history)" if name in entity else name for name in names)

@@ -63,6 +63,6 @@ def pytest_terminal_summary(terminalreporter):
                 continue
         if rows:
             terminalreporter.write_line("\n" + tabulate(rows, headers, floatfmt=".3g", tablefmt="github"))
-    for topic in ("engine", "advice", "blend", "history", "text"):
+    for topic in ("engine", "advice", "blend", "history", "text", "service"):
         if rows := FIGURES[topic].items():
             terminalreporter.write_line("\n" + tabulate(rows, [topic, "figure"], floatfmt=".3g", tablefmt="github"))

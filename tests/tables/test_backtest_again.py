@@ -49,6 +49,7 @@ def test_useless_inputs_give_nothing_worth_deploying(tmp_path, quick):
     [
         ([0.14, 0.2], 0.03, 1),
         ([0.01, 0.2], 0.03, 2),
+        ([0.06, 0.2], 0.05, 1),
         ([0.0, 0.01], 0.03, 3),
         ([0.06, 0.0], 0.03, None),
         ([0.14, 0.0], 0.03, None),

@@ -37,7 +37,7 @@ def test_the_rare_class_is_positive_whatever_its_name(tmp_path, quick):
     rows = load_predictions(tmp_path)
     expected = average_precision_score(rows.label == "fraud", rows.probability_fraud)
     assert result.records[0].scores["average_precision"] == pytest.approx(expected) and expected < 0.6
-    assert "precision for class fraud" in " ".join(str(result).split()) and "A threshold to start from" in str(result)
+    assert "precision for class fraud" in " ".join(str(result).split()) and "a threshold to start from" in str(result)
     result = backtest(
         payments(), methods="linear", metric="average_precision", positive="LEGIT", folds=1, out=tmp_path, **MONTHS
     )

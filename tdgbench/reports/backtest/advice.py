@@ -16,6 +16,8 @@ from tdgbench.wording import counted, some
 MEANINGS = {
     "auc": "AUC is the chance that a row of a class is ranked above a row of another: 0.5 is guessing, and 1 is "
     "perfect. “Error” below is its distance from 1.",
+    "average_precision": "That is the share of flags that are right, averaged over all thresholds: the class's share is "
+    "guessing, and 1 is perfect. “Error” below is its distance from 1.",
     "mae": "That is how far a prediction is from the truth on average.",
 }
 
@@ -31,11 +33,13 @@ def advice_blocks(overview: Overview, board: Board, advice: Advice | None) -> li
     if advice is None:
         return [Paragraph("None: no method has a score on every tested period. Table 1 says why.", True), *warnings]
     unit = overview.fit_options.get("every") or "period"
+    entity = [line.name for line in overview.summary.columns if line.use == "entity"]
+    leaning = drivers(overview.importance.get(advice.chosen.row, {}), entity)
     answers = {
         "Why": _reasons(overview, board, advice),
         "What to expect": _expectation(advice, board, unit),
         "What it gains": _gains(board, advice),
-        "What drives it": f"{leaning}." if (leaning := drivers(overview.importance.get(advice.chosen.row, {}))) else "",
+        "What drives it": leaning and f"{leaning}.",
         "How often to retrain": _retraining(advice, unit),
         "Inputs that drifted": drifted_inputs(overview) if overview.drift.columns else "",
     }

@@ -51,8 +51,8 @@ def predicted_blocks(entry: Entry, overview: Overview) -> list[Block]:
         _confusion(y, predicted, classes),
     ]
     if positive is not None and (threshold := Threshold.of(calibrated[:, shown], y == shown)):
-        advice = "It weighs the two alike. `fit` measures its own, and `predict` can apply one."
-        blocks.append(Paragraph(f"A threshold to start from: {threshold.in_words(name)} {advice}"))
+        advice = "It weighs the two alike. A fitted model suggests its own."
+        blocks.append(Paragraph(f"Here is a threshold to start from. {threshold.in_words(name)} {advice}"))
     if len(classes) == 2 and 0 < counts[shown] < RARE * len(y):
         blocks.append(_catches(y == shown, calibrated[:, shown], name))
     return blocks
