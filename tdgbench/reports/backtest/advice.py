@@ -16,7 +16,7 @@ from tdgbench.wording import counted, some
 MEANINGS = {
     "auc": "AUC is the chance that a row of a class is ranked above a row of another: 0.5 is guessing, and 1 is "
     "perfect. “Error” below is its distance from 1.",
-    "average_precision": "That is the share of flags that are right, averaged over all thresholds: the class's share is "
+    "average_precision": "That is the share of flags that are right, over all thresholds: the class's share is "
     "guessing, and 1 is perfect. “Error” below is its distance from 1.",
     "mae": "That is how far a prediction is from the truth on average.",
 }
