@@ -1,5 +1,7 @@
 """The `tdgbench` command. Each sub-command only wraps the Python function of the same name."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -8,6 +10,7 @@ from tdgbench.cli import checks, experiments, tables
 from tdgbench.cli.options import app
 from tdgbench.console import say
 from tdgbench.errors import TdgError
+from tdgbench.experiments.workers import collect_rarely
 
 __all__ = ["app", "checks", "experiments", "main", "tables"]
 
@@ -16,6 +19,8 @@ def main() -> None:
     """Exit status: 0 for success, 1 for a failed run or check, 2 for bad input, 130 after an interruption."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+    collect_rarely()
+    atexit.register(gc.freeze)  # which spares the search for garbage at the end
     try:
         app(prog_name="tdgbench")
     except (TdgError, OSError) as error:

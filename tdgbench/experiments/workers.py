@@ -4,6 +4,7 @@ import contextlib
 import ctypes
 import faulthandler
 import functools
+import gc
 import os
 import pickle
 import re
@@ -149,6 +150,11 @@ def is_accident(record: Record) -> bool:
     return record.status == "failed" and record.reason.startswith((_DIED, MemoryError.__name__))
 
 
+def collect_rarely() -> None:
+    """Importing torch, SciPy or matplotlib makes very many lasting objects, which Python would search many times."""
+    gc.set_threshold(*gc.get_threshold()[:2], 100)  # young objects are collected as ever
+
+
 def _start_worker(driver: int) -> None:
     """Leave Ctrl-C to the driver, keep a method's prints off standard output, and end when the driver does."""
 
@@ -158,6 +164,7 @@ def _start_worker(driver: int) -> None:
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    collect_rarely()
     os.dup2(2, 1)
     if sys.platform == "linux":  # the watching thread cannot run during a C call that holds the interpreter
         ctypes.CDLL(None).prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGKILL)
