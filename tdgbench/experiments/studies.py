@@ -11,6 +11,7 @@ from tdgbench.errors import TdgError, unknown
 from tdgbench.experiments.benchmark import DEFAULT_OUT, Results
 from tdgbench.experiments.plan import Run, plan
 from tdgbench.experiments.runner import Runner
+from tdgbench.options import option
 from tdgbench.reports import report
 from tdgbench.store.locks import locked
 from tdgbench.store.tuned import tuned_folders
@@ -22,6 +23,7 @@ def study(
     datasets: Datasets | None = None,
     *,
     seeds: int | None = None,
+    folds: int | None = None,
     out: str | Path = DEFAULT_OUT,
     settings: Mapping[str, Any] | None = None,
     jobs: int | None = None,
@@ -33,7 +35,8 @@ def study(
     """Run studies into sub-folders of `out`, then write its report.
 
     The studies are ablations, sensitivity, sample-share, boundary, stages and schedule. Each has its own data sets and
-    number of seeds, unless these are given. The other arguments are those of `run`.
+    number of seeds, unless these are given. Stages and schedule test `folds` validation periods; the others test the
+    last period alone. The other arguments are those of `run`.
     """
     registry, out = Registry(), Path(out)
     arms: list[Arm] = []
@@ -43,6 +46,8 @@ def study(
         arms += STUDIES[name].arms
     if not arms:
         raise TdgError(f"name at least one study: {', '.join(STUDIES)}")
+    if folds not in (None, 1) and any(arm.protocol != "validation" for arm in arms):
+        raise TdgError(f"only the studies on validation periods, such as stages, take {option('folds')}")
     given = overrides_by_method(registry.select_methods([arm.methods for arm in arms]), settings or {})
     named = None if datasets is None else registry.select_datasets(datasets)
 
@@ -55,7 +60,7 @@ def study(
             named or registry.select_datasets(arm.datasets),
             arm.seeds if seeds is None else seeds,
             out / arm.folder,
-            protocol=Protocol.given(arm.protocol),
+            protocol=Protocol.given(arm.protocol, folds),
             settings=own,
             tuned=tuned_folders(out),
             pictures=arm.pictures,
