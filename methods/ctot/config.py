@@ -15,6 +15,7 @@ class PretrainingConfig:
     pretrain_batch: int = setting(256, "rows in one update, shared equally among the sources", images=40)
     pretrain_rate: float = setting(5e-3, "Adam's first rate in pretraining", log_range(5e-4, 2e-2))
     pretrain_decay: float = setting(5e-4, "L2 penalty in pretraining", choice(0.0, 1e-4, 5e-4, 2e-3, 1e-2))
+    head_decay: bool = setting(False, "whether that penalty covers the heads too", only="regression", formerly=True)
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class TrajectoryConfig:
 
 @dataclass(frozen=True)
 class DynamicsConfig:
-    steps: int = setting(600, "updates of the dynamics", around(0.4, 1.6))
+    steps: int = setting(600, "updates of the dynamics", around(0.4, 15))
     batch_size: int = setting(64, "trajectories in one update, shared among the classes", choice(32, 64, 128))
     learning_rate: float = setting(5e-3, "Adam's first rate for the dynamics", log_range(2e-5, 2e-2))
     weight_decay: float = setting(0.0, "L2 penalty on the dynamics")

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 import torch
@@ -12,10 +11,12 @@ from torch import Tensor, nn
 from .config import DynamicsConfig
 from .fields import Field, xavier_linear
 from .gru import StackedGRU
+from .interpolation import Interpolation
 from .solvers import FastSolver, TorchsdeSolver, grid_through, normal
 from .trajectories import ABSENT
 
 MAX_WIDTH = 128
+MAX_NORM = 1.0  # of the gradient
 MIN_BATCH = 4  # trajectories of one group in an update
 # Exponential growth would overflow at a distant time, so the state is held from here on; the sources end before 1.
 MAX_TIME = 4.0
@@ -39,33 +40,30 @@ class Trajectories:
         present = torch.as_tensor(np.stack([(group != ABSENT).any(axis=0) for group in paths]), device=device)
         return cls(visited, counts, present)
 
-    def batches(self, size: int) -> Iterator[Tensor]:
-        """Endless batches of about `size` trajectories, equally many of each group: (groups, domains, batch, size)."""
-        counts = self.counts.cpu()[:, None]
-        starts = (counts.cumsum(0) - counts).clamp(max=len(self.points) - 1)
-        domains = self.points.shape[1]
-        flat, offsets = self.points.flatten(0, 1), torch.arange(domains)[:, None]
+    def group_batch(self, size: int) -> int:
+        """Each group's equal share of a batch of about `size` trajectories."""
+        return max(MIN_BATCH, size // len(self.counts))
+
+    def picks(self, size: int) -> Iterator[np.ndarray]:
+        """Endless random batches, as (groups, domains, batch) indices into the points of all domains."""
+        counts, domains = self.counts.numpy(force=True)[:, None], self.points.shape[1]
+        starts = np.minimum(counts.cumsum(0) - counts, len(self.points) - 1)
+        shape, counts, offsets = (len(counts), self.group_batch(size)), np.maximum(counts, 1), np.arange(domains)
         while True:
-            picks = starts + torch.randint(2**62, (len(counts), max(MIN_BATCH, size // len(counts)))) % counts.clamp(
-                min=1
-            )
-            rows = (picks[:, None] * domains + offsets).to(flat.device)
-            yield flat.index_select(0, rows.flatten()).unflatten(0, rows.shape)
+            yield (starts + torch.randint(2**62, shape).numpy() % counts)[:, None] * domains + offsets[:, None]
+
+    def batches(self, size: int) -> Iterator[Tensor]:
+        """The same as points: (groups, domains, batch, size)."""
+        return (self.points.flatten(0, 1)[torch.from_numpy(rows)] for rows in self.picks(size))
+
+    def shares(self, first: int = 0) -> Tensor:
+        """Each domain's weight in a group's mean over those where it is present: (groups, domains from `first`)."""
+        present = self.present[:, first:].to(self.points)
+        return present / present.sum(dim=1, keepdim=True).clamp(min=1)
 
     def mean_square(self, errors: Tensor, first: int = 0) -> Tensor:
         """The sum over groups of the mean square of (groups, domains from `first`, ...) errors, where present."""
-        present = self.present[:, first:]
-        squares = torch.linalg.vector_norm(errors.flatten(2), dim=2).square() / math.prod(errors.shape[2:])
-        return (squares * present / present.sum(dim=1, keepdim=True).clamp(min=1)).sum()
-
-
-@dataclass(frozen=True)
-class Interpolation:
-    """L_itp: `loss` of the points decoded at `position` between each two sources, (groups, gaps, batch, size)."""
-
-    weight: float
-    position: float
-    loss: Callable[[Tensor], Tensor]
+        return (errors.flatten(2).square().mean(dim=2) * self.shares(first)).sum()
 
 
 class LatentDynamics(nn.Module):
@@ -83,9 +81,9 @@ class LatentDynamics(nn.Module):
         self.diffusion = Field(groups, [latent, width, latent]) if noisy else None
 
     def objective(self, trajectories: Trajectories, interpolation: Interpolation | None) -> Callable[[], Tensor]:
-        """L_rec + λ_kl KL + λ_itp L_itp on a fresh batch, summed over the groups."""
+        """L_rec + λ_kl KL + λ_itp L_itp on a fresh batch, summed over the groups. `backprop` is its quick twin."""
         domains = len(self.times)
-        between = [a + interpolation.position * (b - a) for a, b in pairwise(self.times)] if interpolation else []
+        between = interpolation.times(self.times) if interpolation else []
         solve = self.solver([*self.times, *between])
         batches = trajectories.batches(self.config.batch_size)
 
@@ -93,7 +91,7 @@ class LatentDynamics(nn.Module):
             points = next(batches)
             mean, log_variance = self.infer(points, trajectories.present)
             h = solve(self.fields, mean + normal(mean.shape, mean) * (log_variance / 2).exp())
-            at_sources, in_between = h.split([domains, len(between)])
+            at_sources, in_between = h.split([domains, len(between)], dim=1)
             total = trajectories.mean_square(self.decode(at_sources) - points)
             total = total + self.config.kl_weight * self.kl(mean, log_variance)
             if interpolation:
@@ -114,7 +112,7 @@ class LatentDynamics(nn.Module):
 
     def infer(self, points: Tensor, present: Tensor) -> tuple[Tensor, ...]:
         """The mean and log variance of q(h_0), from a reading of each trajectory backwards in time."""
-        state = self.reader(points, points.new_tensor(self.times), present, backwards=True)[-1]
+        state = self.reader(points, points.new_tensor(self.times), present, backwards=True)[:, -1]
         return self.posterior(state).chunk(2, dim=-1)
 
     def kl(self, mean: Tensor, log_variance: Tensor) -> Tensor:
@@ -124,8 +122,8 @@ class LatentDynamics(nn.Module):
         return terms.sum() / (2 * mean.shape[1])
 
     def decode(self, h: Tensor) -> Tensor:
-        """(times, groups, batch, latent) -> (groups, times, batch, size)."""
-        return self.decoder(h.transpose(0, 1).flatten(1, 2)).unflatten(1, (len(h), -1))
+        """(groups, times, batch, latent) -> (groups, times, batch, size)."""
+        return self.decoder(h.flatten(1, 2)).unflatten(1, h.shape[1:3])
 
     @property
     def fields(self) -> list[Field]:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
-import torch
 from torch import Tensor, nn
 
 from tdgbench.nn import StackedLinear
@@ -26,13 +25,9 @@ class Field(nn.Module):
         self.layers: Any = nn.ModuleList(xavier_linear(groups, inputs, outputs) for inputs, outputs in pairwise(widths))
         self.time_weight = nn.Parameter(xavier_linear(groups, widths[0], widths[1]).weight[:, :1].detach().clone())
 
-    def layers_at(self, time: Tensor) -> list[tuple[Tensor, Tensor]]:
-        """Each layer's weight and bias. Time enters as part of the first bias: (*time.shape, groups, 1, width)."""
-        first, *later = self.layers
-        bias = torch.addcmul(first.bias, time.to(first.bias)[..., None, None, None], self.time_weight)
-        return [(first.weight, bias), *((layer.weight, layer.bias) for layer in later)]
-
     def forward(self, h: Tensor, time: Tensor) -> Tensor:
-        for depth, (weight, bias) in enumerate(self.layers_at(time)):
-            h = bias.baddbmm(h.relu() if depth else h, weight)
+        first, *later = self.layers
+        h = first(h) + time.to(h) * self.time_weight
+        for layer in later:
+            h = layer(h.relu())
         return h  # (groups, batch, latent)

@@ -21,9 +21,10 @@ from tdgbench.nn import (
     weights_of,
 )
 
+from .backprop import Backprop
 from .config import CtotConfig, DynamicsConfig, PretrainingConfig, TrajectoryConfig, part
-from .dynamics import Interpolation, LatentDynamics, Trajectories
-from .interpolation import interpolation_loss
+from .dynamics import MAX_NORM, LatentDynamics, Trajectories
+from .interpolation import Interpolation
 from .pictures import plane_pictures, way_back
 from .pretraining import MultiHead, pretrain
 from .readout import Readout, forecast_shares, kernel_density, median_regression, ridge_regression
@@ -113,8 +114,11 @@ class Ctot(NetworkMethod):
         interpolation = self.interpolation(trajectories)
 
         def compute() -> Arrays:
-            loss = dynamics.objective(trajectories, interpolation)
-            minimise(loss, dynamics.parameters(), config.steps, config.learning_rate, config.weight_decay, max_norm=1.0)
+            if isinstance(dynamics, LatentDynamics) and config.solver == "fast":
+                Backprop(dynamics, trajectories, interpolation).minimise(config.steps, config.learning_rate)
+            else:
+                loss = dynamics.objective(trajectories, interpolation)
+                minimise(loss, dynamics.parameters(), config.steps, config.learning_rate, config.weight_decay, MAX_NORM)
             return weights_of(dynamics)
 
         given = [tensor.cpu().numpy() for tensor in vars(trajectories).values()]
@@ -158,12 +162,16 @@ class Ctot(NetworkMethod):
         return LatentDynamics(self.task.outputs, size, times, part(self.config, DynamicsConfig), self.noisy)
 
     def interpolation(self, trajectories: Trajectories) -> Interpolation | None:
-        weight, position = self.config.interp_weight, self.config.interp_position
-        if not weight or self.window < 2:
-            return None
-        label_scale = None if self.task.is_classification else self.config.label_scale
-        loss = interpolation_loss(self.network.backbone, trajectories.present, position, label_scale, self.label_loss)
-        return Interpolation(weight, position, loss)
+        config, label_scale = self.config, None if self.task.is_classification else self.config.label_scale
+        term = Interpolation(
+            config.interp_weight,
+            config.interp_position,
+            self.network.backbone,
+            trajectories.present,
+            label_scale,
+            self.label_loss,
+        )
+        return term if term.weight and term.spanned.any() else None
 
     # Bookkeeping
 

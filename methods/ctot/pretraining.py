@@ -1,6 +1,7 @@
 """Stage 1: one extractor f and one head g_s for each source, trained together and then frozen."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -61,5 +62,10 @@ def pretrain(
         z = network.extractor(batch.x.flatten(0, 1)).unflatten(0, batch.y.shape)  # (domains, rows, width)
         return label_loss(network.heads(z), batch.y)
 
-    minimise(loss, network.parameters(), config.pretrain_steps, config.pretrain_rate, config.pretrain_decay)
+    decay = config.pretrain_decay if config.head_decay or not sources[0].y.is_floating_point() else 0.0
+    groups: list[dict[str, Any]] = [
+        {"params": network.extractor.parameters()},
+        {"params": network.heads.parameters(), "weight_decay": decay},
+    ]
+    minimise(loss, groups, config.pretrain_steps, config.pretrain_rate, config.pretrain_decay)
     network.eval().standardise(next(batch_from_each(sources, 1 + SCALING_ROWS // len(sources))).x.flatten(0, 1))

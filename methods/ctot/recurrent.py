@@ -7,7 +7,6 @@ from torch import Tensor, nn
 
 from .config import DynamicsConfig
 from .dynamics import MAX_TIME, MAX_WIDTH, Trajectories
-from .euler import steps_as_rows
 from .fields import xavier_linear
 from .gru import StackedGRU
 
@@ -34,7 +33,7 @@ class RecurrentDynamics(nn.Module):
         def loss() -> Tensor:
             points = next(batches)
             states = self.reader(points[:, :-1], points.new_tensor(self.times[:-1]), trajectories.present[:, :-1])
-            predicted = self.decoder(steps_as_rows(states)).unflatten(1, (len(states), -1))
+            predicted = self.decoder(states.flatten(1, 2)).unflatten(1, states.shape[1:3])
             return trajectories.mean_square(predicted - points[:, 1:], first=1)
 
         return loss
@@ -43,7 +42,7 @@ class RecurrentDynamics(nn.Module):
     def remember(self, trajectories: Trajectories) -> None:
         points = next(trajectories.batches(self.state.shape[0] * self.state.shape[1]))
         self.latest.copy_(points[:, -1])
-        self.state.copy_(self.reader(points, points.new_tensor(self.times), trajectories.present)[-1])
+        self.state.copy_(self.reader(points, points.new_tensor(self.times), trajectories.present)[:, -1])
 
     def sample(self, times: Sequence[float], count: int, generator: torch.Generator) -> Tensor:
         return torch.stack([self._points_at(min(time, MAX_TIME)) for time in times], dim=1)
@@ -53,5 +52,6 @@ class RecurrentDynamics(nn.Module):
         present = state.new_ones(len(state), 1, dtype=torch.bool)
         for step in range(1, round((time - self.times[-1]) / gap) + 1):
             points = self.decoder(state)
-            [state] = self.reader(points[:, None], points.new_tensor([self.times[-1] + step * gap]), present, state)
+            now = points.new_tensor([self.times[-1] + step * gap])
+            state = self.reader(points[:, None], now, present, state)[:, 0]
         return points

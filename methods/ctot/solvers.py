@@ -7,7 +7,6 @@ from itertools import pairwise
 import torch
 from torch import Tensor, nn
 
-from .euler import euler
 from .fields import Field
 
 
@@ -20,36 +19,49 @@ def grid_through(knots: Sequence[float], step: float) -> list[float]:
     return grid
 
 
-class FastSolver:
-    """Gives the state at `times` by Euler steps on `grid`. All that does not depend on the state is laid out once.
+def euler(fields: Sequence[Field], h0: Tensor, grid: Tensor, increments: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
+    """Euler-Maruyama: h ← h + φ(h, t) dt [+ σ(h, t) ⊙ dW] from each time of `grid` to the next.
 
-    Inside a step, the state follows that step's drift and a Brownian bridge, so it has the variance of its own time.
+    `increments` are dt and perhaps dW, for each step. Returns the (groups, times, batch, latent) states, and the last
+    field's value in each step.
+    """
+    states, values = [h0], []
+    for time, *moves in zip(grid[:-1], *increments, strict=True):
+        h = states[-1]
+        for field, move in zip(fields, moves, strict=True):
+            value = field(states[-1], time)
+            h = h.addcmul(value, move)
+        states.append(h)
+        values.append(value)
+    return torch.stack(states, dim=1), torch.stack(values, dim=1)
+
+
+class FastSolver:
+    """Gives the (groups, times, batch, latent) states at `times`, by Euler steps on `grid` for all groups at once.
+
+    Inside a step, the state follows the line between its ends and a Brownian bridge, so it has its own time's variance.
     """
 
     def __init__(self, grid: Sequence[float], times: Sequence[float], like: Tensor) -> None:
         nodes, wanted = torch.tensor(grid, dtype=torch.float64), torch.tensor(times, dtype=torch.float64)
-        node = torch.searchsorted(nodes, wanted + 1e-12, right=True) - 1  # the last at or before each time
-        inside = (wanted - nodes[node] > 1e-12).nonzero()[:, 0]
-        self.grid, self.dt = nodes.to(like), nodes.diff().to(like)[:, None, None, None]
-        self.node, self.inside, self.step = node.to(like.device), inside.to(like.device), node[inside].to(like.device)
-        self.elapsed = (wanted - nodes[node])[inside].to(like)[:, None, None, None]
+        # The step that reaches each time, and the share of that step which has then passed.
+        step, dt = (torch.searchsorted(nodes, wanted - 1e-12) - 1).clamp(0, len(grid) - 2), nodes.diff()
+        share = (wanted - nodes[step]) / dt[step]
+        inside = (nodes[step + 1] - wanted > 1e-12).nonzero()[:, 0]
+        self.step, self.inside = step.to(like.device), inside.to(like.device)
+        self.grid, self.dt, self.share = nodes.to(like), dt.to(like)[:, None, None, None], share.to(like)[:, None, None]
+        self.bridge = (dt[step] * share * (1 - share))[inside].sqrt().to(like)[:, None, None]  # its standard deviation
 
     def __call__(self, fields: Sequence[Field], h0: Tensor, generator: torch.Generator | None = None) -> Tensor:
         increments = [self.dt]
         if len(fields) == 2:
-            increments.append(normal((len(self.dt), *h0.shape), h0, generator).mul_(self.dt.sqrt()))
-        states, *values = euler(fields, h0, self.grid, increments)
-        h = states.index_select(0, self.node)  # (times, groups, batch, latent)
-        if not len(self.inside):
+            increments.append(normal((len(self.dt), *h0.shape), h0, generator) * self.dt.sqrt())
+        states, diffusion = euler(fields, h0, self.grid, increments)
+        h = states[:, self.step].lerp(states[:, self.step + 1], self.share)
+        if len(fields) == 1 or not len(self.inside):
             return h
-        moves = values[0].index_select(0, self.step) * self.elapsed
-        if len(fields) == 2:
-            share = self.elapsed / self.dt[self.step]
-            bridge = normal(moves.shape, h0, generator).mul_((self.elapsed * (1 - share)).sqrt())
-            moves = moves.addcmul(
-                values[1].index_select(0, self.step), bridge.addcmul_(increments[1][self.step], share)
-            )
-        return h.index_add(0, self.inside, moves)
+        bridge = normal((len(self.inside), *h0.shape), h0, generator).transpose(0, 1) * self.bridge
+        return h.index_add(1, self.inside, diffusion[:, self.step[self.inside]] * bridge)
 
 
 class TorchsdeSolver:
@@ -79,7 +91,7 @@ class TorchsdeSolver:
             )
             span = torch.tensor([start, end], dtype=torch.float64, device=h0.device)
             states[end] = solve(equation, states[start], span, bm=noise, method=self.method, dt=dt)[-1].to(h0.dtype)
-        return torch.stack([states[time] for time in self.times]).unflatten(1, h0.shape[:2])
+        return torch.stack([states[time].view_as(h0) for time in self.times], dim=1)
 
 
 class Equation(nn.Module):

@@ -75,6 +75,14 @@ def _without_denormals() -> Iterator[None]:
 
 
 @_without_denormals()
+def descend(loss_and_gradient: Callable[[], float], optimiser: Adam, steps: int) -> None:
+    """Take `steps` steps at a rate that decays to 0. `loss_and_gradient` leaves the gradient in the weights' `grad`."""
+    for step in range(steps):
+        if not math.isfinite(value := loss_and_gradient()):
+            raise TdgError(f"the training loss became {value} at step {step + 1}; try a lower learning rate")
+        optimiser.step((1 + math.cos(math.pi * step / steps)) / 2)
+
+
 def minimise(
     loss: Callable[[], Tensor],
     parameters: Parameters,
@@ -85,15 +93,16 @@ def minimise(
 ) -> None:
     """Take `steps` steps down `loss`, which draws its own batch. `parameters` may be torch's parameter groups."""
     optimiser = Adam(parameters, learning_rate, weight_decay)
-    for step in range(steps):
+
+    def loss_and_gradient() -> float:
         value = loss()
-        if not math.isfinite(value.item()):
-            raise TdgError(f"the training loss became {value.item()} at step {step + 1}; try a lower learning rate")
         optimiser.zero_grad()
         value.backward()
         if max_norm is not None:
             nn.utils.clip_grad_norm_(optimiser.weights, max_norm, foreach=True)
-        optimiser.step((1 + math.cos(math.pi * step / steps)) / 2)
+        return value.item()
+
+    descend(loss_and_gradient, optimiser, steps)
 
 
 def train_supervised(network: nn.Module, rows: Rows, config: TrainingConfig, loss: Loss | None = None) -> None:

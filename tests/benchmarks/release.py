@@ -52,7 +52,7 @@ class ReleaseDynamics(LatentDynamics):
 
         def solve(fields, h0, generator=None):
             path = torchsde.sdeint(Equation(fields, 1), h0[0], torch.tensor(knots), method="euler", dt=0.02)
-            return path[places, None]
+            return path[None, places]
 
         return solve
 

@@ -1,12 +1,13 @@
 """Each stage of CTOT, and whole fits, on one thread. Splits are those of the `paper` protocol; nothing is scored."""
 
-from functools import cache
+from functools import cache, partial
 
 import pytest
 import torch
 from torch.utils.flop_counter import FlopCounterMode
 
 from tdgbench.catalog.registry import Registry
+from tdgbench.methods.ctot.backprop import Backprop
 from tdgbench.methods.ctot.config import PretrainingConfig, part
 from tdgbench.methods.ctot.pretraining import MultiHead, pretrain
 from tdgbench.nn import Rows, minimise
@@ -51,9 +52,8 @@ def seconds(benchmark, work, rounds=5):
 
 
 def operations(loss):
-    """Floating-point operations in the matrix products of one step."""
-    in_place = {torch.ops.aten.baddbmm_: lambda _, a, b, **__: 2 * a[0] * a[1] * a[2] * b[2]}
-    with FlopCounterMode(display=False, custom_mapping=in_place) as counter:
+    """Floating-point operations in the matrix products of one step, as autograd takes it."""
+    with FlopCounterMode(display=False) as counter:
         loss().backward()
     return counter.get_total_flops()
 
@@ -83,13 +83,14 @@ def test_transport(benchmark, figures, name):
 @pytest.mark.parametrize("name", RELEASES)
 def test_10_dynamics_steps(benchmark, figures, name, kind):
     model, _, trajectories = prepared(name, kind != "default step")
-    dynamics = model.network.dynamics
-    loss, weights = dynamics.objective(trajectories, model.interpolation(trajectories)), list(dynamics.parameters())
+    dynamics, interpolation = model.network.dynamics, model.interpolation(trajectories)
     if kind == "release step":
-        loss, weights = release_objective(model, trajectories)
+        train = partial(minimise, *release_objective(model, trajectories), max_norm=1.0)
+    else:
+        train = Backprop(dynamics, trajectories, interpolation).minimise
     if kind == "step":
-        figures[name]["operations"] = operations(loss)
-    figures[name][kind] = seconds(benchmark, lambda: minimise(loss, weights, 10, 1e-4, max_norm=1.0)) / 10
+        figures[name]["operations"] = operations(dynamics.objective(trajectories, interpolation))
+    figures[name][kind] = seconds(benchmark, lambda: train(10, 1e-4)) / 10
 
 
 @pytest.mark.parametrize("name", RELEASES)

@@ -7,9 +7,11 @@ import torch
 from tdgbench import Domain
 from tdgbench.core.stages import Stages
 from tdgbench.methods.ctot import CtNearest, CtotNoInterp, CtotOde, CtotSde, CtRandom, RnnOt
+from tdgbench.methods.ctot.config import PretrainingConfig
 from tdgbench.methods.ctot.dynamics import Trajectories
-from tdgbench.methods.ctot.interpolation import interpolation_loss
-from tdgbench.methods.ctot.pretraining import MultiHead
+from tdgbench.methods.ctot.interpolation import Interpolation
+from tdgbench.methods.ctot.pretraining import MultiHead, pretrain
+from tdgbench.nn import Rows
 from tests.toys import ONE_VALUE, TWO_CLASSES, error, fitted, rising_line, rotating_blobs
 
 QUICK = {"pretrain_steps": 100, "steps": 150, "latent": 8, "learning_rate": 0.02, "virtual_points": 200}
@@ -86,8 +88,22 @@ def test_the_interpolation_loss_mixes_the_neighbouring_heads():
     backbone = MultiHead(ONE_VALUE, domains=3)
     backbone.heads.layers[0].weight.data.zero_()
     backbone.heads.layers[0].bias.data[:, 0, 0] = torch.tensor([100.0, 0.0, 4.0])
-    loss = interpolation_loss(backbone, torch.ones(1, 2, dtype=torch.bool), position=0.25, label_scale=2.0)
+    loss = Interpolation(1.0, 0.25, backbone, torch.ones(1, 2, dtype=torch.bool), label_scale=2.0).loss
     assert loss(torch.full((1, 1, 5, 17), 8.0)).item() == pytest.approx((0.25 * 4 - 8 / 2) ** 2)
+
+
+@pytest.mark.parametrize(
+    ("task", "head_decay", "shrinks"), [(ONE_VALUE, False, False), (ONE_VALUE, True, True), (TWO_CLASSES, False, True)]
+)
+def test_regression_heads_have_no_weight_decay_unless_asked(task, head_decay, shrinks):
+    y = torch.zeros(4, dtype=torch.int64 if task.is_classification else torch.float32)
+    network = MultiHead(task, domains=1)
+    network.standardise = lambda x: None
+    heads, extractor = network.heads.layers[0].weight, network.extractor.dense[0].weight
+    before = heads.norm().item(), extractor.norm().item()
+    config = PretrainingConfig(pretrain_steps=3, head_decay=head_decay)
+    pretrain(network, [Rows(torch.ones(4, *task.input_shape), y)], config, lambda outputs, y: 0 * outputs.sum())
+    assert (heads.norm().item() < before[0], extractor.norm().item() < before[1]) == (shrinks, True)
 
 
 def test_ablations_change_one_part_each():
