@@ -15,7 +15,7 @@ class PretrainingConfig:
     pretrain_batch: int = setting(256, "rows in one update, shared equally among the sources", images=40)
     pretrain_rate: float = setting(5e-3, "Adam's first rate in pretraining", log_range(5e-4, 2e-2))
     pretrain_decay: float = setting(5e-4, "L2 penalty in pretraining", choice(0.0, 1e-4, 5e-4, 2e-3, 1e-2))
-    head_decay: bool = setting(False, "whether that penalty covers the heads too", only="regression", formerly=True)
+    head_decay: bool = setting(True, "whether that penalty covers the heads too", only="regression", formerly=True)
 
 
 @dataclass(frozen=True)

@@ -95,7 +95,7 @@ def test_the_interpolation_loss_mixes_the_neighbouring_heads():
 @pytest.mark.parametrize(
     ("task", "head_decay", "shrinks"), [(ONE_VALUE, False, False), (ONE_VALUE, True, True), (TWO_CLASSES, False, True)]
 )
-def test_regression_heads_have_no_weight_decay_unless_asked(task, head_decay, shrinks):
+def test_regression_heads_alone_can_be_spared_the_weight_decay(task, head_decay, shrinks):
     y = torch.zeros(4, dtype=torch.int64 if task.is_classification else torch.float32)
     network = MultiHead(task, domains=1)
     network.standardise = lambda x: None
