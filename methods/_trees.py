@@ -8,7 +8,7 @@ from typing import Any, Literal, Self
 import numpy as np
 from scipy.special import softmax
 
-from tdgbench import Config, State, Task, TdgError, around, linear_range, log_range, setting
+from tdgbench import MANY_CATEGORIES, Config, State, Task, TdgError, around, linear_range, log_range, setting
 
 MAX_COLUMNS = 100  # that one tree considers, which bounds its cost on images and wide tables
 MAX_ROWS = 300_000  # that one tree learns from, drawn anew each round (stochastic gradient boosting)
@@ -82,6 +82,10 @@ class Trees:
             fill[column] = np.nanmedian(x[:, column])
         if gaps[~np.isnan(fill)].any():
             x = np.where(np.isnan(x), fill.astype(x.dtype), x)
+        # A bin for each of very many categories would be most of the time. The rarest count as unseen.
+        if (rare := x[:, list(task.categorical)] >= MANY_CATEGORIES).any():
+            x = x.copy()
+            x[:, list(task.categorical)] = np.where(rare, np.nan, x[:, list(task.categorical)])
         edges, options = None, {"categorical_feature": list(task.categorical)}
         if task.categorical or len(x) > parameters["bin_construct_sample_cnt"]:
             sample, binning = _binning(x, task, parameters, seed)

@@ -24,6 +24,7 @@ from tdgbench.experiments.gate import Check, check
 from tdgbench.experiments.studies import study
 from tdgbench.experiments.tuning import Tuning, tune
 from tdgbench.features.calendar import CYCLES
+from tdgbench.features.categories import MANY_CATEGORIES
 from tdgbench.features.history import LAST_SEASON, LAST_VALUE, SMOOTHED
 from tdgbench.forecasting.walk import walk_forward
 from tdgbench.metrics import Metric
@@ -38,6 +39,7 @@ __all__ = [
     "CYCLES",
     "LAST_SEASON",
     "LAST_VALUE",
+    "MANY_CATEGORIES",
     "SMOOTHED",
     "Arrays",
     "Backbone",

@@ -43,7 +43,7 @@ def swapped_periods(dataset: Dataset) -> Iterator[Swapped]:
     for target in range(len(dataset.domains) - 1, max(0, len(dataset.domains) - 1 - MOST_PERIODS), -1):
         if columns and most >= FEWEST_ROWS and count < ENOUGH_ROWS:
             y = dataset.domains[target].y
-            count += len(y) if dataset.positive is None else min(len(y), 4 * np.count_nonzero(y == dataset.positive))
+            count += len(y) if dataset.positive is None else min(len(y), 4 * int((y == dataset.positive).sum()))
             rows = _copies(dataset, target, columns, most)
             yield Swapped(replace(dataset, domains=[*dataset.domains[:target], rows]), [c.name for c in columns])
 

@@ -19,6 +19,7 @@ TABLE_INDICATORS = 256  # for all columns together
 MOST_MEANS = 8  # for one column: with many classes, the shares of the commonest
 PRIOR_ROWS = 5  # the weight of the overall mean
 FOLDS = 5
+MANY_CATEGORIES = 5000  # beyond these, trees cannot afford a bin for each
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,13 +60,10 @@ class Indicators(Step):
         for index, count in self.counts.items():
             own = task.columns[index]
             columns += [Column(f"{own.name}={name}", role=own.role) for name in own.levels[:count] or range(count)]
-        for index, means in self.means.items():
-            own = task.columns[index]
-            columns += [Column(f"{own.name}: mean label {n + 1}", role=own.role) for n in range(means.shape[1])]
-        return task.with_columns(columns)
+        return task.with_columns([*columns, *_mean_columns(task, self.means)])
 
     def apply(self, rows: Domain) -> Domain:
-        return self.encoded(rows, [_means_at(_places(flat(rows)[:, index]), own) for index, own in self.means.items()])
+        return self.encoded(rows, _means_of(rows, self.means))
 
     def encoded(self, rows: Domain, means: Iterable[np.ndarray]) -> Domain:
         x = flat(rows)
@@ -76,15 +74,57 @@ class Indicators(Step):
 def fit_indicators(sources: Sources, task: Task) -> Fitted:
     if not task.categorical:
         return None, sources
-    sizes = {i: int(max(_places(flat(domain)[:, i]).max() for domain in sources)) + 1 for i in task.categorical}
-    cap, means, held_out = _indicator_cap(sizes.values()), {}, []
-    if many := [index for index, size in sizes.items() if size > cap]:
-        labels = _labels_to_average(np.concatenate([domain.y for domain in sources]), len(task.classes))
-        for index, places in zip(many, map(_places, whole_columns(sources, many)), strict=True):
-            means[index] = _mean_labels(places, labels, sizes[index])
-            held_out.append(by_source(_held_out_means(places, labels, sizes[index]).astype(np.float32), sources))
+    cap = _indicator_cap((sizes := _sizes(sources, task)).values())
+    means, held_out = _fit_means(sources, task, {index: size for index, size in sizes.items() if size > cap})
     step = Indicators({index: min(size, cap) for index, size in sizes.items()}, means)
     return step, [step.encoded(domain, own) for domain, *own in zip(sources, *held_out, strict=True)]
+
+
+@dataclass(frozen=True, eq=False)
+class MeanLabels(Step):
+    """Follows `Codes`, for trees: an input with very many categories gets their mean labels beside its codes."""
+
+    means: dict[int, np.ndarray]  # by column: (categories, means)
+
+    def task(self, task: Task) -> Task:
+        return task.with_columns([*task.columns, *_mean_columns(task, self.means)])
+
+    def apply(self, rows: Domain) -> Domain:
+        return replace(rows, x=np.hstack([flat(rows), *_means_of(rows, self.means)]))
+
+
+def fit_mean_labels(sources: Sources, task: Task) -> Fitted:
+    """An entity has its history instead."""
+    sizes = {i: n for i, n in _sizes(sources, task).items() if n > MANY_CATEGORIES and task.columns[i].role == "input"}
+    means, held_out = _fit_means(sources, task, sizes)
+    joined = (replace(d, x=np.hstack([flat(d), *own])) for d, *own in zip(sources, *held_out, strict=True))
+    return (MeanLabels(means), list(joined)) if sizes else (None, sources)
+
+
+def _sizes(sources: Sources, task: Task) -> dict[int, int]:
+    return {i: int(max(_places(flat(domain)[:, i]).max() for domain in sources)) + 1 for i in task.categorical}
+
+
+def _fit_means(
+    sources: Sources, task: Task, sizes: dict[int, int]
+) -> tuple[dict[int, np.ndarray], list[list[np.ndarray]]]:
+    """For each of these columns: its categories' means, and each source's own from other rows."""
+    means, held_out = {}, []
+    if sizes:
+        labels = _labels_to_average(np.concatenate([domain.y for domain in sources]), len(task.classes))
+        for index, places in zip(sizes, map(_places, whole_columns(sources, list(sizes))), strict=True):
+            means[index] = _mean_labels(places, labels, sizes[index])
+            held_out.append(by_source(_held_out_means(places, labels, sizes[index]).astype(np.float32), sources))
+    return means, held_out
+
+
+def _mean_columns(task: Task, means: dict[int, np.ndarray]) -> list[Column]:
+    counts = ((task.columns[index], own.shape[1]) for index, own in means.items())
+    return [Column(f"{own.name}: mean label {n + 1}", role=own.role) for own, count in counts for n in range(count)]
+
+
+def _means_of(rows: Domain, means: dict[int, np.ndarray]) -> list[np.ndarray]:
+    return [_means_at(_places(flat(rows)[:, index]), own) for index, own in means.items()]
 
 
 def _places(codes: np.ndarray) -> np.ndarray:

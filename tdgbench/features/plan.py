@@ -5,7 +5,7 @@ from functools import partial
 from tdgbench.core.data import Dataset
 from tdgbench.core.method import Encoding
 from tdgbench.features.calendar import Calendar, fit_calendar
-from tdgbench.features.categories import Codes, Indicators, fit_codes, fit_indicators
+from tdgbench.features.categories import Codes, Indicators, MeanLabels, fit_codes, fit_indicators, fit_mean_labels
 from tdgbench.features.history.step import History, fit_history
 from tdgbench.features.scaling import Placeholder, Precision, Scales, fit_placeholder, fit_precision, fit_scales
 from tdgbench.features.steps import Fitter, Step
@@ -20,7 +20,7 @@ STEPS: dict[str, type[Step]] = {
     step.__name__: step
     for step in (
         *(Classes, Limits, Standardised, Calendar, History, Centred, Words, Scores),
-        *(Placeholder, Codes, Precision, WildInputs, Scales, Indicators, Embeddings),
+        *(Placeholder, Codes, MeanLabels, Precision, WildInputs, Scales, Indicators, Embeddings),
     )
 }
 
@@ -37,7 +37,7 @@ def fitters_for(dataset: Dataset, encoding: Encoding, reach: int = 1) -> list[Fi
         fitters.append(join_thin_period)
     fitters += [*_for_contents(dataset, encoding), fit_placeholder, fit_codes]
     if encoding == "native":
-        return [*fitters, fit_precision]
+        return [*fitters, fit_mean_labels, fit_precision]
     if dataset.scaling != "none":
         fitters.append(fit_wild_inputs)
     fitters += [partial(fit_scales, scaling=dataset.scaling), fit_indicators]

@@ -20,6 +20,13 @@ MONTHS, PERIODS = Periods("month"), 30
 SHOPS = tuple(f"shop {n}" for n in range(70))
 
 
+@pytest.fixture(scope="module", autouse=True)
+def few_are_many():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("tdgbench.features.categories.MANY_CATEGORIES", 50)
+        yield
+
+
 def table(seed, classes=(), bare=False, role="input", rows=40, contents=False):
     """It calls for every step: series that come and go, gaps, wild cells, few and many categories, and dates."""
     rng, domains = np.random.default_rng(seed), []

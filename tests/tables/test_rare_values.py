@@ -52,3 +52,17 @@ def test_a_lone_typing_error_is_named_and_ruins_no_fit(method, capsys):
     model = fit(table, time="date", target="y", every="month", method=method, **options)
     assert "column 'y', row 391: 50000000 lies alone" in capsys.readouterr().err
     assert predict(model, table[-5:].assign(x=0.5)).prediction.tolist() == pytest.approx([55] * 5, abs=1)
+
+
+@pytest.mark.slow
+def test_each_of_very_many_categories_is_still_learnt():
+    rng = np.random.default_rng(0)
+    effects, codes = rng.normal(size=8000), rng.permutation(np.arange(48_000) % 8000)
+    table = pd.DataFrame(
+        {"code": [f"c{code}" for code in codes], "y": effects[codes] + 0.3 * rng.normal(size=len(codes))}
+    )
+    model = fit(
+        table, target="y", method="boosted-trees", settings={"trees": 30, "learning_rate": 0.2}, intervals=False
+    )
+    found = predict(model, pd.DataFrame({"code": [f"c{code}" for code in range(8000)]})).prediction
+    assert np.abs(found - effects).mean() < 0.25  # 0.8 with nothing learnt
