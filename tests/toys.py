@@ -14,6 +14,7 @@ from tdgbench.forecasting.splits import split_at
 SMALL = Backbone(hidden=(16, 16))
 TWO_CLASSES = Task("classification", (2,), (0, 1), SMALL)
 ONE_VALUE = Task("regression", (2,), backbone=SMALL)
+MANY_CLASSES = Task("classification", (300,), tuple(range(15)), Backbone(hidden=(64,)))
 
 
 def rotating_blobs(times=range(6), degrees=30, rows=80, noise=0.15, seed=0):
@@ -33,6 +34,14 @@ def rising_line(times=range(6), rate=0.5, rows=80, seed=0):
     rng = np.random.default_rng(seed)
     inputs = [rng.normal(size=(rows, 2)).astype(np.float32) for _ in times]
     return [Domain(x, x[:, 0] + np.float32(rate * time), float(time)) for x, time in zip(inputs, times, strict=True)]
+
+
+def embedded_topics(rows=200, seed=0):
+    """For `MANY_CLASSES`. Each period has 12 of them: 0 soon vanishes, 13 comes late, and 14 is never seen."""
+    rng = np.random.default_rng(seed)
+    centres = 0.5 * rng.normal(size=(15, 300))
+    labels = [first + np.arange(rows) % 12 for first in (0, 1, 1, 2, 2)]
+    return [Domain(np.float32(centres[y] + rng.normal(size=(rows, 300))), y, float(k)) for k, y in enumerate(labels)]
 
 
 def blobs_dataset(name="blobs", **options):
