@@ -5,6 +5,7 @@ LEADERBOARD ?= results/leaderboard
 BIN := .venv/bin
 READY := .venv/.installed
 ENCODERS := .venv/.encoders
+CATBOOST := .venv/.catboost
 TDGBENCH := $(BIN)/tdgbench
 EVERY_METHOD := yardsticks,baselines,rivals,ctot,ours
 ROLLING_METHODS := yardsticks,baselines,ctot-sde,ours,gi,drain
@@ -78,7 +79,7 @@ test-quick: $(READY)
 test-lowest:
 	$(PYTHON) -m venv .venv-lowest
 	.venv-lowest/bin/pip install --quiet uv
-	.venv-lowest/bin/uv pip install --quiet --python .venv-lowest --resolution lowest-direct --editable '.[cluster,dev,encoders]'
+	.venv-lowest/bin/uv pip install --quiet --python .venv-lowest --resolution lowest-direct --editable '.[catboost,cluster,dev,encoders]'
 	.venv-lowest/bin/pytest -q -n auto --dist worksteal $(ARGS)
 
 lint: $(READY)
@@ -124,4 +125,10 @@ $(READY): pyproject.toml constraints.txt
 
 $(ENCODERS): $(READY)
 	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable '.[encoders]'
+	touch $@
+
+leaderboard rolling drift drift-validation drift-tune panel panel-validation wild wild-validation tune test: $(CATBOOST)
+
+$(CATBOOST): $(READY)
+	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable '.[catboost]'
 	touch $@

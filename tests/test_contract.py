@@ -4,7 +4,7 @@ import pytest
 import tdgbench
 from tdgbench import State
 
-BUILT_IN = tdgbench.list().methods
+BUILT_IN = [method for method in tdgbench.list().methods if not method.lack]
 
 
 @pytest.mark.slow

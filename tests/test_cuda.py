@@ -12,7 +12,8 @@ from tdgbench.datasets.rot_mnist import NETWORK
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA GPU")
 TABLE = tdgbench.Task("classification", (4,), (0, 1, 2))
 IMAGES = tdgbench.Task("classification", (1, 28, 28), (0, 1, 2), NETWORK)
-every_method = pytest.mark.parametrize("method", tdgbench.list().methods, ids=lambda method: method.name)
+INSTALLED = [method for method in tdgbench.list().methods if not method.lack]
+every_method = pytest.mark.parametrize("method", INSTALLED, ids=lambda method: method.name)
 
 
 def short(method):

@@ -1,6 +1,7 @@
 """A method as plain data: enough to plan its runs, and to load its class in any process."""
 
 import importlib
+import importlib.util
 import inspect
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -29,6 +30,7 @@ class MethodEntry:
     unsupported_reason: str
     min_sources: int
     citation: str
+    requires: tuple[str, ...]
     settings: tuple[Setting, ...]
     input_encoding: Encoding
     history: HistoryUse
@@ -39,7 +41,20 @@ class MethodEntry:
     plugin: Plugin | None = None
     pickled: bytes | None = None
 
+    @property
+    def lack(self) -> str:
+        """Which required packages are not installed, and how to get them; empty if none."""
+        if not (absent := [name for name in self.requires if importlib.util.find_spec(name.partition(".")[0]) is None]):
+            return ""
+        wanted = f"'tdgbench[{','.join(absent)}]'" if self.module.startswith("tdgbench.") else " ".join(absent)
+        return f"needs the package {' and '.join(absent)}: pip install {wanted}"
+
+    def require_packages(self) -> None:
+        if self.lack:
+            raise TdgError(f"method {self.name!r} {self.lack}")
+
     def load(self) -> type[Method]:
+        self.require_packages()
         if self.pickled:
             return cloudpickle.loads(self.pickled)
         return getattr(self.plugin.load() if self.plugin else importlib.import_module(self.module), self.attribute)
@@ -118,6 +133,7 @@ def describe_method(method: type[Method], **where: Any) -> MethodEntry:
         unsupported_reason=method.unsupported_reason,
         min_sources=method.min_sources,
         citation=method.citation,
+        requires=(method.requires,) if isinstance(method.requires, str) else tuple(method.requires),
         settings=describe_settings(method.Config),
         input_encoding=method.input_encoding,
         history=method.history,

@@ -26,9 +26,10 @@ class Inventory:
         methods = [(entry.name, entry.group, ", ".join(entry.tasks), entry.citation) for entry in self.methods]
         datasets = [(d.name, d.task.kind, d.domain_count, d.group, _availability(d)) for d in self.datasets]
         metrics = [(metric.name, ", ".join(metric.tasks), metric.direction) for metric in self.metrics]
+        lacks = "".join(f"\n{entry.name} {entry.lack}" for entry in self.methods if entry.lack)
         return "\n\n".join(
             [
-                tabulate(methods, ["method", "group", "tasks", "citation"]),
+                tabulate(methods, ["method", "group", "tasks", "citation"]) + lacks,
                 tabulate(datasets, ["data set", "task", "domains", "group", "data"]),
                 tabulate(metrics, ["metric", "tasks", "better"]),
             ]

@@ -17,6 +17,7 @@ from tdgbench.catalog.fingerprint import DECIDING
 from tdgbench.catalog.locations import HARNESS
 from tdgbench.catalog.plugins import blaming, read_plugins
 from tdgbench.catalog.recipes import LoadedRecipe, Recipe
+from tdgbench.console import warn
 from tdgbench.core.data import Dataset, Kind
 from tdgbench.core.method import Method
 from tdgbench.disk import cache_folder, write_json
@@ -72,8 +73,20 @@ class Registry:
         built_in = [recipe for module in _modules("datasets") for recipe in _recipes_in(module)]
         return _by_name("data set", [*built_in, *self._datasets])
 
-    def select_methods(self, wanted: Methods) -> list[MethodEntry]:
-        """Methods by name, group, `all` or class."""
+    def select_methods(self, wanted: Methods, *, optional: bool = False) -> list[MethodEntry]:
+        """Methods to run. One that lacks a package is an error, unless a group brought it in or all are `optional`."""
+        items, chosen = _items("method", wanted), []
+        for entry in self.find_methods(items):
+            if not optional and (entry.name in items or entry.pickled):
+                entry.require_packages()
+            if entry.lack:
+                warn(f"{entry.name} is left out, since it {entry.lack}")
+            else:
+                chosen.append(entry)
+        return chosen
+
+    def find_methods(self, wanted: Methods) -> list[MethodEntry]:
+        """Methods by name, group, `all` or class, whether or not they can run here."""
         known = self.methods
         groups = {entry.group for entry in known.values()} | {"all"}
         chosen = []

@@ -56,7 +56,7 @@ def list_(
     if method is None:
         print(tdgbench.list(plugins=plugins or ()))
         return
-    for entry in Registry(plugins or ()).select_methods(method):
+    for entry in Registry(plugins or ()).find_methods(method):
         print(f"{entry.name}\n\n{settings_table(entry)}\n")
 
 

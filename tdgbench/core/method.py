@@ -48,6 +48,7 @@ class Method(ABC):
     unsupported_reason: ClassVar[str] = ""  # why the other kind of task is left out
     min_sources: ClassVar[int] = 1
     citation: ClassVar[str] = ""
+    requires: ClassVar[tuple[str, ...]] = ()  # optional packages, which the method imports only when it uses them
     Config: ClassVar[type[Any]] = settings.Config
 
     # "numbers": scaled, filled and encoded, as networks need. "native": the columns as they are, with NaN for a missing

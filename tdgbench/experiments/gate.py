@@ -172,7 +172,9 @@ def _chosen_cells(
     else:
         usual = {(record.method, record.dataset) for record in stored if not record.data_missing}
     try:
-        entries = registry.select_methods(sorted({m for m, _ in usual}) if methods is None else methods)
+        entries = registry.select_methods(
+            sorted({m for m, _ in usual}) if methods is None else methods, optional=methods is None
+        )
         recipes = registry.select_datasets(sorted({d for _, d in usual}) if datasets is None else datasets)
     except TdgError as error:
         raise TdgError(f"{error} (for one of your own, give its {option('plugins')})") from None
