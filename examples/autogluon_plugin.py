@@ -1,7 +1,10 @@
 """AutoGluon as a plug-in, with the time as an input. It is no dependency of tdgbench, so install it first:
 
-    pip install "autogluon.tabular[lightgbm,catboost,xgboost,fastai]"
+    pip install "autogluon.tabular[lightgbm,catboost,xgboost,fastai]>=1.6.3"
     make drift ARGS="--plugin examples/autogluon_plugin.py --methods autogluon --with-reference"
+
+It chooses and weighs its models on the newest sources, and then refits the chosen ones on all of them, outside its time
+limit. With one source it validates on random rows.
 
 It trains until its time is up, so its scores depend on the machine and do not repeat exactly.
 """
@@ -26,7 +29,7 @@ METRICS = {
 
 @dataclass(frozen=True)
 class AutoGluonConfig(Config):
-    seconds: int = setting(30, "the time limit of one fit, on one core")
+    seconds: int = setting(30, "the time limit of the search among models, on one core")
     presets: str = setting("medium_quality", "AutoGluon's presets")
 
 
@@ -45,7 +48,16 @@ class AutoGluon(Method):
         metric = METRICS.get(task.metric, "log_loss" if task.is_classification else METRICS["rmse"])
         seed = {"random_state": self.seed}
         self.predictor = TabularPredictor("y", kind, metric, self.folder.name, verbosity=0, learner_kwargs=seed)
-        self.predictor.fit(rows, time_limit=self.config.seconds, presets=self.config.presets, num_cpus=1, num_gpus=0)
+        self.predictor.fit(
+            rows,
+            time_limit=self.config.seconds,
+            presets=self.config.presets,
+            validation_structure={"time_on": "time"} if len(sources) > 1 else None,
+            refit_full="best",  # or the newest rows, which matter most, would never be trained on
+            set_best_to_refit_full=True,
+            num_cpus=1,
+            num_gpus=0,
+        )
 
     def predict(self, x: np.ndarray, time: float) -> np.ndarray:
         rows = self.frame(x, time)
