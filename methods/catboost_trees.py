@@ -53,6 +53,7 @@ class CatBoost(Method):
     uses_row_times = True
     Config = CatBoostConfig
     config: CatBoostConfig
+    classes: np.ndarray  # those that the trees were trained on
 
     def fit(self, sources: Sequence[Domain], task: Task) -> None:
         import catboost
