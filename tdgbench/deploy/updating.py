@@ -91,6 +91,7 @@ def with_new_rows(
     schema = dataclasses.replace(
         schema,
         trained_on=(int(numbers.min()), int(numbers.max())),
+        label_type=schema.label_type if new.classes == model.classes else {},
         positive=present.index(schema.positive) if schema.positive in present else None,
     )
     dataset = kept.dataset(dataclasses.replace(whole, y=y), schema, [new.classes[index] for index in present])

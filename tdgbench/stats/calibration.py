@@ -105,7 +105,7 @@ class Threshold:
 
     @classmethod
     def at(cls, value: float, probability: np.ndarray, is_positive: np.ndarray) -> Self:
-        hits = np.count_nonzero(is_positive[flagged := probability >= value])
+        hits = int(is_positive[flagged := probability >= value].sum())
         return cls(value, hits / max(int(flagged.sum()), 1), hits / max(int(is_positive.sum()), 1))
 
     def in_words(self, positive: object) -> str:

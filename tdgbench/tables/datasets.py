@@ -81,7 +81,8 @@ def load_table(source: Source, options: TableOptions, fewest_periods: int = FEWE
         delay = apparent_delay(table.raw, table.labels, table.labels.values[rows], numbers, periods)
     final = final_rows(table.raw, numbers, periods, delay)
     rows, numbers = rows[final], numbers[final]
-    require_enough(table.raw.name, periods, len(np.unique(numbers)), options.domains, fewest_periods)
+    name = table.raw.name + f", less the {counted(delay, 'period')} whose labels are not final," * bool(delay)
+    require_enough(name, periods, len(np.unique(numbers)), options.domains, fewest_periods)
 
     entity = _entity(table, options, rows, numbers, periods)
     table.columns.update({name: _as_entity(table.columns[name]) for name in entity or ()})

@@ -23,6 +23,8 @@ from tdgbench.tables.contents import located
 from tdgbench.tables.schema import Schema
 from tdgbench.wording import counted, some
 
+LONGEST_GAP = 10  # periods within a file, unless the model's table is longer
+
 
 @dataclass(frozen=True, eq=False)
 class LabelledRows:
@@ -67,9 +69,26 @@ def labelled_rows(
             f"dropped {counted(lost.sum(), 'row')} with no time or target (row {some(table.cells.index[lost])})"
         )
     rows = replace(rows, x=x, y=y).subset(np.flatnonzero(~lost))
+    _refuse_stray_times(table, rows, schema)
+    if not schema.layout.timeline.parts:
+        table.notes.append("row order was the time, so all these rows are taken to be new, and of the next period")
     rows = replace(rows, y=rows.y.astype(np.int64) if classes else rows.y)
     schema = replace(schema, layout=replace(schema.layout, columns=tuple(columns)))
     return LabelledRows(table, rows.subset(np.argsort(rows.row_times, kind="stable")), schema, tuple(classes))
+
+
+def _refuse_stray_times(table: RawTable, rows: Domain, schema: Schema) -> None:
+    """One mistyped year would become the model's present."""
+    numbers, (first, last) = schema.periods.numbers(rows.row_times), schema.trained_on
+    distinct = np.unique(numbers)
+    if len(gaps := np.diff(distinct)) and gaps.max() > max(last - first, LONGEST_GAP) and rows.ids is not None:
+        later = numbers > distinct[gaps.argmax()]
+        strays = later if later.mean() <= 0.5 else ~later
+        raise TdgError(
+            f"{table.name}, row {some(rows.ids[strays])}: {schema.periods.label(int(numbers[strays][0]))} is "
+            f"{gaps.max():,} periods or more from the other rows; "
+            "correct the time, or give these rows in a file of their own"
+        )
 
 
 def _with_levels(column: Column, cells: pd.Series) -> tuple[Column, np.ndarray]:

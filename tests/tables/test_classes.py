@@ -1,5 +1,7 @@
 """The positive class, calibration, thresholds and late labels."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -85,7 +87,7 @@ def test_the_suggested_threshold_holds_on_a_later_period_and_predict_applies_it(
     model, rows = fit(payments(rows=3000), method="linear", **MONTHS), payments(9, 10, rows=4000)
     flagged = predict(model, rows, threshold=model.threshold.value).prediction == "fraud"
     later = evaluate(model, rows)
-    assert model.positive == later.positive == "fraud"
+    assert model.positive == json.loads(later.to_json())["positive"] == "fraud"
     assert later.threshold.precision == (rows.y[flagged] == "fraud").mean()
     assert (later.threshold.precision, later.threshold.recall) == pytest.approx(
         (model.threshold.precision, model.threshold.recall), abs=0.12

@@ -155,7 +155,7 @@ def test_new_series_categories_and_classes_are_learnt():
     forecast = predict(update(shop_model(), opened), opened[-1:].assign(date=pd.Timestamp("2021-04"), promo=False))
     assert forecast.prediction.item() == pytest.approx(1000, rel=0.15)
 
-    table = orders(0, 8).assign(y=lambda t: np.where(t.x > 0, "up", "down"))
+    table = orders(0, 8).assign(y=lambda t: pd.Categorical(np.where(t.x > 0, "up", "down")))
     later = orders(8, 11).assign(y=lambda t: np.where(t.other > 1, "Odd", np.where(t.x > 0, "UP", "Down")))
     model = fit(table, target="y", method="linear", **MONTHS)
     assert evaluate(model, later).periods[0].score >= 100 * (later.y[:200] == "Odd").mean()
@@ -185,6 +185,10 @@ def test_text_is_learnt_anew_and_old_images_are_not_needed(tmp_path, monkeypatch
         (lambda t: t.drop(columns="y"), "lacks the target 'y'"),
         (lambda t: t.drop(columns="x"), "lacks 'x'"),
         (lambda t: t.assign(y=np.nan), "no row has both"),
+        (
+            lambda t: t.assign(date=t.date.mask(t.index == 3, pd.Timestamp("2201"))),
+            "row 4: 2201-01 is .* from the other",
+        ),
         (lambda t: t.assign(y="high"), "is not a number"),
     ],
 )
