@@ -1,8 +1,10 @@
 """Atomic writes, the cache's place, and whether downloads may fill it."""
 
+import contextlib
 import json
 import os
 import uuid
+from collections.abc import Iterator
 from pathlib import Path
 
 import platformdirs
@@ -16,15 +18,25 @@ def is_offline() -> bool:
     return os.environ.get("TDGBENCH_OFFLINE", "").lower() not in ("", "0", "false", "no")
 
 
+@contextlib.contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """The system's error names `path`. By itself it names a temporary file or, for a full disk, nothing."""
+    try:
+        yield
+    except OSError as error:
+        raise OSError(error.errno, error.strerror or str(error), str(path)) from None
+
+
 def write_atomically(path: Path, content: bytes) -> None:
     """A reader, or a process killed half-way, sees the old file or the new one, never a part."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{uuid.uuid4().hex}.partial")
-    try:
-        partial.write_bytes(content)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    with writing(path):
+        try:
+            partial.write_bytes(content)
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
 
 
 def write_json(path: Path, value: object) -> None:

@@ -81,6 +81,7 @@ def _matches(file: DataFile, content: bytes) -> bool:
 def _download(file: DataFile) -> bytes:
     """Tries each mirror in turn. urllib3 waits for a busy server; an answer that was cut or damaged is asked again."""
     import requests
+    from urllib3.exceptions import HTTPError
     from urllib3.util import Retry
 
     patience = Retry(
@@ -97,28 +98,41 @@ def _download(file: DataFile) -> bytes:
         for url in file.urls:
             for _ in range(ATTEMPTS):
                 try:
-                    answer = session.get(url, timeout=TIMEOUT_SECONDS)
-                except requests.exceptions.ChunkedEncodingError:
+                    with session.get(url, timeout=TIMEOUT_SECONDS, stream=True) as answer:
+                        bodies = _bodies(answer)
+                except HTTPError:
                     failures[url] = "was cut off"
                     continue
                 except requests.RequestException as error:
                     failures[url] = f"could not be reached ({type(error).__name__})"
                     break
-                if answer.ok and (content := _unpack(answer.content, file.member)) and _matches(file, content):
-                    say(f"downloaded {file.path}")
-                    return content
-                failures[url] = _fault(answer)
+                for body in bodies if answer.ok else ():
+                    if (content := _unpack(body, file.member)) and _matches(file, content):
+                        say(f"downloaded {file.path}")
+                        return content
+                failures[url] = _fault(answer, bodies[0])
                 if not answer.ok:
                     break
     causes = "; ".join(f"{url} {fault}" for url, fault in failures.items())
     raise DataUnavailable(f"the download of {file.path} failed: {causes}" if causes else "no download is known")
 
 
-def _fault(answer: "requests.Response") -> str:
+def _bodies(answer: "requests.Response") -> list[bytes]:
+    """Decoded, and as sent: some servers call a .gz file's own compression the answer's Content-Encoding."""
+    import urllib3
+
+    sent, coding = answer.raw.read(decode_content=False), answer.headers.get("Content-Encoding")
+    try:
+        return [urllib3.HTTPResponse(io.BytesIO(sent), {"Content-Encoding": coding}).data, sent] if coding else [sent]
+    except urllib3.exceptions.DecodeError:
+        return [sent]
+
+
+def _fault(answer: "requests.Response", body: bytes) -> str:
     status = f"HTTP {answer.status_code} {answer.reason}".strip()
     if not answer.ok:
         return f"answered {status}"
-    if answer.content[:200].lstrip().lower().startswith((b"<!doctype html", b"<html")):
+    if body[:200].lstrip().lower().startswith((b"<!doctype html", b"<html")):
         return f"answered {status} with a web page, not the file"
     return f"is damaged: its checksum differs ({status}), and it was not kept"
 

@@ -16,6 +16,7 @@ from tdgbench.core.protocols import Forecast, Horizons, Protocol
 from tdgbench.deploy.future import Live
 from tdgbench.deploy.importance import importance_of, swapped_periods
 from tdgbench.deploy.metrics import metric_for_classes, metric_for_values, task_for
+from tdgbench.disk import write_atomically
 from tdgbench.errors import TdgError
 from tdgbench.experiments.benchmark import Results
 from tdgbench.experiments.kept_fits import forget_oldest
@@ -164,8 +165,7 @@ def backtest(
 
     with locked(out):
         _require_own_folder(out, table)  # another command may have had it meanwhile
-        _set_aside_other_runs(out, runs, device, out / "earlier")
-        _set_aside_other_runs(out / AGEING_FOLDER, ageing, device, out / "earlier" / AGEING_FOLDER)
+        _set_aside_other_runs(out, runs, ageing, device)
         write_overview(out, overview)
         with runner:
             quick, later = ([run for run in own if run.method.name in QUICK_METHODS] for own in (runs, ageing))
@@ -225,13 +225,22 @@ def _require_own_folder(out: Path, table: Source) -> None:
         raise TdgError(f"the report would overwrite {table}; choose another {option('out')}")
 
 
-def _set_aside_other_runs(out: Path, runs: Sequence[Run], device: str, aside: Path) -> None:
-    """A report shows all the records in its folder, so those of a backtest with other options must leave it."""
-    planned = {record.identity: record.key for record in (run.record(device) for run in runs)}
-    current = {record.path(out) for record in read_records(out)[0] if planned.get(record.identity) == record.key}
-    if others := [path for path in record_files(out) if path not in current]:
-        set_aside(out, others, aside)
-        say(f"moved {counted(len(others), 'record')} of an earlier backtest to {aside}")
+def _set_aside_other_runs(out: Path, runs: Sequence[Run], ageing: Sequence[Run], device: str) -> None:
+    """A report shows all the records in its folder, so a backtest with other options moves to one of its own."""
+    others = {}
+    for folder, own in ((out, runs), (out / AGEING_FOLDER, ageing)):
+        planned = {record.identity: record.key for record in (run.record(device) for run in own)}
+        current = {r.path(folder) for r in read_records(folder)[0] if planned.get(r.identity) == r.key}
+        others[folder] = [path for path in record_files(folder) if path not in current]
+    if not any(others.values()):
+        return
+    taken = [int(path.name) for path in out.glob("earlier/*") if path.name.isdecimal()]
+    aside = out / "earlier" / str(max(taken, default=0) + 1)
+    if (out / FILE).exists():
+        write_atomically(aside / FILE, (out / FILE).read_bytes())
+    for folder, paths in others.items():
+        set_aside(folder, paths, aside / folder.relative_to(out))
+    say(f"the earlier backtest in {out} had other options or data; its records are now in {aside}")
 
 
 def _overview(table: Source, options: TableOptions, loaded: LoadedTable, runs: Sequence[Run]) -> Overview:

@@ -1,24 +1,32 @@
 """Writing to the path that a user gave for the output: never over an input, and in the format that its name says."""
 
-import csv
+import contextlib
+import datetime
 import io
 import os
+import re
 import sys
 import tarfile
+import tempfile
 import zipfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from decimal import Decimal
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
-from tdgbench.disk import write_atomically
+from tdgbench.disk import write_atomically, writing
 from tdgbench.errors import TdgError
 from tdgbench.options import option
 from tdgbench.reading.files import COMPRESSORS, OTHER_FORMATS, PACKED
-from tdgbench.reports.render.csv_files import spreadsheet_text
+from tdgbench.reports.render.csv_files import csv_bytes
 
 STANDARD_OUTPUT = Path("-")
-SHEET_ROWS = 1_048_575
+SHEET_ROWS, CELL_LENGTH = 1_048_575, 32_767
+_NOT_JSON = ("bytes", "period", "interval")
+# A workbook spells what XML cannot hold as _x000B_, and so must escape text that looks like that.
+_UNWRITABLE = re.compile(r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
 
 def require_other_file(out: Path, inputs: Iterable[object]) -> None:
@@ -36,18 +44,29 @@ def require_other_file(out: Path, inputs: Iterable[object]) -> None:
         raise TdgError(f"writing {out} would change the input, the folder {folders[0]}; choose another {option('out')}")
     if not (above := next(folder for folder in out.resolve().parents if folder.exists())).is_dir():
         raise TdgError(f"cannot write {out}: {above} is not a folder")
+    try:
+        if not _is_stream(out):
+            tempfile.TemporaryFile(dir=above).close()
+    except OSError as error:
+        raise TdgError(f"cannot write {out}: no file can be made in {above} ({error.strerror})") from None
+    if _is_stream(out) and not os.access(out, os.W_OK):
+        raise TdgError(f"cannot write {out}: permission denied")
+
+
+def _is_stream(out: Path) -> bool:
+    return out.exists() and (not out.is_file() or out.absolute().parent in (Path("/dev"), Path("/dev/fd")))
 
 
 def write_output(out: Path, content: bytes) -> None:
     """A file is replaced whole or not at all; a link leads to it; a pipe or a device is written to."""
-    try:
+    with writing(out):
         if out == STANDARD_OUTPUT and not hasattr(sys.stdout, "buffer"):  # as in a notebook
             sys.stdout.write(content.decode(errors="replace"))
         elif out == STANDARD_OUTPUT:
             sys.stdout.flush()
             sys.stdout.buffer.write(content)
             sys.stdout.flush()
-        elif out.exists() and (not out.is_file() or out.absolute().parent in (Path("/dev"), Path("/dev/fd"))):
+        elif _is_stream(out):
             with out.open("ab") as stream:
                 stream.write(content)
         else:
@@ -55,8 +74,6 @@ def write_output(out: Path, content: bytes) -> None:
             write_atomically(out.resolve(), content)
             if mode is not None:
                 out.chmod(mode)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(out)) from None  # and not the temporary file's name
 
 
 def format_of(out: Path) -> str:
@@ -70,9 +87,9 @@ def format_of(out: Path) -> str:
     return last
 
 
-def write_table(out: Path, frame: pd.DataFrame) -> None:
+def write_table(out: Path, frame: pd.DataFrame, spelt: Mapping[str, pd.Series] | None = None) -> None:
+    """`spelt` has the text that columns of numbers were read from, which CSV and TSV get in their place."""
     suffix, buffer = format_of(out), io.BytesIO()
-    rows = [frame.columns, *frame.astype(object).where(frame.notna(), None).to_numpy()]
     if suffix in (".parquet", ".pq"):
         mixed = [name for name, cells in frame.items() if pd.api.types.infer_dtype(cells).startswith("mixed")]
         frame.astype(dict.fromkeys(mixed, "string")).to_parquet(buffer, index=False)
@@ -81,18 +98,21 @@ def write_table(out: Path, frame: pd.DataFrame) -> None:
             raise TdgError(
                 f"{out}: a sheet holds {SHEET_ROWS:,} rows, not {len(frame):,}; name a .csv or .parquet file"
             )
-        _write_workbook(buffer, rows)
+        _write_workbook(out, buffer, _rows(frame))
     elif suffix in (".jsonl", ".ndjson", ".json"):
+        odd = [name for name, cells in frame.items() if pd.api.types.infer_dtype(cells) in _NOT_JSON]
+        frame = frame.assign(**{str(name): frame[name].map(str, na_action="ignore") for name in odd})
         frame.to_json(buffer, orient="records", lines=suffix != ".json", date_format="iso", double_precision=15)
     else:
-        text = io.StringIO()
-        writer = csv.writer(text, delimiter="\t" if suffix in (".tsv", ".tab") else ",", lineterminator="\n")
-        writer.writerows(map(spreadsheet_text, row) for row in rows)
-        buffer.write(text.getvalue().encode())
+        buffer.write(csv_bytes(_rows(frame.assign(**spelt or {})), "\t" if suffix in (".tsv", ".tab") else ","))
     write_output(out, _packed(out.name, buffer) if out.suffix.lower() in PACKED else buffer.getvalue())
 
 
-def _write_workbook(buffer: io.BytesIO, rows: Iterable[Iterable[object]]) -> None:
+def _rows(frame: pd.DataFrame) -> list[Iterable[object]]:
+    return [frame.columns, *frame.astype(object).where(frame.notna(), None).to_numpy()]
+
+
+def _write_workbook(out: Path, buffer: io.BytesIO, rows: Iterable[Iterable[object]]) -> None:
     import openpyxl
     from openpyxl.cell import WriteOnlyCell
 
@@ -100,17 +120,30 @@ def _write_workbook(buffer: io.BytesIO, rows: Iterable[Iterable[object]]) -> Non
     sheet = book.create_sheet("predictions")
 
     def kept(value: object) -> object:
-        """Text stays text, even =A1 or #N/A; and a sheet's numbers have 15 digits, and its times no zone."""
-        is_long = isinstance(value, int) and abs(value) >= 10**15
-        if not (isinstance(value, str) or is_long or getattr(value, "tzinfo", None)):
+        """Text stays text, even =A1 or #N/A."""
+        if _fits_a_cell(value):
             return value
-        cell = WriteOnlyCell(sheet, str(value))
+        text = _UNWRITABLE.sub(lambda sign: f"_x{ord(sign[0]):04X}_", str(value))
+        if len(text) > CELL_LENGTH:
+            raise TdgError(f"{out}: a cell holds {CELL_LENGTH:,} characters, not {len(text):,}; name a .csv file")
+        cell = WriteOnlyCell(sheet, text)
         cell.data_type = "s"
         return cell
 
-    for row in rows:
-        sheet.append(list(map(kept, row)))
-    book.save(buffer)
+    with writing(Path(tempfile.gettempdir())):  # where openpyxl builds the sheet
+        with contextlib.closing(sheet):
+            for row in rows:
+                sheet.append(list(map(kept, row)))
+        book.save(buffer)
+
+
+def _fits_a_cell(value: object) -> bool:
+    """A sheet's whole numbers have 15 digits, and its times start in 1900 and have no zone."""
+    if isinstance(value, datetime.date | datetime.time | datetime.timedelta):
+        return getattr(value, "year", 1900) >= 1900 and not getattr(value, "tzinfo", None)
+    if isinstance(value, int | np.integer | Decimal):
+        return bool(-(10**15) < value < 10**15)
+    return value is None or (isinstance(value, float | np.floating | np.bool_) and bool(np.isfinite(value)))
 
 
 def _packed(name: str, buffer: io.BytesIO) -> bytes:

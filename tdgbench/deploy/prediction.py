@@ -12,6 +12,7 @@ from tdgbench.console import say, warn
 from tdgbench.core.data import Domain
 from tdgbench.core.dates import DAY, moments_of
 from tdgbench.deploy.future import future_rows
+from tdgbench.deploy.kept import with_kept
 from tdgbench.deploy.models import Model, load_model, relocated
 from tdgbench.deploy.outputs import format_of, require_other_file, write_table
 from tdgbench.deploy.scoring import Predictions, bounds_of, require_intervals, score, score_table
@@ -47,6 +48,7 @@ def predict(
     `out` is written in the format that its name says, by default CSV; "-" is standard output.
 
     Args:
+        table: A file, a frame, or one row as a dictionary or a pandas Series.
         periods: In place of a table: predict every live series' next periods, this many of them.
         interval: For a regression, add `lower` and `upper`, between which this share of the true values should lie.
         threshold: Predict the positive class from this probability on, and else the likeliest of the others.
@@ -75,13 +77,14 @@ def predict(
         return result
     conventions = Conventions.given(na_values, decimal, date_order, encoding)
     rows, predictions = score_table(model, table, conventions, possible_names(keep))
-    result = _with_kept(_with_times(_answers(model, predictions, interval, threshold), model, rows), rows, keep, table)
+    answers = _with_times(_answers(model, predictions, interval, threshold), model, rows)
+    result, spelt = with_kept(answers, model, rows, keep)
     for note in rows.notes:
         say(note)
     for message in rows.warnings:
         warn(message)
     if out is not None:
-        write_table(Path(out), result)
+        write_table(Path(out), result, spelt)
     return result.set_axis(table.index if isinstance(table, pd.DataFrame) else range(len(result)))
 
 
@@ -111,17 +114,6 @@ def _require_threshold(model: Model, value: object) -> None:
         raise TdgError(f"{option('threshold')} takes a probability between 0 and 1, such as 0.2, not {value!r}")
     if model._schema.positive is None:
         raise TdgError(f"{option('threshold')} needs a model with a positive class; fit it with {option('positive')}")
-
-
-def _with_kept(result: pd.DataFrame, table: RawTable, keep: Names | None, source: Source) -> pd.DataFrame:
-    kept = {}
-    for name in table.named(keep):
-        cells = table.cells[name]
-        if isinstance(source, pd.DataFrame) and list(source).count(name) == 1 and len(source) == len(result):
-            cells = pd.Series(source[name])  # as they came, not as they were tidied
-        is_answer = name in ("period", "prediction", "lower", "upper") or name.startswith("probability_")
-        kept[f"input_{name}" if is_answer and name in result else name] = cells.reset_index(drop=True)
-    return pd.DataFrame(kept | dict(result.items())) if kept else result
 
 
 def _with_times(result: pd.DataFrame, model: Model, table: RawTable) -> pd.DataFrame:

@@ -24,6 +24,7 @@ import cloudpickle
 import loky
 from loky.backend import resource_tracker
 
+from tdgbench.disk import writing
 from tdgbench.experiments.jobs import Job, Outcome, failure, perform
 from tdgbench.forecasting.splits import Problem, Split
 from tdgbench.store.records import Record
@@ -98,7 +99,7 @@ class LocalPool:
         """A file spares both sides the copy in memory that a pipe would need. It lasts as long as the split."""
         if split not in self.files:
             self.files[split] = path = self.folder / uuid.uuid4().hex
-            with path.open("wb") as file:
+            with writing(path), path.open("wb") as file:
                 cloudpickle.dump(split.problems, file)
             weakref.finalize(split, path.unlink, missing_ok=True)
         return self.files[split]

@@ -13,7 +13,7 @@ from tdgbench.options import option
 from tdgbench.reading.cells import FLAGS, by_value, first_of, key_of, key_or_text
 from tdgbench.reading.dates import Dates, read_dates, share_of_dates
 from tdgbench.reading.numbers import Numbers, read_numbers, readings_of
-from tdgbench.reading.numeric_dates import numbers_as_dates
+from tdgbench.reading.numeric_dates import numbers_as_dates, year_point_month
 from tdgbench.reading.raw_table import RawTable, Spelling
 from tdgbench.reading.zones import on_one_clock
 from tdgbench.wording import counted, some
@@ -107,7 +107,9 @@ def dates_in(table: RawTable, cells: pd.Series, usual: Spelling) -> Dates:
     """Dates as text or as numbers, since a spreadsheet turns the one into the other."""
     if (fiscal := usual.fiscal or fiscal_year(table, cells)) and cells.dtype.kind != "M":
         cells = cells.astype(object).map(lambda cell: _first_day(cell, fiscal), na_action="ignore").astype(object)
-    if is_text(cells, usual.style):
+    if months := year_point_month(cells, usual.style):
+        dates = months
+    elif is_text(cells, usual.style):
         dates = read_dates(table, cells, usual.style)
     else:
         numbers = readings_of(cells)[0]

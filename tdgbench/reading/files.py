@@ -21,7 +21,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from tdgbench.errors import TdgError
-from tdgbench.reading.cells import TEXT, tidy_column
+from tdgbench.reading.cells import TEXT
 from tdgbench.reading.encodings import as_utf8
 from tdgbench.reading.frames import as_pandas, from_frame, read_parquet
 from tdgbench.reading.headers import HEAD_ROWS, Grid, grid_of, names_in, table_in
@@ -30,7 +30,7 @@ from tdgbench.reading.raw_table import Conventions, RawTable
 from tdgbench.reading.workbooks import from_workbook
 from tdgbench.wording import counted
 
-Source: TypeAlias = str | Path | pd.DataFrame | Any  # or any frame that Arrow can take, such as a Polars one
+Source: TypeAlias = str | Path | pd.DataFrame | Any  # or a frame that Arrow can take, or one row
 COMPRESSORS: dict[str, Any] = {".gz": gzip, ".bz2": bz2, ".xz": lzma}
 PACKED = (*COMPRESSORS, ".zip", ".tar", ".zst")
 OTHER_FORMATS = (".xls", ".xlsb", ".ods", ".numbers", ".pkl", ".feather", ".arrow", ".7z", ".rar")
@@ -152,14 +152,16 @@ def _even_rows(content: bytes, head: Grid, lines: int) -> Grid | None:
     if len(table) != lines:
         return None
     rows = pd.RangeIndex(1, lines + 1)
-    cells = {place: tidy_column(pd.Series(text, rows, TEXT)) for place, text in enumerate(table.columns)}
-    return Grid(head.name, pd.DataFrame(cells).dropna(how="all"), pd.Series(len(types), rows), head.delimiter)
+    written = pd.DataFrame({place: pd.Series(text, rows, TEXT) for place, text in enumerate(table.columns)})
+    return Grid.of(head.name, written, pd.Series(len(types), rows), head.delimiter)
 
 
 def _records(name: str, content: bytes, delimiter: str) -> Iterator[tuple[int, list[str]]]:
     """Each record with the line on which it starts. A table of one column has no delimiter."""
     lines = io.TextIOWrapper(io.BytesIO(content), "utf-8", newline="")
-    reader = csv.reader(lines, delimiter=delimiter or "\0", skipinitialspace=True, strict=True)
+    ends = re.escape(f"{delimiter}\r\n")  # a space before an opening quote is padding; any other is part of its cell
+    padded = b' "' in content and re.search(f'(?:^|[{ends}]) +"(?!"[^{ends}])'.encode(), content)
+    reader = csv.reader(lines, delimiter=delimiter or "\0", skipinitialspace=bool(padded), strict=True)
     line = 1
     try:
         for record in reader:

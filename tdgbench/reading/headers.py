@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice, zip_longest
 from typing import Any
 
@@ -30,6 +30,12 @@ class Grid:
     cells: pd.DataFrame
     lengths: pd.Series  # the cells in each row as written, empty ones included
     delimiter: str
+    written: pd.DataFrame  # the cells before they were tidied
+
+    @classmethod
+    def of(cls, name: str, written: pd.DataFrame, lengths: pd.Series, delimiter: str) -> "Grid":
+        cells = pd.DataFrame({place: tidy_column(column) for place, column in written.items()})
+        return cls(name, cells.dropna(how="all"), lengths, delimiter, written)
 
 
 def names_in(rows: Iterable[Iterable[Any]], wanted: Sequence[str]) -> list[int]:
@@ -51,8 +57,8 @@ def grid_of(name: str, records: Iterable[tuple[int, Sequence[Any]]], delimiter: 
                 rows[number], lengths[number], widest = record[:end], len(record), max(widest, end)
         require_size(name, len(lengths) - HEAD_ROWS, widest)
         blocks.append(pd.DataFrame(dict(enumerate(zip_longest(*rows.values()))), list(rows), dtype=dtype))
-    cells = {place: tidy_column(column.astype(dtype)) for place, column in pd.concat(blocks).items()}
-    return Grid(name, pd.DataFrame(cells).dropna(how="all"), pd.Series(lengths, dtype=int), delimiter)
+    written = pd.concat(blocks).astype(dtype)
+    return Grid.of(name, written.mask(written == ""), pd.Series(lengths, dtype=int), delimiter)
 
 
 def table_in(grid: Grid, wanted: Sequence[str], conventions: Conventions) -> RawTable:
@@ -82,9 +88,11 @@ def table_in(grid: Grid, wanted: Sequence[str], conventions: Conventions) -> Raw
         warnings.append(f"row {some(short)}: fewer cells than the header has; the last columns were taken as empty")
     cells = body[used].set_axis(names, axis=1)
     places = dict(zip(used, names, strict=True))
-    return RawTable(
-        grid.name, cells, grid.delimiter, conventions, unnamed, notes=notes, warnings=warnings, places=places
+    table = RawTable(grid.name, cells, grid.delimiter, conventions, unnamed, notes=notes, warnings=warnings)
+    written = (
+        grid.written.loc[body.index, used].set_axis(names, axis=1) if conventions.keeps_every_row else table.written
     )
+    return replace(table, places=places, written=written)
 
 
 def distinct_names(headings: Sequence[str | None]) -> tuple[list[str], tuple[str, ...], list[str]]:
@@ -153,14 +161,18 @@ def _units(body: pd.DataFrame) -> list[int]:
     if len(body) < 2:
         return []
     row, below = body.iloc[0].dropna(), body.iloc[1:HEAD_ROWS]
-    recurs = any((below[place] == cell).any() for place, cell in row.items() if not means_missing(cell))
-    return [body.index[0]] if (row == "-").all() or (not recurs and _heads(row, below)) else []
+    return [body.index[0]] if (row == "-").all() or (not _recurs(row, below) and _heads(row, below)) else []
+
+
+def _recurs(row: pd.Series, rows: pd.DataFrame) -> bool:
+    return any((rows[place] == cell).any() for place, cell in row.items() if not means_missing(cell))
 
 
 def _footer(header: pd.Series, body: pd.DataFrame, lengths: pd.Series, cautious: bool) -> list[int]:
-    """The last rows, as long as each is a total or a lone remark."""
+    """The last rows, as long as each is a total, a lone remark, or remarks under columns of numbers."""
     footer: list[int] = []
     usual = body.iloc[:-1].head(HEAD_ROWS).notna().mean() > 0.5  # the columns that most rows fill
+    upper = body.head(min(len(body) // 2, HEAD_ROWS))
     for number in reversed(body.index[1:][-HEAD_ROWS:]):
         filled = body.loc[number].dropna()
         first, column = filled.iloc[0], body[filled.index[0]].dropna()
@@ -169,6 +181,7 @@ def _footer(header: pd.Series, body: pd.DataFrame, lengths: pd.Series, cautious:
         # A word may be a category, even "Average"; but not among dates or numbers, nor in a row that lacks a date.
         among_values = _is_value(column.iloc[0])
         is_remark = len(filled) == 1 < header.count() and (among_values or lengths[number] == 1)
+        is_remark |= len(filled) > 1 and _heads(filled, upper) and not _recurs(filled, upper)
         lacking = body[usual.index[usual].difference(filled.index)].head(1).to_numpy(object).ravel()
         has_gaps = any(map(is_date, lacking)) if cautious else len(lacking) and not any(map(is_date, filled))
         if not (is_remark or (_TOTAL.fullmatch(key_of(first)) and (among_values or has_gaps))):

@@ -4,12 +4,19 @@ import numpy as np
 import pandas as pd
 
 from tdgbench.core.dates import DAY, seconds_of
+from tdgbench.errors import TdgError
+from tdgbench.reading.cells import first_of
 from tdgbench.reading.dates import Dates
+from tdgbench.reading.numbers import readings_of
 from tdgbench.reading.raw_table import Spelling
 
 _SPREADSHEET_1970 = 25_569
 _UNIX = {"seconds": 1.0, "milliseconds": 1e3, "microseconds": 1e6, "nanoseconds": 1e9}
 _FIELDS = ("YYYY", "MM", "DD", "hh", "mm", "ss")
+# The day of January that week 1 holds, and whether weeks start a day early, on Sunday. "us" is the CDC's calendar.
+_WEEKS = {"iso": (4, 0), "us": (4, 1), "monday": (7, 0), "sunday": (7, 1)}
+_YEAR_POINT_MONTH = "year.month"
+_UNPADDED = {*range(10, 100, 10), 11, 12}  # the hundredths of 2024.1 to 2024.12, where January and October are one
 
 
 def numbers_as_dates(values: np.ndarray) -> Dates | None:
@@ -44,15 +51,50 @@ def calendar_seconds(year: np.ndarray, month: np.ndarray | int = 1, day: np.ndar
 
 
 def week_seconds(year: np.ndarray, week: np.ndarray, kind: str) -> np.ndarray:
-    """Week 1 holds 4 January ("iso"), starts on the first Monday ("monday"), or, in older models, on 1 January."""
+    """Each week's Monday, by one of `_WEEKS`. With no kind, as in older models, week 1 starts on 1 January."""
     first = calendar_seconds(year)
     if not kind:
         return first + np.maximum(week - 1, 0) * 7 * DAY
-    inside = first + (3 if kind == "iso" else 6) * DAY
-    start = inside - (inside + 3 * DAY) % (7 * DAY) + (week - 1) * 7 * DAY
-    if kind == "monday":
-        return np.maximum(start, first)
-    return np.where((week >= 1) & (start + 3 * DAY < calendar_seconds(year + 1)), start, np.nan)
+    day, early = _WEEKS[kind]
+    inside = first + (day - 1 + early) * DAY
+    monday = inside - (inside + 3 * DAY) % (7 * DAY) + (week - 1) * 7 * DAY
+    if kind in ("monday", "sunday"):
+        return np.maximum(monday, first)
+    return np.where((week >= 1) & (monday + (3 - early) * DAY < calendar_seconds(year + 1)), monday, np.nan)
+
+
+def kind_of_weeks(year: np.ndarray, week: np.ndarray) -> str:
+    """The first in which all these weeks exist and differ. Only two kinds have a week 0."""
+    year, week = pd.DataFrame({"year": year, "week": week}).dropna().drop_duplicates().to_numpy().T
+    kinds = ("monday", "sunday") if (week == 0).any() else ("iso", "us")
+    fitting = (kind for kind in kinds if pd.Series(week_seconds(year, week, kind)).nunique() == len(week))
+    return next(fitting, kinds[0])
+
+
+def year_point_month(cells: pd.Series, usual_style: str = "") -> Dates | None:
+    """2024.01 to 2024.12. As a number, October has lost its zero, and the other months show that."""
+    if usual_style == "years" or not (cells.dtype.kind in "iuf" or _may_be_years(cells)):
+        return None
+    numbers = readings_of(cells)[0]
+    known = np.isfinite(numbers.values)
+    year, month = np.divmod(np.round(100 * numbers.values, 6), 100)
+    if numbers.unread.any() or not known.any() or not ((year >= 1000) & (year < 3000))[known].all():
+        return None
+    months, typed = set(month[known]), not isinstance(cells[known].iloc[0], str)
+    if typed and np.ptp(year[known]) and (months == {10, 20, 30, 40} or {11, 20} <= months <= _UNPADDED):
+        raise TdgError(
+            f"{first_of(cells, month == 20)} may be a year with a month, a quarter or a fraction; "
+            "write the column as 2024-02, as 2024Q2, or as dates"
+        )
+    shown = min(months) < 10 or usual_style == _YEAR_POINT_MONTH or (typed and max(months) > 10)
+    if not shown or not months <= set(range(1, 13)):
+        return None
+    return Dates(calendar_seconds(year, month), spelling=Spelling(_YEAR_POINT_MONTH), meaning="YYYY.MM")
+
+
+def _may_be_years(cells: pd.Series) -> bool:
+    """A look at the first cells spares a long column of dates being read as numbers."""
+    return cells.dtype.kind == "O" and not readings_of(cells.head(20))[0].unread.any()
 
 
 def _years(values: np.ndarray) -> np.ndarray:

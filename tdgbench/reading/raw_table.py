@@ -50,7 +50,7 @@ class Conventions:
 class Spelling:
     """How a column was written. A model keeps it, for new rows too few to show it."""
 
-    style: str = ""  # a number's decimal mark; a date's order, or "years"; "hhmm"; a kind of weeks
+    style: str = ""  # a number's decimal mark; a date's order, "years" or "year.month"; "hhmm"; a kind of weeks
     zone: str = ""  # the clock that dates with an offset are put on
     fiscal: str = ""  # of named quarters or years: a frequency such as Q-MAR, which their text does not show
     delimiter: str = ""  # of the file
@@ -69,6 +69,7 @@ class RawTable:
     warnings: list[str] = field(default_factory=list)
     places: dict[int, str] = field(default_factory=dict)  # the columns' names by their places in a sheet
     found: dict[str, str] = field(default_factory=dict)  # what took a look at every column
+    written: pd.DataFrame = field(default_factory=pd.DataFrame)  # of new rows: the cells before they were tidied
 
     def is_categorical(self, name: str) -> bool:
         return isinstance(self.dtypes.get(name), pd.CategoricalDtype)

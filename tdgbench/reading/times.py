@@ -1,5 +1,6 @@
 """Each row's time, from the columns that hold it: a date, a number, or parts such as a date and an hour."""
 
+import contextlib
 import math
 import re
 from collections.abc import Sequence
@@ -15,7 +16,13 @@ from tdgbench.reading.cells import by_value, first_of, key_of, missing
 from tdgbench.reading.columns import dates_in, fiscal_year, is_text, not_a_number
 from tdgbench.reading.dates import MONTHS, read_clock, share_of_dates
 from tdgbench.reading.numbers import read_numbers, readings_of
-from tdgbench.reading.numeric_dates import calendar_seconds, numbers_as_dates, week_seconds
+from tdgbench.reading.numeric_dates import (
+    calendar_seconds,
+    kind_of_weeks,
+    numbers_as_dates,
+    week_seconds,
+    year_point_month,
+)
 from tdgbench.reading.raw_table import RawTable, Spelling
 from tdgbench.reading.zones import on_one_clock
 
@@ -116,10 +123,11 @@ def read_times(table: RawTable, timeline: Timeline, *, fitting: bool = False) ->
         else:
             values[part.role], style = _unit_values(cells, part, timeline.calendar or part.role != _largest(timeline))
             meanings[part.name] = "the time of day" if part.role == "hour" else f"the {part.role}"
-            if part.role == "week" and fitting and timeline.calendar:  # no ISO week has the number 0
-                style = "monday" if (values["week"] == 0).any() else "iso"
             spelling = Spelling(style)
         parts.append(replace(part, spelling=spelling))
+    if fitting and timeline.calendar and "week" in values:
+        weeks = Spelling(kind_of_weeks(values["year"], values["week"]))
+        parts = [replace(part, spelling=weeks) if part.role == "week" else part for part in parts]
     timeline = Timeline(tuple(parts), timeline.calendar)
     return Times(timeline, _combined(timeline, values, columns), meanings, offsets)
 
@@ -140,7 +148,11 @@ def _role_alone(cells: pd.Series, wants_calendar: bool) -> str:
         )
     spelling = _spelling_of_numbers(cells)
     suggested = wants_calendar or _SUGGESTS_DATES.search(key_of(cells.name))
-    return "date" if spelling.startswith("YYYY") or (spelling and suggested) else "number"
+    if spelling.startswith("YYYY") or (spelling and suggested):
+        return "date"
+    with contextlib.suppress(TdgError):  # what is doubtful as a date will do as a number
+        return "date" if year_point_month(cells) else "number"
+    return "number"
 
 
 def _role_among(cells: pd.Series, earlier: list[str]) -> str:
@@ -223,6 +235,6 @@ def _combined(timeline: Timeline, values: dict[str, np.ndarray], columns: dict[s
         start = week_seconds(year, values.pop("week"), kind)
     if (impossible := known & np.isnan(start)).any():
         culprit = next(columns[role] for role in ("week", "day", "year") if role in columns)
-        fault = "is no ISO week of its year" if "week" in columns else "makes no date"
+        fault = f"is no {'US' if kind == 'us' else 'ISO'} week of its year" if "week" in columns else "makes no date"
         raise TdgError(f"{first_of(culprit, impossible)} {fault}; correct it, or give {option('time')} whole dates")
     return start + offset(values)

@@ -5,6 +5,7 @@ The clock is that of the table that a model was fitted on, since days, months an
 
 import datetime
 import functools
+import re
 import zoneinfo
 from dataclasses import replace
 
@@ -27,8 +28,7 @@ def on_one_clock(table: RawTable, cells: pd.Series, dates: Dates, zone: str | No
         table.warnings.append(f"the model knows no time zone, so the offsets in column {cells.name!r} were ignored")
     if not known.any() or zone == "":
         return replace(dates, offsets=0, spelling=replace(dates.spelling, zone=zone or ""))
-    declared = str(getattr(cells.dtype, "tz", ""))
-    zone = zone or (declared if declared in _all_zones() else _zone_of(instants[known], offsets[known]))
+    zone = zone or _declared_zone(table.dtypes.get(str(cells.name))) or _zone_of(instants[known], offsets[known])
     whole, shifts = moments_of(instants[known]), np.zeros(len(cells))
     local = pd.DatetimeIndex(whole, tz="UTC").tz_convert(clock_of(zone)).tz_localize(None)
     shifts[known] = seconds_of(local.to_numpy()) - seconds_of(whole)
@@ -41,6 +41,13 @@ def clock_of(zone: str) -> datetime.tzinfo | None:
     if zone == "UTC" or zone.startswith(("UTC+", "UTC-")):
         return datetime.datetime.strptime(zone[3:] or "Z", "%z").tzinfo
     return zoneinfo.ZoneInfo(zone)
+
+
+def _declared_zone(dtype: object) -> str:
+    """zoneinfo, pytz and Arrow print a zone's name, and dateutil the path of its file."""
+    printed = str(getattr(getattr(dtype, "pyarrow_dtype", dtype), "tz", ""))
+    name = re.sub(r"^tzfile\('(?:.*zoneinfo/)?(.*)'\)$", r"\1", printed)
+    return name if name in _all_zones() else ""
 
 
 def _zone_of(instants: np.ndarray, offsets: np.ndarray) -> str:

@@ -121,15 +121,12 @@ def write_names(folder: Path, records: Iterable[Record]) -> None:
 
 
 def set_aside(folder: Path, paths: Sequence[Path], destination: Path) -> None:
-    """Move records to another folder, with all that is needed to read them there."""
-    for file in (file for path in paths for file in (path, path.with_suffix(".npz")) if file.exists()):
-        place = destination / file.relative_to(folder)
-        place.parent.mkdir(parents=True, exist_ok=True)
-        file.replace(place)
-    if (folder / "labels").is_dir():
-        shutil.copytree(folder / "labels", destination / "labels", dirs_exist_ok=True)
-    if (folder / NAMES).exists():
-        shutil.copy(folder / NAMES, destination)
+    """Copy a folder's results whole to a new one, and only then remove the records at `paths`."""
+    destination.mkdir(parents=True, exist_ok=True)
+    for part in filter(Path.exists, (folder / name for name in ("records", "labels", NAMES))):
+        (shutil.copytree if part.is_dir() else shutil.copy)(part, destination / part.name)
+    for file in (file for path in paths for file in (path, path.with_suffix(".npz"))):
+        file.unlink(missing_ok=True)
 
 
 def sub_folder_name(protocol: str, horizons: Sequence[int]) -> str:

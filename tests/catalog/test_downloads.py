@@ -1,8 +1,10 @@
+import gzip
 import hashlib
 import http.server
 import io
 import socket
 import threading
+import time
 import zipfile
 
 import pytest
@@ -28,7 +30,9 @@ PAGES = {
     "/zip": zipped("in/file", CONTENT),
     "/lzw": zipped("file.Z", COMPRESSED),
     "/cut": zipped("in/file", CONTENT)[:40],
+    "/gz": gzip.compress(CONTENT),
 }
+HEADERS = {"/gz": {"Content-Encoding": "gzip"}, "/busy-1": {"Retry-After": "6"}}
 TROUBLES = {"busy": (503, 0, b""), "cut": (200, 99, b"a"), "page": (200, 0, b"<!DOCTYPE html>Back soon")}
 
 
@@ -46,6 +50,8 @@ def server(tmp_path, monkeypatch):
                 status, length, body = TROUBLES[trouble] if len(requests) <= int(times) else (200, 0, CONTENT)
             self.send_response(status)
             self.send_header("Content-Length", str(length or len(body)))
+            for header in HEADERS.get(self.path, {}).items():
+                self.send_header(*header)
             self.end_headers()
             self.wfile.write(body)
 
@@ -57,9 +63,9 @@ def server(tmp_path, monkeypatch):
     with http.server.HTTPServer(("127.0.0.1", 0), Handler) as running:
         threading.Thread(target=running.serve_forever, args=(0.01,), daemon=True).start()
 
-        def file(*pages, member="", port=running.server_port):
+        def file(*pages, member="", port=running.server_port, content=CONTENT):
             urls = tuple(f"http://127.0.0.1:{port}/{page}" for page in pages)
-            return DataFile("file", hashlib.sha256(CONTENT).hexdigest(), urls, member)
+            return DataFile("file", hashlib.sha256(content).hexdigest(), urls, member)
 
         file.requests = requests
         yield file
@@ -125,3 +131,14 @@ def test_a_refused_connection_means_missing_data(server):
         closed.bind(("127.0.0.1", 0))
         with pytest.raises(DataUnavailable, match="ConnectionError"):
             locate(server("plain", port=closed.getsockname()[1]))
+
+
+def test_a_server_that_asks_for_patience_gets_it(server, monkeypatch):
+    monkeypatch.setattr(time, "sleep", (waits := []).append)
+    assert locate(server("busy-1")).read_bytes() == CONTENT
+    assert waits == [6]
+
+
+@pytest.mark.parametrize("content", [CONTENT, PAGES["/gz"]], ids=["for the way", "the file's own"])
+def test_compression_that_a_server_declares_may_be_the_files_own(server, content):
+    assert locate(server("gz", content=content)).read_bytes() == content

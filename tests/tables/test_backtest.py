@@ -12,6 +12,7 @@ import tdgbench
 from tdgbench import TdgError
 from tdgbench.cli import app
 from tdgbench.deploy import backtest
+from tdgbench.store.folders import read_records
 from tdgbench.tables.drift import measure_drift
 from tests.tables.samples import Line, rising, understood
 
@@ -112,7 +113,18 @@ def test_a_rerun_resumes_and_one_with_other_options_shows_none_of_the_old_record
     for options in ({"methods": Line}, {"domains": 3}, {"target": "region", "methods": "constant"}):
         result = backtested(tmp_path, **options)
         assert len(pd.read_csv(tmp_path / "runs.csv")) == len(result.records)
-    assert (tmp_path / "earlier/records/the-table/constant/rolling-t5-h1-s1.json").exists()
+    assert (tmp_path / "earlier/1/records/the-table/constant/rolling-t5-h1-s1.json").exists()
+
+
+@pytest.mark.slow
+def test_each_earlier_backtest_is_kept_whole_in_a_folder_of_its_own(tmp_path, quick):
+    results = [backtested(tmp_path, rising(noise=0.1, seed=seed), methods=Line, folds=2) for seed in range(3)]
+    for number, result in enumerate(results[:2], 1):
+        records, damaged = read_records(tmp_path / "earlier" / str(number))
+        assert ([record.value for record in records], damaged) == ([record.value for record in result.records], [])
+    shown = CliRunner().invoke(app, ["report", str(tmp_path / "earlier/1")])
+    assert "Use line" in shown.output
+    assert results[0].records[0].value != results[1].records[0].value
 
 
 def test_other_results_and_the_input_are_left_alone(tmp_path):
@@ -153,9 +165,9 @@ def test_names_and_values_stay_text_in_every_format(tmp_path):
 @pytest.mark.slow
 def test_the_printed_commands_lead_to_predictions(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    rising(noise=0.1).assign(junk=1).rename(columns={"sales": "net sales"}).to_csv("my sales.csv", index=False)
+    rising(noise=0.1).assign(junk=1).rename(columns={"sales": "net sales"}).to_csv("-my sales.csv", index=False)
     rising([2021], rows=5).drop(columns="sales").to_csv("NEW_ROWS.csv", index=False)
-    first = "backtest 'my sales.csv' --time year --target 'net sales' --every year --drop junk --na-values -200 --out o"
+    first = "backtest './-my sales.csv' --time year --target 'net sales' --every year --drop junk --na-values -200"
     shown = CliRunner().invoke(app, shlex.split(f"{first} --methods boosted-trees --seeds 1 --folds 1 --set trees=7"))
     commands = [line for line in shown.stdout.splitlines() if line.startswith("tdgbench ")]
     assert "--drop junk --na-values -200 --method boosted-trees --set trees=7" in commands[0]

@@ -301,3 +301,54 @@ def test_a_file_of_several_megabytes_gives_the_same_rows(file):
 def test_json_lines_may_have_a_byte_order_mark(encoding, file):
     text = SHOP.to_json(orient="records", lines=True, date_format="iso", force_ascii=False)
     assert rows_of(understood(file(text.encode(encoding), "a.jsonl"), every="month")) == EXPECTED
+
+
+def test_parquet_parts_are_read_in_their_order(tmp_path):
+    for part in range(12):
+        pd.DataFrame({"n": [part]}).to_parquet(tmp_path / f"part.{part}.parquet")
+    assert read_table(tmp_path, [], Conventions()).cells.n.tolist() == list(range(12))
+
+
+@pytest.mark.parametrize("log", ["_delta_log/0.json", ".hoodie/hoodie.properties", "metadata/v1.metadata.json"])
+def test_parts_that_a_log_may_have_removed_are_refused(log, tmp_path):
+    for folder in (tmp_path / log).parent, tmp_path / "data":
+        folder.mkdir()
+    (tmp_path / log).write_text("{}")
+    SHOP.to_parquet(tmp_path / "data/0.parquet")
+    for folder in (tmp_path, tmp_path / "data"):
+        with pytest.raises(TdgError, match="may include rows that were deleted"):
+            understood(folder)
+
+
+def test_an_int96_time_keeps_a_year_past_2262(tmp_path):
+    ends = pd.Series(["9999-12-31", "2020-06-01"] * 20).astype("datetime64[us]")
+    SHOP.assign(ends=ends).to_parquet(tmp_path / "t", use_deprecated_int96_timestamps=True)
+    assert read_table(tmp_path / "t", [], Conventions()).cells.ends.dt.year.tolist() == [9999, 2020] * 20
+    assert rows_of(understood(tmp_path / "t")) == rows_of(understood(SHOP.assign(ends=ends)))
+
+
+@pytest.mark.parametrize("notes", [",,Last is an estimate,Provisional,", "Source: us,,,net,\n,own list,in C,in EUR,"])
+def test_notes_under_several_columns_are_dropped(notes, file):
+    assert rows_of(understood(file(f"{CLEAN}{notes}\n"), every="month")) == EXPECTED
+
+
+def test_a_last_row_with_words_for_numbers_and_a_known_category_is_no_note(file):
+    assert len(read_table(file(f"{CLEAN},,pending,pending,yes\n"), ["sold"], Conventions()).cells) == 41
+
+
+def test_merged_cells_hold_their_value_and_a_merged_title_is_still_a_title(tmp_path):
+    book = openpyxl.Workbook()
+    rows = [["Sales"], ["month", "shop", "a", "b"], ["2020-01", "x", 1, 2], [None, "y", 3], ["2020-02", None, 5]]
+    for row in [*rows, [None, "z"], ["2020-03", "z", None, 8], ["Source: our own books"]]:
+        book.active.append(row)
+    for cells in ("A1:D1", "A3:A4", "A5:A6", "B4:B5", "C4:D4", "C5:D6", "A8:D9"):
+        book.active.merge_cells(cells)
+    book.save(tmp_path / "t.xlsx")
+    table = read_table(tmp_path / "t.xlsx", ["month"], Conventions(keeps_every_row=True))
+    for found in (table.cells, table.written):
+        assert found.where(found.notna(), None).to_dict("list") == {
+            "month": ["2020-01", "2020-01", "2020-02", "2020-02", "2020-03"],
+            "shop": ["x", "y", "y", "z", "z"],
+            "a": [1, 3, 5, 5, None],
+            "b": [2, 3, 5, 5, 8],
+        }

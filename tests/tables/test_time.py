@@ -234,3 +234,44 @@ def test_a_new_decimal_year_is_not_taken_for_a_year_and_a_month():
     table = pd.DataFrame({"date": (2020 + np.arange(36) / 12).round(2), "y": np.arange(36) * 1.5})
     model = fit(table, time="date", target="y", every="month", method="constant")
     assert predict(model, pd.DataFrame({"date": ["2023.08"]})).period.tolist() == ["2023-02"]
+
+
+@pytest.mark.parametrize("spell", [float, str, lambda month: str(float(month)), lambda month: month.replace(".", ",")])
+def test_a_year_point_month_is_that_month_though_october_has_lost_its_zero(spell):
+    months = pd.period_range("2020-01", periods=48, freq="M")
+    cells = [spell(month) for month in months.strftime("%Y.%m")]
+    assert times(cells) == times(cells, calendar=False) == months.strftime("%Y-%m-01").tolist()
+
+
+def test_a_model_of_years_point_months_takes_a_lone_october(tmp_path):
+    pd.DataFrame({"date": 2020 + np.arange(1, 13) / 100, "y": np.arange(12) * 1.5}).to_excel(tmp_path / "t.xlsx")
+    model = fit(tmp_path / "t.xlsx", time="date", target="y", every="month", method="constant")
+    assert [predict(model, {"date": cell}).period[0] for cell in (2021.1, "2021.1", "2021-10-05")] == ["2021-10"] * 3
+
+
+@pytest.mark.parametrize("parts", [4, 12])
+def test_numbers_that_may_be_quarters_or_months_with_no_zero_are_asked_about(parts):
+    cells = [float(f"{year}.{part}") for year in (2020, 2021) for part in range(1, parts + 1)]
+    with pytest.raises(TdgError, match=r"'2020\.2' may be a year with a month, a quarter or a fraction"):
+        times(cells)
+
+
+def test_us_weeks_follow_each_other_through_a_week_53():
+    weeks = {"year": [2014] * 9 + [2015] * 8, "week": [*range(45, 54), *range(1, 9)]}
+    assert times(weeks) == pd.date_range("2014-11-03", periods=17, freq="7D").strftime("%Y-%m-%d").tolist()
+
+
+def test_weeks_from_the_first_sunday_stay_apart_in_a_year_that_starts_on_a_monday():
+    mondays = pd.date_range("2023-12-04", periods=9, freq="7D")
+    weeks = {"year": mondays.year, "week": mondays.strftime("%U").astype(int)}
+    assert times(weeks) == mondays.strftime("%Y-%m-%d").tolist()
+
+
+@pytest.mark.parametrize("kind", ["own", "dateutil", "arrow"])
+def test_a_frame_of_one_winter_keeps_its_zone_for_the_summer(kind):
+    zone = "dateutil/Europe/Berlin" if kind == "dateutil" else "Europe/Berlin"
+    table = pd.DataFrame({"date": pd.date_range("2023-01-01", periods=40, tz=zone), "y": np.arange(40) * 1.5})
+    if kind == "arrow":
+        table = table.astype({"date": "timestamp[us, tz=Europe/Berlin][pyarrow]"})
+    model = fit(table, time="date", target="y", every="month", method="constant")
+    assert predict(model, {"date": "2023-06-30T22:30:00Z"}).period.tolist() == ["2023-07"]

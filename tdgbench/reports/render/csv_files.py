@@ -1,14 +1,16 @@
 """runs.csv: one line a record."""
 
 import csv
-import io
+import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from types import SimpleNamespace
 
 from tdgbench.disk import write_atomically
 from tdgbench.metrics import METRICS
 from tdgbench.store.records import Record
 
+_SIGNED = re.compile(r"\s*[-+][$€£¥]?[\d.,'\s]*([eE][-+]?\d+\s*)?([%$€£¥]\s*)?")
 COLUMNS = (
     "method",
     "dataset",
@@ -38,11 +40,17 @@ def write_runs(folder: Path, records: Sequence[Record]) -> None:
 
 
 def write_csv(path: Path, rows: Iterable[Iterable[object]]) -> None:
-    buffer = io.StringIO()
-    csv.writer(buffer, lineterminator="\n").writerows(map(spreadsheet_text, row) for row in rows)
-    write_atomically(path, buffer.getvalue().encode())
+    write_atomically(path, csv_bytes(rows))
+
+
+def csv_bytes(rows: Iterable[Iterable[object]], delimiter: str = ",") -> bytes:
+    """Rows end in a line feed. The writer is told of both line ends, since it quotes only those that it knows."""
+    writer = csv.writer(SimpleNamespace(write=str), delimiter=delimiter, lineterminator="\r\n")
+    lines = (writer.writerow(map(spreadsheet_text, row))[:-2] + "\n" for row in rows)
+    return "".join(lines).encode(errors="backslashreplace")
 
 
 def spreadsheet_text(cell: object) -> object:
-    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    return f"'{cell}" if isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe. A signed number is none."""
+    runs = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) and not _SIGNED.fullmatch(cell)
+    return f"'{cell}" if runs else cell
