@@ -269,6 +269,8 @@ def test_weeks_from_the_first_sunday_stay_apart_in_a_year_that_starts_on_a_monda
 
 @pytest.mark.parametrize("kind", ["own", "dateutil", "arrow"])
 def test_a_frame_of_one_winter_keeps_its_zone_for_the_summer(kind):
+    if kind == "dateutil" and pd.__version__ < "3":
+        pytest.skip("pandas 2 cannot use every dateutil's zones")
     zone = "dateutil/Europe/Berlin" if kind == "dateutil" else "Europe/Berlin"
     table = pd.DataFrame({"date": pd.date_range("2023-01-01", periods=40, tz=zone), "y": np.arange(40) * 1.5})
     if kind == "arrow":
