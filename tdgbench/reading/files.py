@@ -160,7 +160,7 @@ def _records(name: str, content: bytes, delimiter: str) -> Iterator[tuple[int, l
     """Each record with the line on which it starts. A table of one column has no delimiter."""
     lines = io.TextIOWrapper(io.BytesIO(content), "utf-8", newline="")
     ends = re.escape(f"{delimiter}\r\n")  # a space before an opening quote is padding; any other is part of its cell
-    padded = re.search(f' "(?<![^{ends} ] ")(?!"[^{ends}])'.encode(), content)
+    padded = b' "' in content and re.search(f' "(?<![^{ends} ] ")(?!"[^{ends}])'.encode(), content)
     reader = csv.reader(lines, delimiter=delimiter or "\0", skipinitialspace=bool(padded), strict=True)
     line = 1
     try:
