@@ -1,5 +1,6 @@
 """Files of each format keep opening. format-2.zip has runs, their packed form, tuned settings and a model."""
 
+import json
 import re
 import shutil
 from pathlib import Path
@@ -69,3 +70,14 @@ def test_models_with_history_and_a_panels_backtest_give_what_they_gave(tmp_path,
         found = tdgbench.predict(name, periods=5, interval=0.9 if "lower" in own else None)
         assert found[list(own)].to_numpy() == pytest.approx(own.to_numpy(), rel=1e-4, abs=1e-5), name
     assert advice(str(tdgbench.report("backtest"))) == advice(Path("advice.txt").read_text())
+
+
+def test_a_model_with_text_and_kept_rows_gives_what_it_gave(tmp_path, monkeypatch):
+    shutil.unpack_archive(Path(__file__).with_name("fixtures") / "format-3.zip", tmp_path)
+    monkeypatch.chdir(tmp_path)
+    expected, found = json.loads(Path("notes.json").read_text()), tdgbench.evaluate("notes.tdg", "notes.csv")
+    assert (found.importance, found.drift) == (expected["importance"], pytest.approx(expected["drift"]))
+    assert [period.expected for period in found.periods] == [period["expected"] for period in expected["periods"]]
+    stated = pd.read_csv("notes-predicted.csv").probability_yes.tolist()
+    assert tdgbench.predict("notes.tdg", "notes.csv").probability_yes.tolist() == pytest.approx(stated, rel=1e-4)
+    assert len(tdgbench.update("notes.tdg", "notes.csv")._kept.y) == 110

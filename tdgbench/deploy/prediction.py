@@ -122,7 +122,9 @@ def _with_times(result: pd.DataFrame, model: Model, table: RawTable) -> pd.DataF
         cells = table.column(part.name, is_time=True)
         cells = cells.dt.tz_localize(None) if cells.dtype.kind == "M" else cells
         echoed[f"input_{part.name}" if part.name in result else part.name] = cells.to_numpy()
-    return pd.DataFrame(echoed, result.index).infer_objects().join(result)
+    for place, (name, cells) in enumerate(echoed.items()):
+        result.insert(place, name, pd.Series(cells).infer_objects() if cells.dtype == object else cells)
+    return result
 
 
 def _answers(model: Model, predictions: Predictions, interval: float | None, threshold: float | None) -> pd.DataFrame:

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 
 from tdgbench.core.data import Domain
 from tdgbench.core.fitting import checked_prediction
@@ -66,12 +65,14 @@ def score(model: Model, given: Domain, name: str) -> Predictions:
     """`given` has rows of any periods."""
     schema, x, times = model._schema, given.x, given.row_times
     timed = np.flatnonzero(~np.isnan(times))
-    groups = pd.Series(timed).groupby(schema.periods.numbers(times[timed]))
-    require_within("periods", len(groups), name, "score it in parts")
+    numbers, groups, sizes = np.unique(schema.periods.numbers(times[timed]), return_inverse=True, return_counts=True)
+    require_within("periods", len(numbers), name, "score it in parts")
     outputs, labels = np.full((len(x), len(model.classes) or 1), np.nan), np.full(len(x), None, object)
     ahead, scales = np.zeros(len(x), np.int64), np.ones(len(x))
-    for number, positions in groups:
-        places, distance = positions.to_numpy(), schema.periods_ahead(int(number))
+    for number, places in zip(
+        numbers, np.split(timed[np.argsort(groups, kind="stable")], sizes.cumsum()), strict=False
+    ):
+        distance = schema.periods_ahead(int(number))
         fit = next((fit for fit in reversed(model._fits) if fit.reach <= distance), model._fits[0])
         with blamed(model.method, "predict"):
             rows = fit.features.apply(replace(given.subset(places), time=schema.periods.middle(int(number))))

@@ -1,5 +1,6 @@
 """A column's type, and its cells as numbers: values, seconds or the codes of categories."""
 
+import functools
 import re
 from dataclasses import dataclass, replace
 from typing import Any
@@ -180,13 +181,17 @@ def _new_numbers(table: RawTable, cells: pd.Series, read: Numbers, column: Colum
     return read.values
 
 
-def _new_codes(table: RawTable, cells: pd.Series, column: Column) -> np.ndarray:
-    code_of = {key_of(level): code for code, level in enumerate(column.levels)}
+@functools.lru_cache(maxsize=256)
+def _codes_by_key(levels: tuple[str, ...]) -> dict[str, int]:
+    code_of = {key_of(level): code for code, level in enumerate(levels)}
     flags = {FLAGS.get(level): code for level, code in code_of.items() if level}
-    if set(flags) == {0, 1}:
-        code_of = {word: flags[flag] for word, flag in FLAGS.items()} | code_of
+    return {word: flags[flag] for word, flag in FLAGS.items()} | code_of if set(flags) == {0, 1} else code_of
+
+
+def _new_codes(table: RawTable, cells: pd.Series, column: Column) -> np.ndarray:
+    code_of = _codes_by_key(column.levels)
     codes = by_value(cells, lambda cell: code_of.get(key_of(cell), np.nan), code_of.get("", np.nan), float)
-    if len(unseen := cells[np.isnan(codes)].dropna()):
+    if np.isnan(codes).any() and len(unseen := cells[np.isnan(codes)].dropna()):
         table.warnings.append(
             f"column {column.name!r} has categories that the model has not seen, in {counted(len(unseen), 'row')}: "
             f"{some(map(repr, unseen.unique().tolist()), 3)}; they count as none of the known ones"

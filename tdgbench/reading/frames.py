@@ -47,18 +47,18 @@ def _from_names(cells: pd.Series | Mapping[Any, Any]) -> pd.DataFrame:
 def from_frame(name: str, frame: pd.DataFrame, wanted: Sequence[str], conventions: Conventions) -> RawTable:
     """An index level is a column if it has a name, holds dates or is asked for as `index`."""
     require_size(name, *frame.shape)
-    columns = [(tidy(str(heading)), frame.iloc[:, position]) for position, heading in enumerate(frame.columns)]
+    rows = pd.RangeIndex(1, len(frame) + 1)
+    columns = [(tidy(str(heading)), column) for heading, column in frame.set_axis(rows).items()]
     taken, bare = set(map(key_of, frame.columns)), []
     for level, heading in enumerate(frame.index.names):
         values, asked = frame.index.get_level_values(level), "index" in map(key_of, wanted)
         label = "index" if heading is None else tidy(str(heading))
         dated = isinstance(values, pd.DatetimeIndex | pd.PeriodIndex)
         if key_of(label) not in taken and (heading is not None or asked or dated):
-            columns.append((label, values.to_series()))
+            columns.append((label, values.to_series(rows)))
             bare += [label] * (heading is None)
     names, unnamed, remarks = distinct_names([heading for heading, _ in columns])
-    rows, given = pd.RangeIndex(1, len(frame) + 1), dict(zip(names, (column for _, column in columns), strict=True))
-    given = {heading: column.set_axis(rows) for heading, column in given.items()}
+    given = dict(zip(names, (column for _, column in columns), strict=True))
     cells = pd.DataFrame({heading: tidy_column(column) for heading, column in given.items()}, rows)
     dtypes = {heading: column.dtype for heading, column in given.items()}
     units = {heading: "days" for heading, dtype in dtypes.items() if dtype.kind == "m"}

@@ -89,7 +89,10 @@ class RawTable:
 
     def column(self, name: str, *, is_time: bool = False) -> pd.Series:
         """A column's cells, less the `na_values`. A missing 0 or 12 must not blank an hour or a month."""
-        cells, numbers = self.cells[self.named([name])[0]], self.conventions.na_numbers
+        cells = self.cells[name if name in self.cells else self.named([name])[0]]
+        if not self.conventions.na_values:
+            return cells
+        numbers = self.conventions.na_numbers
         given = np.array(self.conventions.na_values, object)[np.isnan(numbers) | (not is_time)]
         if not len(given) or cells.dtype.kind == "M":
             return cells

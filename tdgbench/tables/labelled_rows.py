@@ -51,7 +51,7 @@ def new_rows(
 def labelled_rows(
     source: Source, schema: Schema, classes: Sequence[Any], conventions: Conventions, device: str
 ) -> LabelledRows:
-    table, rows = new_rows(source, schema, replace(conventions, keeps_every_row=False), (), device)
+    table, rows = new_rows(source, schema, conventions, (), device)
     if not table.find(schema.target):
         raise TdgError(
             f"{table.name} lacks the target {schema.target!r}; its columns are {some(map(repr, table.cells))}"
