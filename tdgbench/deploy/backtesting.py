@@ -13,30 +13,26 @@ from tdgbench.catalog.registry import Methods, Metrics, Plugins, Registry, liste
 from tdgbench.console import say
 from tdgbench.core.data import Dataset
 from tdgbench.core.protocols import Forecast, Horizons, Protocol
-from tdgbench.deploy.future import Live
+from tdgbench.deploy.backtest_folder import require_own_folder, set_aside_other_runs
 from tdgbench.deploy.importance import importance_of, swapped_periods
 from tdgbench.deploy.metrics import metric_for_classes, metric_for_values, task_for
-from tdgbench.disk import write_atomically
-from tdgbench.errors import TdgError
+from tdgbench.deploy.overview import overview_of
 from tdgbench.experiments.benchmark import Results
 from tdgbench.experiments.kept_fits import forget_oldest
 from tdgbench.experiments.plan import Run, plan
 from tdgbench.experiments.runner import Runner
-from tdgbench.lineup import CONSTANT, PRIORS, QUICK_METHODS, SIMPLEST_FIRST, backtest_methods
-from tdgbench.options import option
+from tdgbench.lineup import CONSTANT, PRIORS, QUICK_METHODS, backtest_methods
 from tdgbench.reading.files import Source
-from tdgbench.reading.raw_table import Conventions, Names, split
+from tdgbench.reading.raw_table import Conventions, Names
 from tdgbench.reports import Choices, write_report
 from tdgbench.reports.backtest.advice import standing_so_far
-from tdgbench.store.backtests import AGEING_FOLDER, FILE, Overview, Summary, write_overview
-from tdgbench.store.folders import read_arrays, read_records, record_files, set_aside
+from tdgbench.store.backtests import AGEING_FOLDER, write_overview
+from tdgbench.store.folders import read_arrays
 from tdgbench.store.locks import locked
 from tdgbench.store.predictions import blaming_metric, scored
 from tdgbench.store.records import Record
 from tdgbench.tables.contents import Encoders
-from tdgbench.tables.datasets import LoadedTable, TableOptions, load_table
-from tdgbench.tables.drift import measure_drift
-from tdgbench.tables.samples import sample_series
+from tdgbench.tables.datasets import TableOptions, load_table
 from tdgbench.wording import counted
 
 DEFAULT_OUT = Path("results/backtest")
@@ -45,7 +41,6 @@ MOST_AGEING = 2  # periods beyond the shortest horizon
 FEWEST_PERIODS = 3  # two to show a change, and one to test on
 KEPT_BACKTESTS = 2  # whose fits are kept
 IMPORTANCE_FOLDER = ".cache/importance"
-_REPORT_TABLES = ("runs.csv", "table1.csv", "times.csv")
 
 
 @dataclass(frozen=True)
@@ -122,27 +117,12 @@ def backtest(
     """
     protocol = Protocol.given("rolling", folds, horizon)
     out, plugins = Path(out), listed(plugins)
-    _require_own_folder(out, table)
+    require_own_folder(out, table)
     conventions = Conventions.given(na_values, decimal, date_order, encoding)
     registry = Registry(plugins)
     task = task or task_for(registry, metric)
-    options = TableOptions(
-        target,
-        time,
-        every,
-        domains,
-        drop,
-        task,
-        conventions,
-        categorical,
-        numeric,
-        entity,
-        text,
-        image,
-        encoder,
-        positive,
-        label_delay,
-    )
+    roles = categorical, numeric, entity, text, image, encoder, positive, label_delay
+    options = TableOptions(target, time, every, domains, drop, task, conventions, *roles)
     loaded = load_table(table, options, FEWEST_PERIODS)
 
     # When the model is fitted, its newest final labels are that much older.
@@ -154,7 +134,7 @@ def backtest(
     metrics = registry.select_metrics(metric, [recipe.task.kind])
     runs = plan(entries, [recipe], seeds, out, protocol=protocol, metrics=metrics, settings=settings)
     ageing = _ageing_runs(runs, out / AGEING_FOLDER)
-    overview = _overview(table, options, loaded, runs)
+    overview = overview_of(table, options, loaded, runs)
     runner = Runner(out, jobs, device, scheduler, time_limit, keeps_fits=True)
     overview.summary.announce()
     recipe.encoded("cpu" if scheduler else device)  # an unreadable image must not cost the folder its earlier runs
@@ -164,8 +144,8 @@ def backtest(
         return boards_by_horizon(cells)[protocol.horizons[0]]
 
     with locked(out):
-        _require_own_folder(out, table)  # another command may have had it meanwhile
-        _set_aside_other_runs(out, runs, ageing, device)
+        require_own_folder(out, table)  # another command may have had it meanwhile
+        set_aside_other_runs(out, runs, ageing, device)
         write_overview(out, overview)
         with runner:
             quick, later = ([run for run in own if run.method.name in QUICK_METHODS] for own in (runs, ageing))
@@ -214,91 +194,3 @@ def _ageing_runs(runs: Sequence[Run], folder: Path) -> list[Run]:
         and (later := Forecast(run.forecast.target + age, nearest + age)).target in targets
         and later.horizon not in {forecast.horizon for forecast in asked}
     ]
-
-
-def _require_own_folder(out: Path, table: Source) -> None:
-    if out.exists() and not out.is_dir():
-        raise TdgError(f"{out} is a file; {option('out')} names a folder")
-    if not (out / FILE).exists() and any(out.glob("records/*")):
-        raise TdgError(f"{out} holds the results of another experiment; choose another {option('out')}")
-    if isinstance(table, str | Path) and Path(table).resolve() in [(out / name).resolve() for name in _REPORT_TABLES]:
-        raise TdgError(f"the report would overwrite {table}; choose another {option('out')}")
-
-
-def _set_aside_other_runs(out: Path, runs: Sequence[Run], ageing: Sequence[Run], device: str) -> None:
-    """A report shows all the records in its folder, so a backtest with other options moves to one of its own."""
-    others = {}
-    for folder, own in ((out, runs), (out / AGEING_FOLDER, ageing)):
-        planned = {record.identity: record.key for record in (run.record(device) for run in own)}
-        current = {r.path(folder) for r in read_records(folder)[0] if planned.get(r.identity) == r.key}
-        others[folder] = [path for path in record_files(folder) if path not in current]
-    if not any(others.values()):
-        return
-    taken = [int(path.name) for path in out.glob("earlier/*") if path.name.isdecimal()]
-    aside = out / "earlier" / str(max(taken, default=0) + 1)
-    if (out / FILE).exists():
-        write_atomically(aside / FILE, (out / FILE).read_bytes())
-    for folder, paths in others.items():
-        set_aside(folder, paths, aside / folder.relative_to(out))
-    say(f"the earlier backtest in {out} had other options or data; its records are now in {aside}")
-
-
-def _overview(table: Source, options: TableOptions, loaded: LoadedTable, runs: Sequence[Run]) -> Overview:
-    tested = sorted({run.forecast.target for run in runs})
-    summary = loaded.summary
-    summary = dataclasses.replace(summary, warnings=[*summary.warnings, *_thin_periods(summary, tested)])
-    by_method = {run.method.name: run for run in runs}
-    order = [name for name in SIMPLEST_FIRST if name in by_method]
-    return Overview(
-        summary,
-        measure_drift(loaded.dataset, tested),
-        [*order, *(name for name in by_method if name not in order)],
-        str(table) if isinstance(table, str | Path) else "TABLE.csv",
-        _fit_options(options, loaded, max(run.forecast.horizon for run in runs)),
-        {name: _method_options(run) for name, run in by_method.items()},
-        sample_series(loaded.dataset, tested),
-        needs_rows=(live := Live.of(loaded.dataset)) is None or bool(live.varying or loaded.dataset.contents),
-        positive=loaded.dataset.positive,
-    )
-
-
-def _thin_periods(summary: Summary, tested: Sequence[int]) -> list[str]:
-    usual = sorted(period.rows for period in summary.periods)[len(summary.periods) // 2]
-    thin = [period for index in tested if (period := summary.periods[index]).rows < max(10, usual / 4)]
-    named = ", ".join(f"{period.label} ({counted(period.rows, 'row')})" for period in thin)
-    return [f"tested periods weigh the same, but these have few rows and so a noisy error: {named}"] if thin else []
-
-
-def _fit_options(options: TableOptions, loaded: LoadedTable, horizon: int) -> dict[str, Any]:
-    schema, conventions = loaded.schema, options.conventions
-    found = {
-        "time": [part.name for part in schema.layout.timeline.parts],
-        "target": schema.target,
-        "every": schema.periods.every,
-        "domains": options.domains,
-        "entity": [column.name for column in schema.columns if column.role == "entity"] or _names(options.entity),
-        **{
-            keyword: _names(getattr(options, keyword))
-            for keyword in ("drop", "categorical", "numeric", "text", "image")
-        },
-        "encoder": list(dict.fromkeys(str(column.encoder) for column in schema.layout.contents if column.encoder)),
-        "task": options.task,
-        "na_values": conventions.na_values,
-        "decimal": conventions.decimal,
-        "date_order": conventions.date_order,
-        "encoding": conventions.encoding,
-        "positive": None if options.positive is None else str(options.positive),
-        "label_delay": schema.label_delay or (options.label_delay == 0 and "0"),
-        "horizon": horizon - schema.label_delay > 1 and horizon - schema.label_delay,
-    }
-    return {keyword: value for keyword, value in found.items() if value}
-
-
-def _names(names: Names | None) -> str | list[str]:
-    return names if isinstance(names, str) else list(map(str, split(names)))
-
-
-def _method_options(run: Run) -> dict[str, Any]:
-    plugin = run.method.plugin.path if run.method.plugin else "FILE.py" if run.method.pickled else ""
-    options = {"plugins": plugin, "settings": {name: run.settings[name] for name in run.overrides}}
-    return {keyword: value for keyword, value in options.items() if value}

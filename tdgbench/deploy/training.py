@@ -67,23 +67,8 @@ def fit(
     conventions = Conventions.given(na_values, decimal, date_order, encoding)
     registry = Registry(plugins)
     task = task or task_for(registry, metric)
-    options = TableOptions(
-        target,
-        time,
-        every,
-        domains,
-        drop,
-        task,
-        conventions,
-        categorical,
-        numeric,
-        entity,
-        text,
-        image,
-        encoder,
-        positive,
-        label_delay,
-    )
+    roles = categorical, numeric, entity, text, image, encoder, positive, label_delay
+    options = TableOptions(target, time, every, domains, drop, task, conventions, *roles)
     loaded = load_table(table, options)
     entry = one_method(method, plugins)
     kind = loaded.dataset.task.kind
