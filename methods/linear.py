@@ -69,8 +69,8 @@ class Linear(Method):
         recent = pooled.recent(self.chosen.half_life)
         self.factors = class_factors(recent.y, task, recent.weights)
 
-    def predict(self, x: np.ndarray, time: Any, vectors: Vectors) -> np.ndarray:  # type: ignore[override]
-        scores = self.model.scores(self._blocks(flattened(x), vectors))
+    def predict(self, x: np.ndarray, time: Any, vectors: Vectors | None = None) -> np.ndarray:
+        scores = self.model.scores(self._blocks(flattened(x), vectors or {}))
         return tilted(answers(scores if self.task.outputs > 2 else scores[:, 0], self.task), self.factors)
 
     def read(self, vectors: Vectors) -> list[str]:

@@ -101,8 +101,8 @@ class Blend(Method):
         self.forecasts = [(self._mixed(trial.answers), trial.y) for trial in trials]
         self.account = self._account(trials)
 
-    def predict(self, x: np.ndarray, time: np.ndarray, vectors: Vectors) -> np.ndarray:  # type: ignore[override]
-        return self._mixed(self.answers(self.experts, x, time, vectors))
+    def predict(self, x: np.ndarray, time: np.ndarray, vectors: Vectors | None = None) -> np.ndarray:
+        return self._mixed(self.answers(self.experts, x, time, vectors or {}))
 
     def explanation(self) -> str:
         return self.account

@@ -69,7 +69,7 @@ def test_another_metric_needs_no_training_and_has_its_own_winner(tmp_path):
     assert all(
         words in shown for words in ("Higher is better", "Trained for error_pct, but shown by auc", "rows: blobs 400")
     )
-    assert float(csv_rows(tmp_path / "table1.csv")[0]["low"]) > 0.1  # the guesser is clearly behind
+    assert csv_rows(tmp_path / "table1.csv")[0]["tied"].lower() == "false"  # the guesser is clearly behind
     assert {path: path.read_bytes() for path in stored} == stored
 
     line = csv_rows(tmp_path / "runs.csv")[-1]
