@@ -32,7 +32,9 @@ class Found:
 
     @property
     def kind(self) -> Literal["text", "image"]:
-        return "image" if (self.folder / "preprocessor_config.json").is_file() else "text"
+        config = self.folder / "config.json"
+        is_timm = config.is_file() and b'"pretrained_cfg"' in config.read_bytes()
+        return "image" if is_timm or (self.folder / "preprocessor_config.json").is_file() else "text"
 
 
 def named(words: str | Path | Encoder) -> Encoder:
