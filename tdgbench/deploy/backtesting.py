@@ -134,6 +134,9 @@ def backtest(
     metrics = registry.select_metrics(metric, [recipe.task.kind])
     runs = plan(entries, [recipe], seeds, out, protocol=protocol, metrics=metrics, settings=settings)
     ageing = _ageing_runs(runs, out / AGEING_FOLDER)
+    # With history, an older model is a fit of its own, which is made for the recommended method alone.
+    fits = {run.fit for run in runs}
+    free = [run for run in ageing if run.fit in fits]
     overview = overview_of(table, options, loaded, runs)
     runner = Runner(out, jobs, device, scheduler, time_limit, keeps_fits=True)
     overview.summary.announce()
@@ -148,15 +151,18 @@ def backtest(
         set_aside_other_runs(out, runs, ageing, device)
         write_overview(out, overview)
         with runner:
-            quick, later = ([run for run in own if run.method.name in QUICK_METHODS] for own in (runs, ageing))
+            quick, later = ([run for run in own if run.method.name in QUICK_METHODS] for own in (runs, free))
             if 0 < len(quick) < len(runs):
                 first = runner.complete([*quick, *later], title="the quick methods")
                 say(standing_so_far(board_of(first[: len(quick)])))
-            records = runner.complete([*runs, *ageing])[: len(runs)]
+            records = runner.complete([*runs, *free])[: len(runs)]
             if runner.reused_fits:
                 say(f"{counted(runner.reused_fits, 'fit')} of an earlier backtest had the same rows, and served again")
             if advice := advise(board_of(records), (), overview.simplest_first, PRIORS):
-                own = [run for run in runs if run.method.name == advice.choice.method]
+                own, older = (
+                    [run for run in each if run.method.name == advice.choice.method] for each in (runs, ageing)
+                )
+                runner.complete(older, title="older models")
                 importance = {advice.choice.method: _importance(runner, own, recipe.dataset)}
                 write_overview(out, dataclasses.replace(overview, importance=importance))
         if runner.fit_folder:

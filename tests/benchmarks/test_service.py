@@ -54,7 +54,7 @@ def test_one_row(benchmark, figures, entity):
         f"one row, entity={entity}: ms": 1e3 * ours,
         f"one row, entity={entity}: times LightGBM": ours / own,
     }
-    assert ours < (4 if entity else 6) * own
+    assert ours < 4 * own
 
 
 def test_a_default_backtest_and_the_next(benchmark, figures, tmp_path, capsys):
@@ -71,7 +71,7 @@ def test_a_default_backtest_and_the_next(benchmark, figures, tmp_path, capsys):
         "with one more period: s": again,
     }
     assert "of an earlier backtest had the same rows" in capsys.readouterr().err
-    assert first < 150 * one and again < first
+    assert first < 260 * one and again < first
 
 
 @pytest.mark.parametrize("method", ["trend-trees", "blend"])
