@@ -185,7 +185,8 @@ def _chosen_cells(
     kept = [(entry, recipe) for entry, recipe in pairs if (entry.name, recipe.name) in usual]
     covered = {item for pair in kept for item in pair}
     # No table holds every method on the validation periods, nor one that only runs there on the other data sets.
-    sparse = {*GATED_ON_VALIDATION, *({method for method, _ in usual} - set(everyone))} if shipped else set()
+    tabled = {record.method for record in stored if record.protocol == "paper"}
+    sparse = {*GATED_ON_VALIDATION, *({method for method, _ in usual} - tabled)} if shipped else set()
     further = [p for p in pairs if not covered.issuperset(p) and sparse.isdisjoint(item.name for item in p)]
     return [pair for pair in pairs if pair in kept or pair in further]
 
