@@ -15,6 +15,7 @@ SMALL_LOSS = 0.01  # that a simpler method may cost
 NO_HELP = 0.05  # the inputs are shown not to help if a gain of this size is ruled out
 CLOSE = 0.15  # of the error: how far behind the best a method may be for a prior to speak for it
 RANGE = 0.8
+MOST_EXCESS = 1.6  # of the range's upper end, in times the greatest score
 
 
 @dataclass(frozen=True)
@@ -68,8 +69,7 @@ def choose(errors: Mapping[str, np.ndarray], rows: float, priors: Priors) -> Rec
 def next_period(scores: np.ndarray) -> tuple[float, float] | None:
     """A t prediction interval for one more period, holding those seen. None from one.
 
-    It is taken on a log scale if it can be. From a few unlike scores that scale's upper end is absurd, so it stays
-    near the plain scale's, and within three times the greatest score.
+    It is taken on a log scale if it can be. From a few unlike scores its upper end is then absurd, and is cut.
     """
     from scipy.special import stdtrit
 
@@ -80,9 +80,9 @@ def next_period(scores: np.ndarray) -> tuple[float, float] | None:
         margin = stdtrit(count - 1, (1 + RANGE) / 2) * values.std(ddof=1) * math.sqrt(1 + 1 / count)
         return values.mean() + np.array([-margin, margin])
 
-    low, high = plain = ends(scores)
+    low, high = ends(scores)
     if scores.min() > 0:
-        low, high = np.exp(np.minimum(ends(np.log(scores)), np.log(min(1.25 * plain[1], 3 * scores.max()))))
+        low, high = np.exp(np.minimum(ends(np.log(scores)), np.log(MOST_EXCESS * scores.max())))
     return float(min(low, scores.min())), float(max(high, scores.max()))
 
 

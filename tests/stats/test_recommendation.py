@@ -29,7 +29,7 @@ def test_a_prior_settles_only_a_close_call():
 @given(st.lists(st.floats(1e-3, 1e3), min_size=2, max_size=6))
 def test_the_range_holds_the_scores_and_stays_near_them(scores):
     low, high = next_period(np.array(scores))
-    assert 0 <= low <= min(scores) and max(scores) <= high <= 3.001 * max(scores)
+    assert 0 <= low <= min(scores) and max(scores) <= high <= 1.601 * max(scores)
 
 
 def test_the_default_stays_against_an_unsteady_lead_and_yields_to_a_steady_or_large_one():
