@@ -29,7 +29,7 @@ def build(roll_calls: Path, votes: Path) -> list[Domain]:
 
 
 def _votes_of_the_us(path: Path) -> pd.DataFrame:
-    """Reading all the countries' votes takes minutes, so these are kept."""
+    """Reading all the countries' votes is slow, so these are kept."""
     kept = cache_folder() / "built" / f"un-votes-{CHECKSUMS['un_votes.rda'][:16]}.csv"
     if not kept.exists():
         votes = _read(path)

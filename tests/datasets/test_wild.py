@@ -38,7 +38,7 @@ def test_each_wild_data_set_has_a_control_with_the_same_rows_and_no_encoder():
 
 
 def test_un_votes_joins_the_us_votes_and_reads_their_table_once(monkeypatch, tmp_path):
-    """The real table of votes takes minutes."""
+    """The real table of votes is too slow to read here."""
     monkeypatch.setenv("TDGBENCH_CACHE", str(tmp_path))
     days = [(pd.Timestamp(day) - pd.Timestamp(0)).days for day in ("1949-12-31", "1950-01-01", "2020-01-01")]
     tables = {
