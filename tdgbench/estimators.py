@@ -100,6 +100,8 @@ class _TemporalEstimator(BaseEstimator):
         """For each column of X, `model_.importance`; 0 for one that is no input."""
         if not (importance := {key_of(name): own for name, own in self.model_.importance.items()}):
             raise AttributeError("feature_importances_ needs intervals=True, and a period to test on")
+        time = [column.name for column in self.model_._schema.time_columns]
+        importance |= dict.fromkeys(map(key_of, time), importance.get(key_of(" and ".join(time)), 0.0))
         return np.array([importance.get(key_of(tidy(name)), 0.0) for name in self._names])
 
     def _labelled(self, X: Any, y: Any) -> pd.DataFrame:

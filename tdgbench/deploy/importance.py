@@ -61,7 +61,8 @@ def _columns(dataset: Dataset) -> list[Column]:
     """The time counts for the inputs made from it, where they vary within a period."""
     times = np.concatenate([domain.row_times for domain in dataset.domains])
     has_calendar = np.ptp(dataset.domains[-1].row_times) and cycles_in(times, dataset.calendar)
-    time = [column for column in dataset.columns if column.role == "time"][: bool(has_calendar)]
+    name = " and ".join(column.name for column in dataset.columns if column.role == "time")
+    time = [Column(name, role="time")] if name and has_calendar else []
     return [*dataset.raw_task.columns, *dataset.contents, *time]
 
 

@@ -257,3 +257,10 @@ def test_importance_is_out_of_time_so_a_column_learnt_by_heart_has_none():
         **MONTHS,
     )
     assert (predict(model, table).prediction - table.y).abs().mean() < 0.5 and max(model.importance.values()) < 0.1
+
+
+def test_a_time_of_two_columns_has_one_importance_under_both_names():
+    moments = pd.date_range("2020", periods=24 * 120, freq="h")
+    table = pd.DataFrame({"day": moments.normalize(), "hour": moments.hour, "y": 1.5 * moments.hour})
+    model = fit(table, target="y", time="day,hour", every="month", entity="none", method="linear")
+    assert model.importance == pytest.approx({"day and hour": 12}, abs=1.5)  # two random hours are 8 apart
