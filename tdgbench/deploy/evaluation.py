@@ -14,7 +14,7 @@ from tdgbench.analysis.advice import expected_range
 from tdgbench.analysis.evaluation import LEVEL, EntityScore, Findings, PeriodScore, reasons_to_retrain
 from tdgbench.catalog.registry import Metrics, Plugins, Registry, listed
 from tdgbench.core.data import Dataset, Domain
-from tdgbench.deploy.models import Model, load_model, metric_of, one_method, relocated
+from tdgbench.deploy.models import Model, files_of, metric_of, one_method, opened
 from tdgbench.deploy.outputs import require_other_file, write_output
 from tdgbench.deploy.scoring import Predictions, bounds_of, score, warn_of_rows
 from tdgbench.deploy.trainer import Training, train
@@ -81,8 +81,8 @@ def evaluate(
     plugins, conventions = listed(plugins), Conventions.given(na_values, decimal, date_order, encoding)
     require_valid_delay(label_delay)
     for path in filter(None, [json, out and Path(out) / FILE]):
-        require_other_file(Path(path), [table, *plugins, *(model._files if isinstance(model, Model) else [model])])
-    model = relocated(model if isinstance(model, Model) else load_model(model, plugins=plugins, device=device), encoder)
+        require_other_file(Path(path), [table, *plugins, *files_of(model)])
+    model = opened(model, encoder, plugins, device)
     registry, kind = Registry(plugins), model._fits[0].task.kind
     judge = registry.select_metrics(metric, [kind]).get(kind) or metric_of(model, registry, model._record.metric)
 
@@ -130,9 +130,9 @@ def _findings(model: Model, new: LabelledRows, rows: Domain, metric: Metric, lef
     predictions, naive, drift = predictions_of(model), {}, None
     warn_of_rows(table, model, known, np.ones_like(predictions.ahead))  # the table shows how far ahead they are
     if kept := model._kept:
-        past = kept.dataset(kept.rows(schema), schema, model.classes)
+        past = kept.dataset(old := kept.rows(schema), schema, model.classes)
         naive = {rule.method: predictions_of(rule) for rule in _naive_rules(model, past, int(predictions.ahead.max()))}
-        whole = kept.dataset(Domain.joined([kept.rows(schema), rows]), new.schema, new.classes)
+        whole = kept.dataset(Domain.joined([old, rows]), new.schema, new.classes)
         drift = measure_drift(whole, tested := range(len(past.domains), len(whole.domains)))
         table.warnings.extend(doubts_about_rows(whole, rows))
     else:
@@ -172,7 +172,8 @@ def _findings(model: Model, new: LabelledRows, rows: Domain, metric: Metric, lef
 
 
 def _naive_rules(model: Model, past: Dataset, ahead: int) -> list[Model]:
-    """They learn from the rows that the model did."""
+    """They learn from the rows that the model did. They read no text or image, so no features are fitted on those."""
+    past = replace(past, columns=tuple(column for column in past.columns if not column.is_content))
     names, metric = NAIVE if past.has_history else [CONSTANT], Registry().metrics.get(model._fits[0].task.scored_by)
     return [train(past, model._schema, Training(one_method(name), metric=metric, horizon=ahead)) for name in names]
 

@@ -192,7 +192,19 @@ def metric_of(model: Model, registry: Registry, name: str = "") -> Metric:
     raise TdgError(f"the model needs the metric {name!r}; give the file that defines it with {option('plugins')}")
 
 
-def relocated(model: Model, encoders: Encoders | None) -> Model:
+def files_of(model: Model | str | Path) -> tuple[str | Path, ...]:
+    """Those that an output must spare."""
+    return model._files if isinstance(model, Model) else (model,)
+
+
+def opened(model: Model | str | Path, encoders: Encoders | None, plugins: Plugins, device: str) -> Model:
+    """A command's model, which may be given by its path."""
+    return _relocated(
+        model if isinstance(model, Model) else load_model(model, plugins=plugins, device=device), encoders
+    )
+
+
+def _relocated(model: Model, encoders: Encoders | None) -> Model:
     """The model, with other places for its encoders."""
     if not encoders:
         return model

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from tdgbench.catalog.registry import Plugins, listed
-from tdgbench.console import say, warn
+from tdgbench.console import warn
 from tdgbench.core.data import Domain
 from tdgbench.core.dates import DAY, moments_of
 from tdgbench.deploy.future import future_rows
 from tdgbench.deploy.kept import with_kept
-from tdgbench.deploy.models import Model, load_model, relocated
+from tdgbench.deploy.models import Model, files_of, opened
 from tdgbench.deploy.outputs import format_of, require_other_file, write_table
 from tdgbench.deploy.scoring import Predictions, bounds_of, require_intervals, score, score_table
 from tdgbench.errors import TdgError
@@ -61,11 +61,9 @@ def predict(
         raise TdgError(f"{option('keep')} copies a table's columns, and {option('periods')} takes no table")
     plugins = listed(plugins)
     if out is not None:
-        require_other_file(Path(out), [table, *plugins, *(model._files if isinstance(model, Model) else [model])])
+        require_other_file(Path(out), [table, *plugins, *files_of(model)])
         format_of(Path(out))
-    if not isinstance(model, Model):
-        model = load_model(model, plugins=plugins, device=device)
-    model = relocated(model, encoder)
+    model = opened(model, encoder, plugins, device)
     if interval is not None:
         require_intervals(model, interval)
     if threshold is not None:
@@ -79,10 +77,7 @@ def predict(
     rows, predictions = score_table(model, table, conventions, possible_names(keep))
     answers = _with_times(_answers(model, predictions, interval, threshold), model, rows)
     result, spelt = with_kept(answers, model, rows, keep)
-    for note in rows.notes:
-        say(note)
-    for message in rows.warnings:
-        warn(message)
+    rows.announce()
     if out is not None:
         write_table(Path(out), result, spelt)
     return result.set_axis(table.index if isinstance(table, pd.DataFrame) else range(len(result)))

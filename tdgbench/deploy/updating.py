@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 
 from tdgbench.catalog.registry import Plugins, Registry, listed
-from tdgbench.console import say, warn
 from tdgbench.core.data import Domain
-from tdgbench.deploy.models import Model, load_model, metric_of, relocated
+from tdgbench.deploy.models import Model, metric_of, opened
 from tdgbench.deploy.outputs import require_other_file
 from tdgbench.deploy.trainer import Training, train
 from tdgbench.deploy.training import announce
@@ -52,12 +51,9 @@ def update(
     require_valid_delay(label_delay)
     if out is not None:
         require_other_file(Path(out), [table, *plugins])
-    model = relocated(model if isinstance(model, Model) else load_model(model, plugins=plugins, device=device), encoder)
+    model = opened(model, encoder, plugins, device)
     updated, read = with_new_rows(model, table, conventions, label_delay, Registry(plugins))
-    for note in read.notes:
-        say(note)
-    for message in read.warnings:
-        warn(message)
+    read.announce()
     announce(updated)
     if out is not None:
         updated.save(out)

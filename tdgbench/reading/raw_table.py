@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from tdgbench.console import say, warn
 from tdgbench.errors import TdgError, unknown
 from tdgbench.options import option
 from tdgbench.reading.cells import by_value, key_of, matching, tidy
@@ -70,6 +71,12 @@ class RawTable:
     places: dict[int, str] = field(default_factory=dict)  # the columns' names by their places in a sheet
     found: dict[str, str] = field(default_factory=dict)  # what took a look at every column
     written: pd.DataFrame = field(default_factory=pd.DataFrame)  # of new rows: the cells before they were tidied
+
+    def announce(self) -> None:
+        for note in self.notes:
+            say(note)
+        for message in self.warnings:
+            warn(message)
 
     def is_categorical(self, name: str) -> bool:
         return isinstance(self.dtypes.get(name), pd.CategoricalDtype)
