@@ -15,15 +15,15 @@ PERIODS = 16
 def build(path: Path) -> list[Domain]:
     table = pd.read_csv(path)
     dates = pd.to_datetime(table["date"])
-    # The columns before `temp_min` are ridership two weeks earlier, which would tell the time.
-    inputs = table.loc[:, "temp_min":"Cubs_Home"].assign(weekday=dates.dt.day_of_week, day=dates.dt.day_of_year)
+    # The first 20 are the riders of as many stations two weeks earlier.
+    inputs = table.loc[:, "Austin":"Cubs_Home"].assign(weekday=dates.dt.day_of_week, day=dates.dt.day_of_year)
     return domains_of(inputs, CATEGORIES, table["ridership"], in_months(dates, "2001-01") / 12, PERIODS)
 
 
 CHICAGO = Recipe(
     name="chicago",
     label="Chicago",
-    task=Task("regression", (30,)),
+    task=Task("regression", (50,)),
     domain_count=PERIODS,
     build=build,
     files=(

@@ -1,5 +1,6 @@
 """Congress: is a member a Republican? 13 periods of eight years from 1919 (FiveThirtyEight; Skelley, 2023)."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -18,7 +19,10 @@ def build(path: Path) -> list[Domain]:
     table = pd.read_csv(path)
     table = table[table["party_code"].isin([DEMOCRAT, REPUBLICAN])]
     clock = (table["congress"] - 66.5) / 4  # the first period also takes the 66th Congress
-    return domains_of(table[CATEGORIES + NUMBERS], CATEGORIES, table["party_code"] == REPUBLICAN, clock, PERIODS)
+    inputs, is_republican = table[CATEGORIES + NUMBERS], table["party_code"] == REPUBLICAN
+    members = pd.factorize(table["bioguide_id"])[0]
+    domains = domains_of(inputs.assign(member=members), CATEGORIES, is_republican, clock, PERIODS)
+    return [replace(domain, x=domain.x[:, :-1], groups=domain.x[:, -1].astype(int)) for domain in domains]
 
 
 CONGRESS = Recipe(

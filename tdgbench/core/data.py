@@ -40,6 +40,8 @@ class Domain:
     # Of a source as a method gets it: y * scale + shift is in the target's own units. One number, or one for each row.
     shift: np.ndarray | float = 0.0
     scale: np.ndarray | float = 1.0
+    # (rows,): equal for rows that give each other's label away, such as one person's. An oracle keeps them together.
+    groups: np.ndarray | None = None
 
     def subset(self, rows: np.ndarray | slice) -> "Domain":
         arrays: dict[str, Any] = {name: a[rows] for name, a in vars(self).items() if isinstance(a, np.ndarray)}
@@ -274,8 +276,9 @@ def _fault(domain: Domain, task: Task) -> str | None:
         return f"y must hold indices into the task's classes, 0 to {task.outputs - 1}"
     if times is not None and not (_holds_numbers(times) and times.shape == y.shape and np.isfinite(times).all()):
         return "times must be a NumPy array with a finite number for each row"
-    if any(np.shape(cells) != y.shape for cells in (y if domain.ids is None else domain.ids, *domain.texts.values())):
-        return "ids and each column of texts must have one entry for each row"
+    marks = [cells for cells in (domain.ids, domain.groups) if cells is not None]
+    if any(np.shape(cells) != y.shape for cells in (*marks, *domain.texts.values())):
+        return "ids, groups and each column of texts must have one entry for each row"
     for name, cells in domain.texts.items():
         if not (isinstance(cells, np.ndarray) and all(isinstance(cell, str | bytes) for cell in cells)):
             return f"the texts of {name!r} must be a NumPy array of strings, with '' for a missing one"

@@ -59,9 +59,13 @@ def oracle_split(origin: int, target: int, domains: Sequence[Domain], task: Task
     """Each half of the target is predicted from the sources and the other half."""
     future = domains[target]
     rows = np.arange(len(future.y))
-    if len(rows) < 2:
-        raise TdgError(f"domain {target} has one row, and an oracle needs two; leave out {option('oracle')}")
-    odd = rows * min(ORACLE_BLOCKS, len(rows)) // len(rows) % 2 == 1
+    groups = rows if future.groups is None else future.groups
+    _, firsts, group = np.unique(groups, return_index=True, return_inverse=True)
+    if len(firsts) < 2:
+        unit = "row" if future.groups is None else "group of rows"
+        raise TdgError(f"domain {target} has one {unit}, and an oracle needs two; leave out {option('oracle')}")
+    place = firsts.argsort().argsort()[group]  # of each row's group, in order of appearance
+    odd = place * min(ORACLE_BLOCKS, len(firsts)) // len(firsts) % 2 == 1
     just_before = float(np.nextafter(future.time, -np.inf))  # times must increase
     halves = []
     for tested in (odd, ~odd):

@@ -146,6 +146,14 @@ def test_the_drift_sets_have_their_shapes_and_their_rows_in_order_of_time(name, 
         assert all(np.abs(domain.times - domain.time).max() <= 0.5 for domain in domains[1:-1])
 
 
+@pytest.mark.slow
+def test_congress_groups_its_rows_by_member_and_keeps_the_member_out_of_the_inputs():
+    last = loaded("congress")[-1]
+    members = [last.subset(last.groups == member) for member in np.unique(last.groups)]
+    assert last.x.shape[1] == 4 and 2 < len(last.y) / len(members) < 4
+    assert all(len(set(member.x[:, 0])) == 1 for member in members)  # one state each
+
+
 def test_the_drift_suite_has_twelve_sets_whose_validation_periods_are_not_final():
     suite = Registry().select_datasets("drift")
     tested = {

@@ -85,6 +85,16 @@ def test_an_oracle_is_tested_once_on_each_row_and_never_on_one_that_it_saw(rows)
     assert split.restored(1, echoes) == pytest.approx(ids, abs=1e-4)
 
 
+@given(st.lists(st.integers(0, 30), min_size=2, max_size=80).filter(lambda groups: len(set(groups)) > 1))
+def test_an_oracle_is_never_tested_on_a_group_that_it_saw(groups):
+    x = np.array(groups, float)[:, None]
+    domains = [Domain(-x, x[:, 0], 0.0), Domain(x, x[:, 0], 1.0, groups=np.array(groups))]
+    data = Dataset("people", domains, Task("regression", (1,)), "none")
+    for problem in oracle_split(0, 1, data.domains, data.raw_task, fitters_for(data, "native")).problems:
+        seen, tested = (set(rows.x[:, 0]) for rows in (problem.sources[-1], problem.tested[1]))
+        assert seen and tested and not seen & tested and seen | tested == set(groups)
+
+
 def test_an_oracle_sees_the_new_level_resumes_and_stays_out_of_the_table_and_the_gate(tmp_path):
     ordinary, oracle = records = run(tmp_path, oracle=True).records
     assert (ordinary.value, oracle.value) == pytest.approx((0.5, 0.0), abs=0.05)
