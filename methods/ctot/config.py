@@ -8,6 +8,8 @@ from typing import Any, Literal
 from tdgbench import around, choice, log_range, setting
 from tdgbench.nn import LossConfig
 
+LONGEST_GROWN = 9000  # the authors' longest schedule
+
 
 @dataclass(frozen=True)
 class PretrainingConfig:
@@ -34,7 +36,10 @@ class TrajectoryConfig:
 
 @dataclass(frozen=True)
 class DynamicsConfig:
-    steps: int = setting(600, "updates of the dynamics", around(0.4, 15))
+    steps: int = setting(600, "updates of the dynamics, for a regression or two classes", around(0.4, 15))
+    class_growth: float = setting(
+        4.0, "beyond two classes, steps grow in proportion, up to this factor", limits=(1, 1000), formerly=1.0
+    )
     batch_size: int = setting(64, "trajectories in one update, shared among the classes", choice(32, 64, 128))
     learning_rate: float = setting(5e-3, "Adam's first rate for the dynamics", log_range(2e-5, 2e-2))
     weight_decay: float = setting(0.0, "L2 penalty on the dynamics")
@@ -45,6 +50,11 @@ class DynamicsConfig:
     substeps: int = setting(1, "solver steps in a mean gap between domains")
     solver: Literal["fast", "euler", "milstein", "srk"] = setting("fast", "our batched Euler, or one of torchsde's")
     adjoint: bool = setting(False, "with a torchsde solver: gradients by the adjoint method")
+
+    def steps_for(self, classes: int) -> int:
+        """The classes share a batch, so each gets fewer trajectories in an update when there are many."""
+        grown = round(self.steps * min(classes / 2, self.class_growth))
+        return max(self.steps, min(grown, LONGEST_GROWN))
 
 
 @dataclass(frozen=True)

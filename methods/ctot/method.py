@@ -111,14 +111,14 @@ class Ctot(NetworkMethod):
 
     def fit_dynamics(self, trajectories: Trajectories) -> None:
         dynamics, config = self.network.dynamics, part(self.config, DynamicsConfig)
-        interpolation = self.interpolation(trajectories)
+        interpolation, steps = self.interpolation(trajectories), config.steps_for(self.task.outputs)
 
         def compute() -> Arrays:
             if isinstance(dynamics, LatentDynamics) and config.solver == "fast":
-                Backprop(dynamics, trajectories, interpolation).minimise(config.steps, config.learning_rate)
+                Backprop(dynamics, trajectories, interpolation).minimise(steps, config.learning_rate)
             else:
                 loss = dynamics.objective(trajectories, interpolation)
-                minimise(loss, dynamics.parameters(), config.steps, config.learning_rate, config.weight_decay, MAX_NORM)
+                minimise(loss, dynamics.parameters(), steps, config.learning_rate, config.weight_decay, MAX_NORM)
             return weights_of(dynamics)
 
         given = [tensor.cpu().numpy() for tensor in vars(trajectories).values()]

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 import torch
 
-from tdgbench import Domain
+from tdgbench import Domain, Task
 from tdgbench.core.stages import Stages
 from tdgbench.methods.ctot import CtNearest, CtotNoInterp, CtotOde, CtotSde, CtRandom, RnnOt
+from tdgbench.methods.ctot.backprop import Backprop
 from tdgbench.methods.ctot.config import PretrainingConfig
 from tdgbench.methods.ctot.dynamics import Trajectories
 from tdgbench.methods.ctot.interpolation import Interpolation
@@ -143,3 +144,18 @@ def test_shared_stages_are_computed_once_and_change_no_prediction(tmp_path, meth
     prediction(CtotSde, {}, tmp_path)
     assert np.array_equal(prediction(method, settings, tmp_path), prediction(method, settings, None))
     assert len(list(tmp_path.iterdir())) == 3 + new_stages
+
+
+@pytest.mark.parametrize(
+    ("settings", "outputs", "steps"),
+    [({}, 1, 600), ({}, 2, 600), ({}, 6, 1800), ({}, 24, 2400), ({"class_growth": 1}, 6, 600)]
+    + [({"steps": 5000}, 10, 9000), ({"steps": 12_000}, 10, 12_000)],
+)
+def test_the_dynamics_train_longer_for_more_classes(settings, outputs, steps, monkeypatch):
+    taken = []
+    monkeypatch.setattr(Backprop, "minimise", lambda self, steps, rate: taken.append(steps))
+    x = np.random.default_rng(0).normal(size=(48, 2)).astype(np.float32)
+    y = np.arange(48) % outputs if outputs > 1 else x[:, 0]
+    task = Task("classification", (2,), tuple(range(outputs))) if outputs > 1 else Task("regression", (2,))
+    CtotSde(CtotSde.Config(pretrain_steps=1, **settings), 0).fit([Domain(x, y, time) for time in range(3)], task)
+    assert taken == [steps]
