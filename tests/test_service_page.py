@@ -1,4 +1,4 @@
-"""The commands of docs/service.md, as they stand there."""
+"""The commands of docs/how-to/service.md, as they stand there."""
 
 import os
 import re
@@ -11,7 +11,7 @@ import pytest
 
 from tdgbench.catalog.registry import Registry
 
-PAGE = (Path(__file__).parents[1] / "docs/service.md").read_text(encoding="utf-8")
+PAGE = (Path(__file__).parents[1] / "docs/how-to/service.md").read_text(encoding="utf-8")
 
 
 @pytest.mark.slow

@@ -1,4 +1,4 @@
-"""What is refused: a table past the limits that docs/own-table.md states, and a damaged file."""
+"""What is refused: a table past the limits that docs/reference/tables.md states, and a damaged file."""
 
 import contextlib
 from collections.abc import Iterator

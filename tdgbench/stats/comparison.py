@@ -1,7 +1,7 @@
 """Is one method's loss really below another's? Intervals that cover the test rows, the seeds and the periods.
 
 Methods are scored on the same rows, so differences are paired. Neighbouring rows err together, so their unit is a block
-of consecutive rows (batch means). docs/statistics.md has the formulas.
+of consecutive rows (batch means). docs/explanation/statistics.md has the formulas.
 """
 
 import math

@@ -1,5 +1,6 @@
-"""Which method to deploy: the one with the least expected error on the next period. docs/advice.md has the rule.
+"""Which method to deploy: the one with the least expected error on the next period.
 
+docs/explanation/advice.md has the rule.
 A few periods say little, so each method's measured lead over a strong default is shrunk towards what is usual for it.
 """
 

@@ -1,6 +1,6 @@
 """Every earlier format, turned into the current one as a file is opened. The rest of the code knows one format.
 
-Each `upgraded_` function takes the file's JSON and its format's number. docs/formats.md lists what differs.
+Each `upgraded_` function takes the file's JSON and its format's number. docs/reference/formats.md lists what differs.
 """
 
 from pathlib import Path

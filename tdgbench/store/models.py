@@ -1,4 +1,7 @@
-"""A saved model's file: one line with the format and a checksum, then safetensors. See docs/model-format.md."""
+"""A saved model's file: one line with the format and a checksum, then safetensors.
+
+See docs/reference/model-format.md.
+"""
 
 import hashlib
 import json

@@ -1,4 +1,4 @@
-"""A run's record, and its form as JSON. docs/formats.md describes the fields."""
+"""A run's record, and its form as JSON. docs/reference/formats.md describes the fields."""
 
 import dataclasses
 import math

@@ -1,4 +1,4 @@
-"""Collects the benchmarks' figures, and prints the ratios that docs/performance.md quotes."""
+"""Collects the benchmarks' figures, and prints the ratios that docs/reference/performance.md quotes."""
 
 from collections import defaultdict
 

@@ -1,4 +1,4 @@
-"""Each series' history as inputs, as of an origin. docs/history.md describes the columns."""
+"""Each series' history as inputs, as of an origin. docs/explanation/history.md describes the columns."""
 
 from tdgbench.features.history.names import LAST_SEASON, LAST_VALUE, SMOOTHED
 

@@ -148,8 +148,12 @@ def test_shared_stages_are_computed_once_and_change_no_prediction(tmp_path, meth
 
 @pytest.mark.parametrize(
     ("settings", "outputs", "steps"),
-    [({}, 1, 600), ({}, 2, 600), ({}, 6, 1800), ({}, 24, 2400), ({"class_growth": 1}, 6, 600)]
-    + [({"steps": 5000}, 10, 9000), ({"steps": 12_000}, 10, 12_000)],
+    [
+        *(({}, outputs, steps) for outputs, steps in {1: 600, 2: 600, 6: 1800, 24: 2400}.items()),
+        ({"class_growth": 1}, 6, 600),
+        ({"steps": 5000}, 10, 9000),
+        ({"steps": 12_000}, 10, 12_000),
+    ],
 )
 def test_the_dynamics_train_longer_for_more_classes(settings, outputs, steps, monkeypatch):
     taken = []
