@@ -1,13 +1,11 @@
 """`check_method`: does a method keep the promises that the harness relies on? It is tried on small generated data."""
 
-import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-import safetensors.numpy
 from tabulate import tabulate
 
 from tdgbench.catalog.entries import MethodEntry, overrides_by_method
@@ -16,7 +14,8 @@ from tdgbench.catalog.registry import MethodLike, Plugins, Registry
 from tdgbench.core.columns import Column
 from tdgbench.core.data import Backbone, Domain, Task
 from tdgbench.core.fitting import called, checked_prediction, fit_method, require_device, rows_at
-from tdgbench.core.method import Method, State
+from tdgbench.core.method import Method
+from tdgbench.core.saving import require_whole_state
 from tdgbench.core.seeding import borrowed_generators, one_thread, seed_everything
 from tdgbench.errors import TdgError
 from tdgbench.features.history import LAST_SEASON, LAST_VALUE, SMOOTHED
@@ -208,13 +207,8 @@ def _missing_class(trial: _Trial) -> None:
 def _saving(trial: _Trial) -> None:
     if type(trial.model).export_state is Method.export_state:
         raise _NotOffered("no export_state")
-    state = trial.model.export_state()
-    arrays = safetensors.numpy.save({name: np.require(array, requirements="C") for name, array in state.arrays.items()})
-    loaded = trial.new()
-    loaded.source_times = [domain.time for domain in trial.domains()]
     seed_everything(SEED + 1)
-    loaded.import_state(State(safetensors.numpy.load(arrays), json.loads(json.dumps(state.values))), trial.task)
-    _require(np.array_equal(trial.predict(loaded), trial.predict(trial.model)), "the loaded model predicts otherwise")
+    require_whole_state(trial.model, trial.new(), trial.task, rows_at(trial.x, trial.time))
 
 
 CHECKS: dict[str, Callable[[_Trial], None]] = {

@@ -1,8 +1,11 @@
 import numpy as np
+import pandas as pd
 import pytest
+import torch
 
 import tdgbench
 from tdgbench import State
+from tdgbench.nn import NetworkMethod
 
 BUILT_IN = [method for method in tdgbench.list().methods if not method.lack]
 
@@ -72,3 +75,55 @@ def advancing(self, x, time):
 def test_each_check_catches_its_own_fault(parts, check):
     contract = tdgbench.check_method(type("Faulty", (Sound,), {"name": "faulty", **parts}))
     assert [finding.check for finding in contract.findings if finding.outcome == "failed"] == [check]
+
+
+class Forgetful(NetworkMethod):
+    """It keeps a shift in the way that `where` names."""
+
+    tasks = ("regression",)
+    shift = 0.0
+
+    def build(self):
+        network = super().build()
+        network.register_buffer("kept", torch.zeros(()))
+        return network
+
+    def train(self, sources):
+        shift = 1 + sources[-1].y.abs().mean()
+        self.scratch = "read by nothing"
+        match self.where:
+            case "method":
+                self.shift = shift
+            case "network":
+                self.network.shift = shift
+            case "late buffer":
+                self.network.register_buffer("shift", shift)
+            case "buffer":
+                self.network.kept.copy_(shift)
+
+    def outputs(self, x, time):
+        return self.network(x) + self.shift + self.network.kept + getattr(self.network, "shift", 0)
+
+
+@pytest.mark.parametrize(
+    ("where", "lost"), [("method", "self.shift"), ("network", "self.network.shift"), ("late buffer", '"shift"')]
+)
+def test_a_network_method_that_forgets_its_state_is_told_how_to_keep_it_and_is_not_saved(where, lost, tmp_path):
+    method = type("Mine", (Forgetful,), {"name": "mine", "where": where})
+    [fault] = [finding for finding in tdgbench.check_method(method).findings if finding.outcome == "failed"]
+    assert lost in fault.detail and "register_buffer" in fault.detail
+    with pytest.raises(tdgbench.TdgError, match="register_buffer"):
+        fitted_on_a_table(method).save(tmp_path / "model.tdg")
+    assert not (tmp_path / "model.tdg").exists()
+
+
+def test_the_advice_on_state_works(tmp_path):
+    method = type("Mine", (Forgetful,), {"name": "mine", "where": "buffer"})
+    assert tdgbench.check_method(method).passed
+    fitted_on_a_table(method).save(tmp_path / "model.tdg")
+    assert tdgbench.load_model(tmp_path / "model.tdg", method=method).method == "mine"
+
+
+def fitted_on_a_table(method):
+    table = pd.DataFrame({"year": np.repeat(range(2020, 2024), 30), "x": np.sin(range(120)), "y": np.cos(range(120))})
+    return tdgbench.fit(table, time="year", target="y", method=method, intervals=False)

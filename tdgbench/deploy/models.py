@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,8 +15,9 @@ from tdgbench.catalog.plugins import cause_of
 from tdgbench.catalog.registry import MethodLike, Plugins, Registry
 from tdgbench.core.columns import Encoder
 from tdgbench.core.data import Backbone, Kind, Task
-from tdgbench.core.fitting import require_device, rows_at
+from tdgbench.core.fitting import checked_prediction, require_device, rows_at
 from tdgbench.core.method import Method, State
+from tdgbench.core.saving import require_whole_state
 from tdgbench.core.seeding import borrowed_generators
 from tdgbench.core.stages import Arrays
 from tdgbench.deploy.future import Live
@@ -98,6 +100,8 @@ class Model:
         require_saving(self.method, type(method))
         arrays: Arrays = {}
         with blamed(self.method, "save its state"):
+            if not self._entry.module.startswith("tdgbench."):  # the built-in methods pass this in their tests
+                _require_loading(self._fits[0])
             own = {"table": self._schema, "ranges": self._ranges, "intervals": self._intervals, "live": self._live}
             own |= {"record": self._record, "kept": self._kept}
             description = described(own, arrays) | {
@@ -111,6 +115,20 @@ class Model:
             }
             content = model_bytes(description, arrays)
         write_output(Path(path), content)
+
+
+def _require_loading(fit: Fit) -> None:
+    """Tried on made-up rows. A method that cannot predict those, or not twice alike, is taken at its word."""
+    method, task = fit.method, fit.task
+    x = np.arange(2 * math.prod(task.input_shape), dtype=np.float32).reshape(2, *task.input_shape) % 2
+    rows = rows_at(x, 2 * method.source_times[-1] - method.source_times[max(-2, -len(method.source_times))])
+    with borrowed_generators():
+        try:
+            is_testable = np.array_equal(*(checked_prediction(method, rows, task) for _ in range(2)))
+        except Exception:
+            is_testable = False
+        if is_testable:
+            require_whole_state(method, type(method)(method.config, method.seed, method.device), task, rows, 1e-3)
 
 
 def _described_fit(fit: Fit, arrays: Arrays) -> dict[str, Any]:
