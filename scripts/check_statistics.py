@@ -1,6 +1,6 @@
 """How often the verdicts are wrong, by simulation: python scripts/check_statistics.py [REPEATS]
 
-It prints the tables of docs/explanation/statistics.md. The tests run a few of the same cases.
+It prints the figures that are summed up in docs/explanation/statistics.md. The tests run a few of the same cases.
 """
 
 import math

@@ -22,13 +22,15 @@ from tdgbench.errors import DataUnavailable, TdgError
 from tdgbench.experiments.benchmark import Results, run
 from tdgbench.experiments.gate import Check, check
 from tdgbench.experiments.studies import study
+from tdgbench.experiments.submissions import Submission, check_submission
 from tdgbench.experiments.tuning import Tuning, tune
+from tdgbench.experiments.windows import Target, Window, windows
 from tdgbench.features.calendar import CYCLES
 from tdgbench.features.categories import MANY_CATEGORIES
 from tdgbench.features.history import LAST_SEASON, LAST_VALUE, SMOOTHED
 from tdgbench.forecasting.walk import walk_forward
 from tdgbench.metrics import Metric
-from tdgbench.reports import Comparison, Report, compare, report
+from tdgbench.reports import Comparison, Report, compare, leaderboard, merge, report
 from tdgbench.store.predictions import load_predictions
 from tdgbench.store.records import Record
 
@@ -65,14 +67,18 @@ __all__ = [
     "Report",
     "Results",
     "State",
+    "Submission",
+    "Target",
     "Task",
     "TdgError",
     "Tuning",
     "Vectors",
+    "Window",
     "around",
     "backtest",
     "check",
     "check_method",
+    "check_submission",
     "choice",
     "compare",
     "derived_seed",
@@ -81,11 +87,13 @@ __all__ = [
     "fetch",
     "fit",
     "from_sklearn",
+    "leaderboard",
     "linear_range",
     "load_dataset",
     "load_model",
     "load_predictions",
     "log_range",
+    "merge",
     "predict",
     "report",
     "run",
@@ -94,6 +102,7 @@ __all__ = [
     "tune",
     "update",
     "walk_forward",
+    "windows",
 ]  # `list` is left out, so that a star import does not hide the built-in
 
 

@@ -18,6 +18,11 @@ USUAL_BASELINE = "inc-finetune"  # of error ratios
 SUITE_BASELINE = "recent-trees"  # of those on the drift suite
 SERIES_BASELINE = "last-season"  # of those on data sets with series
 PUBLISHED_GROUPS = ("rivals", "ctot")
+KINDS_OF_METHOD = {
+    **dict.fromkeys(("yardsticks", "forecasters", "baselines", "linear-ablations"), "plain baseline"),
+    **dict.fromkeys(PUBLISHED_GROUPS, "published"),
+    "ours": "tdgbench’s own",
+}
 # What the gate checks on one validation period of small real data sets. `make gate-reference` stores the results.
 GATED_ON_VALIDATION = {
     **dict.fromkeys(("computers", "congress"), ("recent-trees", "trend-trees", "blend")),

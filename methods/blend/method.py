@@ -62,7 +62,7 @@ class BlendConfig(Config):
 
 class Blend(Method):
     name = "blend"
-    label = "Blend (ours)"
+    label = "Blend"
     group = "ours"
     order = 71
     citation = "ours"

@@ -79,7 +79,7 @@ class Experts(nn.Module):
 
 class CtotPlus(NetworkMethod):
     name = "ctot-plus"
-    label = "CTOT+ (ours)"
+    label = "CTOT+"
     group = "ours"
     order = 60
     citation = "ours, after Jin et al., IJCAI 2024"

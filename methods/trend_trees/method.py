@@ -32,7 +32,7 @@ class TrendTreesConfig(TreesConfig):
 
 class TrendTrees(Method):
     name = "trend-trees"
-    label = "TrendTrees (ours)"
+    label = "TrendTrees"
     group = "ours"
     order = 70
     citation = "ours"

@@ -34,6 +34,7 @@ class Entry:
     shipped: bool = False
     place: tuple[int, int] = (0, 0)  # of its row and its column, where a reader has chosen an order
     over: str = "mean"
+    submitted: bool = False  # on the leaderboard: run by others than tdgbench's maintainers
 
     @property
     def first(self) -> Record:
@@ -198,8 +199,7 @@ def entries_of(
     entries = []
     for (method, _, horizon), runs in grouped(records, _cell_of).items():
         metric = (shown or {}).get(runs[0].kind) or METRICS[runs[0].metric]
-        label = method_label(runs[0]) + " (shipped)" * shipped
-        entries.append(Entry(method, label, folder, runs, metric, horizon, shipped))
+        entries.append(Entry(method, method_label(runs[0]), folder, runs, metric, horizon, shipped))
     return entries
 
 

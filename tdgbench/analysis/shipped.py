@@ -7,6 +7,8 @@ from tdgbench.analysis.score_table import Entry, entries_of, is_built_in
 from tdgbench.catalog.registry import package_folder
 from tdgbench.console import warn
 from tdgbench.grouping import grouped
+from tdgbench.metrics import METRICS
+from tdgbench.options import option
 from tdgbench.store.folders import read_records, sub_folder_name
 from tdgbench.store.records import Record
 
@@ -35,7 +37,22 @@ def shipped_entries(own: Sequence[Entry]) -> list[Entry]:
         entries += entries_of(folder, found, {entry.first.kind: entry.metric for entry in own}, shipped=True)
     if not entries:
         warn("no shipped result of another method has these data sets, this protocol, this horizon and these targets")
-    return entries
+    if lacking := [entry for entry in entries if entry.metric.name not in METRICS]:
+        warn(_why_not_scored(lacking))
+    return [entry for entry in entries if entry not in lacking]
+
+
+def _why_not_scored(lacking: Sequence[Entry]) -> str:
+    metrics, methods, datasets = (
+        list(dict.fromkeys(names))
+        for names in zip(*((e.metric.name, e.row, e.first.dataset) for e in lacking), strict=True)
+    )
+    return (
+        f"the shipped results are left out under {' and '.join(metrics)}. A metric of your own is computed from "
+        "predictions, and to stay small the shipped results hold only the built-in metrics' scores. To compare with "
+        f"them, repeat your run on {', '.join(datasets)} with {option('methods', ','.join(methods))} and the same "
+        f"{option('out')}, or with some of those methods"
+    )
 
 
 def _test(record: Record) -> tuple[str, str, str, int, int]:

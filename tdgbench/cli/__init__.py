@@ -6,13 +6,13 @@ import os
 import signal
 import sys
 
-from tdgbench.cli import checks, experiments, tables, trained_models
+from tdgbench.cli import checks, experiments, sharing, tables, trained_models
 from tdgbench.cli.options import app
 from tdgbench.console import say
 from tdgbench.errors import TdgError
 from tdgbench.experiments.workers import collect_rarely
 
-__all__ = ["app", "checks", "experiments", "main", "tables", "trained_models"]
+__all__ = ["app", "checks", "experiments", "main", "sharing", "tables", "trained_models"]
 
 
 def main() -> None:

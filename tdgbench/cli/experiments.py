@@ -22,6 +22,7 @@ from tdgbench.cli.options import (
     Strict,
     TimeLimit,
     TunedFolder,
+    WithReference,
     app,
     parse_assignments,
 )
@@ -31,7 +32,6 @@ from tdgbench.experiments.benchmark import DEFAULT_OUT, Results
 from tdgbench.experiments.tuning import DEFAULT_TRIALS
 from tdgbench.studies import STUDIES
 
-WithReference = Annotated[bool, typer.Option("--with-reference", help="Show the shipped results beside these.")]
 ProtocolName = Annotated[str, typer.Option("--protocol", metavar="NAME", help=", ".join(PROTOCOLS) + ".")]
 Horizons = Annotated[
     str | None,

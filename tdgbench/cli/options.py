@@ -47,6 +47,7 @@ Horizon = Annotated[
 TimeLimit = Annotated[
     float | None, typer.Option("--time-limit", metavar="SECONDS", help="Fail a fit that takes longer.")
 ]
+WithReference = Annotated[bool, typer.Option("--with-reference", help="Show the shipped results beside these.")]
 Strict = Annotated[bool, typer.Option("--strict", help="Make missing data an error.")]
 
 

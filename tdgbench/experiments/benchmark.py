@@ -112,13 +112,13 @@ def run(
             locks.enter_context(locked(folder))
             runs = [replace(run, folder=folder / run.folder.relative_to(out)) for run in runs]
         if test.is_fixed:
-            _require_same_origins(folder, runs)
+            require_same_origins(folder, runs)
         with runner:
             records = runner.complete(runs, require_data=strict or (datasets is not None and not skip_missing))
         return Results(records, write_report(folder, registry, list(metrics.values()) or None, Choices(with_reference)))
 
 
-def _require_same_origins(folder: Path, runs: Iterable[Run]) -> None:
+def require_same_origins(folder: Path, runs: Iterable[Run]) -> None:
     """A cell takes in all of a folder's horizons, so it would mix the fits of two origins."""
     origins = {run.dataset.name: run.forecast.origin for run in runs}
     for record in read_records(folder)[0]:

@@ -1,15 +1,24 @@
-"""From runs to the fits that they share, each with its rows."""
+"""From runs to the fits that they share, each with its rows; and from a fit's predictions to records."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
 
 from tdgbench.catalog.plugins import blaming
 from tdgbench.core.data import Dataset
 from tdgbench.core.method import Encoding
+from tdgbench.core.stages import Arrays
 from tdgbench.experiments.plan import Run
 from tdgbench.features.plan import fitters_for
 from tdgbench.forecasting.splits import Split, checksum, oracle_split, split_at
 from tdgbench.grouping import grouped
+from tdgbench.metrics import METRICS
+from tdgbench.store.folders import write_record
+from tdgbench.store.predictions import Labels, labels_path, write_labels
+from tdgbench.store.records import Record, Status
+from tdgbench.store.scores import with_scores
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,15 +28,39 @@ class Fit:
     checksum: str
     split: Split
 
+    def record(self, run: Run, device: str, status: Status, **details: Any) -> Record:
+        time = float(self.dataset.domains[run.forecast.target].time)
+        return run.record(device, status, target_time=time, data_checksum=self.checksum, **details)
 
-def fits_of(runs: Sequence[Run], device: str = "cpu") -> Iterator[Fit]:
-    """A data set is loaded, encoded and hashed once, and a split prepared once; each only when its turn comes."""
+    def write_labels(self, run: Run) -> None:
+        path = labels_path(run.folder, self.record(run, "cpu", "ok"))
+        write_labels(path, Labels.of(self.dataset, run.forecast.target))
+
+    def store(
+        self, run: Run, device: str, prediction: np.ndarray, pictures: Arrays | None = None, **details: Any
+    ) -> Record:
+        """Score a prediction, which is in the data set's own terms, and write its record."""
+        record = scored_on(self.dataset, self.record(run, device, "ok", **details), prediction)
+        return write_record(run.folder, record, (pictures or {}) | {"prediction": prediction})
+
+
+def scored_on(dataset: Dataset, record: Record, prediction: np.ndarray) -> Record:
+    metrics = (metric.for_positive(dataset.positive) for metric in METRICS.values())
+    record = with_scores(record, metrics, Labels.of(dataset, record.target).y, prediction)
+    return replace(record, value=record.scores[record.metric])
+
+
+def fits_of(runs: Sequence[Run], device: str = "cpu", *, raw: bool = False) -> Iterator[Fit]:
+    """A data set is loaded, encoded and hashed once, and a split prepared once; each only when its turn comes.
+
+    `raw` rows pass no encoder and no feature step.
+    """
     for recipe, on_dataset in grouped(runs, lambda run: run.dataset).items():
         with blaming(f"data set {recipe.name!r}"):
-            dataset = recipe.encoded(device)
+            dataset = recipe.load() if raw else recipe.encoded(device)
         rows_checksum = checksum(dataset)
         for (origin, encoding, reach, seen), on_split in grouped(on_dataset, _split_key).items():
-            rows = dataset.domains, dataset.raw_task, fitters_for(dataset, encoding, reach)
+            rows = dataset.domains, dataset.raw_task, [] if raw else fitters_for(dataset, encoding, reach)
             if seen is None:
                 split = split_at(origin, sorted({run.forecast.target for run in on_split}), *rows)
             else:

@@ -22,12 +22,10 @@ from tdgbench.experiments.plan import Run
 from tdgbench.experiments.progress import RunProgress
 from tdgbench.experiments.workers import LocalPool, Pool
 from tdgbench.grouping import grouped
-from tdgbench.metrics import METRICS
 from tdgbench.options import option
 from tdgbench.store.folders import read_record, write_names, write_record
-from tdgbench.store.predictions import Labels, blaming_metric, has_labels, labels_path, write_labels
+from tdgbench.store.predictions import Labels, blaming_metric, has_labels, labels_path
 from tdgbench.store.records import DamagedRecord, Record, as_json
-from tdgbench.store.scores import with_scores
 
 MAX_SECONDS = 10**7
 
@@ -170,24 +168,19 @@ class Runner:
         )
 
     def _store(self, run: Run, fit: Fit, outcome: Outcome) -> Record:
-        target = run.forecast.target
-        details = outcome.details | {"target_time": float(fit.dataset.domains[target].time)}
-        details |= {"data_checksum": fit.checksum}
         if not outcome.answers:
-            return write_record(run.folder, run.record(self.device, "failed", **details))
+            return write_record(run.folder, fit.record(run, self.device, "failed", **outcome.details))
 
+        target = run.forecast.target
         answer, labels = outcome.answers[target], Labels.of(fit.dataset, target)
         candidates = [fit.split.restored(target, predictions) for predictions in answer.predictions]
         best = _best_readout(run, labels, candidates) if run.readouts else 0
-        details |= {"seconds": answer.seconds, "cpu_seconds": answer.cpu_seconds}
-        record = run.record(self.device, "ok", **details, chosen_readout=run.readouts[best] if run.readouts else {})
-        metrics = (metric.for_positive(fit.dataset.positive) for metric in METRICS.values())
-        record = with_scores(record, metrics, labels.y, candidates[best])
-        record = dataclasses.replace(record, value=record.scores[record.metric])
-        if (path := labels_path(run.folder, record)) not in self._labelled:
-            write_labels(path, labels)
+        details = outcome.details | {"seconds": answer.seconds, "cpu_seconds": answer.cpu_seconds}
+        details |= {"chosen_readout": run.readouts[best] if run.readouts else {}}
+        if (path := labels_path(run.folder, fit.record(run, self.device, "ok"))) not in self._labelled:
+            fit.write_labels(run)
             self._labelled.add(path)
-        return write_record(run.folder, record, _pictures(fit, outcome, labels) | {"prediction": candidates[best]})
+        return fit.store(run, self.device, candidates[best], _pictures(fit, outcome, labels), **details)
 
 
 def _best_readout(run: Run, labels: Labels, predictions: Sequence[np.ndarray]) -> int:

@@ -1,8 +1,8 @@
 """What a report is made of. Every string is plain text: each format escapes it in its own way."""
 
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -29,6 +29,9 @@ class Table:
     rows: Sequence[Sequence[Cell | str]]
     notes: Sequence[str] = ()
     text_columns: Sequence[int] = (0,)  # aligned left; the others hold numbers
+    # For a paper, which has no room for the notes:
+    caption: Sequence[str] = ()  # the sentences that a reader needs; by default the first note
+    key: Mapping[str, str] = field(default_factory=dict)  # a few words on each mark that is kept
 
     @property
     def cells(self) -> list[list[Cell]]:

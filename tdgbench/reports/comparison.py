@@ -3,11 +3,12 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from tdgbench.analysis.duels import Duel, Referee, verdict_of
 from tdgbench.analysis.folder_scores import read_cells
 from tdgbench.analysis.questions import Question
 from tdgbench.analysis.score_table import Board, Entry
 from tdgbench.analysis.shipped import shipped_entries
-from tdgbench.analysis.standings import contrasts_around, ratio_of, shared_tests
+from tdgbench.analysis.standings import shared_tests
 from tdgbench.catalog.registry import Metrics, Plugins, Registry
 from tdgbench.errors import TdgError, unknown
 from tdgbench.options import option
@@ -17,29 +18,9 @@ from tdgbench.reports.render.terminal import terminal_text
 from tdgbench.reports.sections.overall import estimate_text
 from tdgbench.reports.sections.provenance import conditions
 from tdgbench.reports.sections.scores import NOT_RUN, ROWS_ONLY
-from tdgbench.stats.comparison import CONFIDENCE, Difference
-from tdgbench.stats.overall import FEWEST_DATASETS, Ratio, corrected
+from tdgbench.stats.comparison import CONFIDENCE
+from tdgbench.stats.overall import FEWEST_DATASETS, Ratio
 from tdgbench.wording import counted
-
-
-@dataclass(frozen=True)
-class Duel:
-    """The method against one other. The verdicts are corrected for the number of duels in the comparison."""
-
-    other: str
-    by_dataset: dict[str, Difference | None]  # its loss minus the other's; None where the rows cannot be paired
-    ratio: Ratio | None  # of its error to the other's, over the data sets
-
-    def datasets(self, verdict: str) -> list[str]:
-        """Those on which it is "better", "worse" or "unclear"."""
-        return [name for name, gap in self.by_dataset.items() if _verdict(gap) == verdict]
-
-    @property
-    def verdict(self) -> str:
-        """Over all the data sets. With too few for an interval, it must be the same on each."""
-        if self.ratio and self.ratio.low is not None:
-            return self.ratio.verdict
-        return next((word for word in ("better", "worse") if self.datasets(word) == list(self.by_dataset)), "unclear")
 
 
 @dataclass(frozen=True)
@@ -76,31 +57,22 @@ def compare(
     for name in (name for name in (method, other) if name is not None and name not in board.rows):
         hint = "" if with_reference else f" ({option('with_reference')} adds the shipped methods)"
         raise TdgError(f"{unknown(f'method in {root}', name, board.rows)}{hint}")
-    others = [row for row in board.rows if row != method and other in (None, row)]
-    pairs = {row: found for row in others if (found := shared_tests(board, method, row))}
-    if not pairs:
+    duels = Referee(board).duels(method, [row for row in board.rows if row != method and other in (None, row)])
+    if not duels:
         raise TdgError(f"in {root}, {method} has no score on the same test as {other or 'another method'}")
-    ratios = corrected({row: ratio for row, found in pairs.items() if (ratio := ratio_of(found))})
-    duels = [
-        Duel(row, {pair[0].first.dataset: _difference(board, *pair, len(pairs)) for pair in found}, ratios.get(row))
-        for row, found in pairs.items()
-    ]
+    pairs = {duel.other: shared_tests(board, method, duel.other) for duel in duels}
     notes = [*_notes(duels), *conditions(Board([entry for entry in board.entries if entry.row in (method, *pairs)]))]
     blocks = _one(board, duels[0], pairs[duels[0].other], notes) if len(duels) == 1 else _all(board, duels, notes)
     title = f"{board.rows[method]} against {board.rows[duels[0].other] if len(duels) == 1 else 'the others'}"
     return Comparison(method, duels, Section(title, blocks))
 
 
-def _verdict(gap: Difference | None) -> str:
-    return "unclear" if gap is None or not gap.clear else "better" if gap.high < 0 else "worse"
-
-
-def _difference(board: Board, own: Entry, theirs: Entry, duels: int) -> Difference | None:
-    """The column's other methods help to judge how much seeds and periods vary."""
-    paired, contrasts = contrasts_around(own, (e for e in board.entries if e.first.dataset == own.first.dataset))
-    if contrasts is None or theirs not in paired:
-        return None
-    return contrasts.between(paired.index(own), paired.index(theirs), comparisons=duels)
+def answer_of(duel: Duel) -> str:
+    answer = {"better": "Better", "worse": "Worse", "unclear": "Neither clearly better nor clearly worse"}[duel.verdict]
+    counts = ", ".join(f"{word} on {len(duel.datasets(word))}" for word in ("better", "worse", "unclear"))
+    ratio = f" Error ratio: {estimate_text(duel.ratio)}." if duel.ratio else ""
+    ratio += f" The test gives p {_p_text(duel.ratio, '= ')}." if duel.ratio and duel.ratio.p is not None else ""
+    return f"{answer} over {counted(len(duel.by_dataset), 'data set')}: {counts}.{ratio}"
 
 
 def _one(board: Board, duel: Duel, pairs: list[tuple[Entry, Entry]], notes: list[str]) -> list[Block]:
@@ -111,13 +83,9 @@ def _one(board: Board, duel: Duel, pairs: list[tuple[Entry, Entry]], notes: list
         lead = [number(-value, decimals, signed=True) for value in (gap.mean, gap.high, gap.low)] if gap else None
         scores = [number(entry.mean, decimals) for entry in (own, theirs)]
         text = "{} ({} to {})".format(*lead) if lead else NOT_RUN
-        rows.append([f"{column.label}, {column.unit}", *scores, text, _verdict(gap)])
-    answer = {"better": "Better", "worse": "Worse", "unclear": "Neither clearly better nor clearly worse"}[duel.verdict]
-    counts = ", ".join(f"{word} on {len(duel.datasets(word))}" for word in ("better", "worse", "unclear"))
-    ratio = f" Error ratio: {estimate_text(duel.ratio)}." if duel.ratio else ""
-    ratio += f" The test gives p {_p_text(duel.ratio, '= ')}." if duel.ratio and duel.ratio.p is not None else ""
+        rows.append([f"{column.label}, {column.unit}", *scores, text, verdict_of(gap)])
     return [
-        Paragraph(f"{answer} over {counted(len(pairs), 'data set')}: {counts}.{ratio}", bold=True),
+        Paragraph(answer_of(duel), bold=True),
         Table(["Data set", *(entry.label for entry in pairs[0]), "Lead", "Verdict"], rows, notes, text_columns=(0, 4)),
     ]
 

@@ -15,7 +15,7 @@ from tdgbench.lineup import SERIES_BASELINE, SUITE_BASELINE, USUAL_BASELINE
 from tdgbench.reports import backtest
 from tdgbench.reports.blocks import Block, Figure, Output, Section
 from tdgbench.reports.figures.scores import periods_figure, seeds_figure, time_figure
-from tdgbench.reports.sections.encoders import CONTROL_FOLDER, control_output, with_admission
+from tdgbench.reports.sections.encoders import CONTROL_FOLDER, control_output, encoders_of, with_admission
 from tdgbench.reports.sections.headroom import headroom_rows, headroom_section, headrooms
 from tdgbench.reports.sections.horizons import horizon_blocks
 from tdgbench.reports.sections.later_periods import later_periods_output
@@ -113,8 +113,7 @@ def _table1(
     for other in further:
         rows += score_rows(other, theirs := standings_of(other), to_best(theirs))[1:]
     drifts = {name: recipe.drift for name, recipe in recipes.items() if recipe.drift}
-    encoders = {name: c.encoder.name for name, recipe in recipes.items() for c in recipe.columns if c.encoder}
-    scores = with_admission(score_table(board, standings), board, {} if is_backtest else encoders)
+    scores = with_admission(score_table(board, standings), board, {} if is_backtest else encoders_of(recipes))
     table = Output(Section("Table 1: Error on future data", [scores]), "table1", rows, True)
     by_horizon = Output(Section("Error by horizon", horizon_blocks(boards, "horizons")), "horizons", in_terminal=True)
     if board.entries[0].horizon == ALL_LATER:

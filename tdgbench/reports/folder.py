@@ -89,7 +89,9 @@ def _write_tables(root: Path, output: Output) -> None:
     if output.stem:
         write_atomically(root / f"{output.stem}.md", markdown(output.section).encode())
     if output.csv:
-        write_atomically(root / f"{output.stem}.tex", latex(output.section).encode())
+        write_atomically(
+            root / f"{output.stem}.tex", latex(output.section, f"{root.resolve().name}-{output.stem}").encode()
+        )
         write_csv(root / f"{output.stem}.csv", output.csv)
 
 

@@ -115,6 +115,7 @@ class Contrasts:
         self._has_one_seed = lone[:, None] | lone
         self._rounding = 1e-6 * np.maximum(np.abs(scores)[:, None], np.abs(scores))
         self._too_few_rows = methods[0].blocks < FEWEST_BLOCKS
+        self._by_tail: dict[float, np.ndarray] = {}
         self._variances = [_of_rows_and_seeds(methods)]
         self._has_periods = len(methods[0].by_period) > 1 and not methods[0].one_fit
         if self._has_periods and lone.any():  # each period has its own fit, so periods show what one seed cannot
@@ -145,8 +146,10 @@ class Contrasts:
         """A difference must stand out against each source of variation, so the widest counts."""
         from scipy.special import stdtrit
 
-        margins = [stdtrit(freedom, 1 - tail) * np.sqrt(variance) for variance, freedom in self._variances]
-        return np.max([self._rounding + (np.inf if self._too_few_rows else 0), *margins], axis=0)
+        if tail not in self._by_tail:
+            margins = [stdtrit(freedom, 1 - tail) * np.sqrt(variance) for variance, freedom in self._variances]
+            self._by_tail[tail] = np.max([self._rounding + (np.inf if self._too_few_rows else 0), *margins], axis=0)
+        return self._by_tail[tail]
 
     def _covers_seeds(self, first: int, second: int) -> bool:
         return self._has_periods or not self._has_one_seed[first, second]

@@ -1,7 +1,7 @@
 """A folder of results: where each record lies, and reading and writing them.
 
 records/DATASET/METHOD/PROTOCOL-tTARGET-hHORIZON-sSEED.json    a record, with its arrays in a .npz beside it
-records/METHOD.jsonl.gz                                       packed records, without predictions
+records/GROUP.jsonl.gz                                        packed records, without predictions
 labels/DATASET/tTARGET-CHECKSUM.npz                           a tested period's labels
 names.json                                                    how tables show the methods and data sets
 """

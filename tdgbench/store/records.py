@@ -14,6 +14,7 @@ from tdgbench.errors import TdgError
 from tdgbench.store.migrations import former_record_name, require_known_format, upgraded_record
 
 FORMAT = 2
+OUTSIDE = "outside"  # the device of a prediction that was handed in, and not made by the harness
 # How tables show a run. These stand once, in the folder's names.json.
 NAME_FIELDS = {
     "method": ("method_label", "method_group", "method_order"),
@@ -77,6 +78,10 @@ class Record:
     @property
     def ok(self) -> bool:
         return self.status == "ok"
+
+    @property
+    def is_outside(self) -> bool:
+        return self.device == OUTSIDE
 
     @property
     def kind(self) -> Kind:

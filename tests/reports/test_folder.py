@@ -32,7 +32,7 @@ def curves(axes):
 
 @pytest.mark.slow
 def test_the_same_records_give_the_same_bytes_and_matplotlib_is_left_as_it_was(tmp_path):
-    here, there = tmp_path / "here", tmp_path / "there"
+    here, there = tmp_path / "here/results", tmp_path / "there/results"
     put_seeds(here, "a", [1, 2], cpu_seconds=1.0, method_label=r"_$\bad$ 価格")
     put_seeds(here, "b", [3, 5], cpu_seconds=0.0, arrays=turning_arrays(ctot=True))
     shutil.copytree(here, there)
@@ -190,7 +190,7 @@ def test_shipped_results_of_other_methods_join_the_table_but_not_runs_csv(tmp_pa
     put_seeds(own, "mine", [2, 3, 4])
     assert "rival" not in str(report(own))
     text = str(report(own, with_reference=True))
-    assert "rival (shipped)" in text and "budgets differ" in text
+    assert "All rows but mine are the reference results" in text and "budgets differ" in text
     rows = [(row["method"], row["mean"], row["tied"], row["shipped"]) for row in csv_rows(own / "table1.csv")]
     assert rows == [("mine", "3.0", "True", "False"), ("rival", "2.0", "False", "True")]
     assert {row["method"] for row in csv_rows(own / "runs.csv")} == {"mine"}

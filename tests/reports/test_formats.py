@@ -25,7 +25,9 @@ AWKWARD = [
 
 
 def section_with(text):
-    table = Table([text, f"{text}\n{text}"], [[text, Cell(text, bold=True, mark=text)], [text, "1.0"]], [text])
+    table = Table(
+        [text, f"{text}\n{text}"], [[text, Cell(text, bold=True, mark=text)], [text, "1.0"]], [text], key={text: text}
+    )
     return Section(text, [Paragraph(text), table])
 
 
@@ -33,7 +35,7 @@ def section_with(text):
 @pytest.mark.parametrize("document", ["table.tex", "paper.tex"])
 def test_latex_with_awkward_labels_compiles_alone_and_inside_a_paper(tmp_path, document):
     tables = [section_with(text).blocks[1] for text in AWKWARD]
-    (tmp_path / "table.tex").write_text(latex(Section(AWKWARD[0], tables)), encoding="ascii")
+    (tmp_path / "table.tex").write_text(latex(Section(AWKWARD[0], tables), AWKWARD[0]), encoding="ascii")
     paper = r"\documentclass{article}\usepackage{booktabs}\begin{document}\input{table}\typeout{GOES ON}\end{document}"
     (tmp_path / "paper.tex").write_text(paper)
     command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "-draftmode", document]
@@ -43,13 +45,15 @@ def test_latex_with_awkward_labels_compiles_alone_and_inside_a_paper(tmp_path, d
 
 
 def test_latex_uses_booktabs_and_keeps_bold_marks_and_notes():
-    table = Table(["Method", "X\nerror %"], [["a_b", Cell("1.0 ± 0.1", bold=True, mark="†")]], ["Café"])
-    text = latex(Section("Table 1: Scores", [table]))
+    table = Table(
+        ["Method", "X\nerror %"], [["a_b", Cell("1.0 ± 0.1", bold=True, mark="†")]], ["Café"], key={"†": "odd"}
+    )
+    text = latex(Section("Table 1: Scores", [table]), "my run")
     assert (
         "\\midrule\n" + r"a\_b & \textbf{1.0 \ensuremath{\pm} 0.1}\textsuperscript{{\textdagger}} \\" + "\n\\bottomrule"
         in text
     )
-    assert r"\caption{Scores}" in text and r" & error \% \\" in text and r"Caf\'e" in text
+    assert r"\caption{Scores. Caf\'e}" in text and r" & error \% \\" in text and r"\label{tab:my-run}" in text
 
 
 @given(st.text("ab1 \\`*_[]()<>|&;~$#!-\n", max_size=12))
@@ -81,7 +85,7 @@ def test_the_best_is_starred_in_plain_text_and_bold_on_a_terminal():
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
 def test_narrow_and_wide_tables_fit_a_two_column_page(tmp_path):
     tables = [Table(["Method", *["Data set"] * n], [["A long name", *["12.34 ± 5.67"] * n]]) for n in (2, 7, 14)]
-    (tmp_path / "table.tex").write_text(text := latex(Section("Scores", tables)))
+    (tmp_path / "table.tex").write_text(text := latex(Section("Scores", tables), "scores"))
     paper = (
         r"\documentclass[twocolumn]{article}\usepackage{booktabs,graphicx}\begin{document}a\input{table}\end{document}"
     )

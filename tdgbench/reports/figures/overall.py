@@ -22,9 +22,16 @@ RATIO_TICKS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 1, 1.5, 2, 3, 5, 10, 2
 
 
 def ratio_figure(
-    methods: Mapping[str, tuple[float, Estimate]], baseline: str, remark: str = "", elsewhere: Collection[str] = ()
+    methods: Mapping[str, tuple[float, Estimate]],
+    baseline: str,
+    remark: str,
+    elsewhere: Collection[str],
+    untimed: Mapping[str, float],
 ) -> Figure:
-    """`methods` has each label's seconds and error ratio, best first. Those `elsewhere` ran on another processor."""
+    """`methods` has each label's seconds and error ratio, best first. Those `elsewhere` ran on another processor.
+
+    The ratios of `untimed` methods are drawn as lines across.
+    """
     unit = "processor seconds a fit (geometric mean)" + "; hollow points were timed on another processor" * bool(
         elsewhere
     )
@@ -40,6 +47,10 @@ def ratio_figure(
             if ratio.low and ratio.high:
                 axes.vlines(seconds, ratio.low, ratio.high, color=style["color"], lw=1, alpha=0.35)
         axes.axhline(1, color="0.6", lw=0.8, zorder=0)
+        for label, value in untimed.items():
+            axes.axhline(value, color=INK, lw=0.8, ls="--", zorder=1)
+            place = axes.get_yaxis_transform()
+            axes.text(0.005, value, f"{short(label)}, not timed", transform=place, va="bottom", fontsize=8)
         axes.set(xscale="log", yscale="log", xlabel=unit, xmargin=0.15)
         axes.set_ylabel(f"error ratio to {short(baseline)}")
         (left, right), (bottom, top) = axes.get_xlim(), axes.get_ylim()

@@ -10,11 +10,15 @@ from tdgbench.reports.blocks import Figure, Paragraph, Section
 
 
 def page(sections: Sequence[Section], pngs: Mapping[str, bytes]) -> str:
-    loader = jinja2.FileSystemLoader(Path(__file__).parent)
+    images = {name: base64.b64encode(png).decode() for name, png in pngs.items()}
+    return rendered(Path(__file__).with_name("report.html"), sections=sections, images=images)
+
+
+def rendered(template: Path, **values: object) -> str:
+    loader = jinja2.FileSystemLoader(template.parent)
     environment = jinja2.Environment(
         loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
     )
     environment.tests["paragraph"] = lambda block: isinstance(block, Paragraph)
     environment.tests["figure"] = lambda block: isinstance(block, Figure)
-    images = {name: base64.b64encode(png).decode() for name, png in pngs.items()}
-    return environment.get_template("report.html").render(sections=sections, images=images) + "\n"
+    return environment.get_template(template.name).render(values) + "\n"

@@ -6,6 +6,7 @@ A table spans one or both columns of a two-column page. With graphicx loaded, on
 import functools
 import re
 import unicodedata
+from dataclasses import replace
 
 from tdgbench.reports.blocks import Cell, Section, Table, one_line
 
@@ -24,38 +25,52 @@ PLAIN_LATEX = re.compile(r"(?![«»ÐÞðþĄąĐđĘęĮįŉŊŋŲų‑‚„])
 GUARDED = {**{sign: f"{{{sign}}}" for sign in "[]*`"}, "|": "$|$"}
 
 
-def latex(section: Section) -> str:
-    """The caption is the section's title, less any "Table 1: ", since LaTeX numbers tables itself."""
-    title = re.sub(r"^Table \d+: ", "", section.title)
-    tables = [block for block in section.blocks if isinstance(block, Table)]
-    titles = [title, *[f"{title}, continued"] * (len(tables) - 1)]
-    return OPENING + "\n".join(map(_table, tables, titles)) + CLOSING
+def latex(section: Section, label: str) -> str:
+    """A caption starts with the section's title, less any "Table 1: ", since LaTeX numbers tables itself.
+
+    The tables' labels are tab:LABEL, tab:LABEL-2 and so on. Their full notes follow them as comments.
+    """
+    title, label = re.sub(r"^Table \d+: ", "", section.title), re.sub(r"[^A-Za-z0-9]+", "-", label).strip("-")
+    tables = [
+        _table(table, title + ", continued" * (number > 1), label + f"-{number}" * (number > 1))
+        for number, table in enumerate((block for block in section.blocks if isinstance(block, Table)), start=1)
+    ]
+    return OPENING + "\n".join(tables) + CLOSING
 
 
-def _table(table: Table, title: str) -> str:
+def _table(table: Table, title: str, label: str) -> str:
+    cells = [[replace(cell, mark=",".join(_marks(cell, table))) for cell in row] for row in table.cells]
+    used = {mark for row in cells for cell in row for mark in _marks(cell, table)}
+    key = [rf"\textsuperscript{{{_escaped(m)}}}\,{_escaped(words)}." for m, words in table.key.items() if m in used]
+    caption = " ".join([f"{title}.", *(table.caption or table.notes[:1])])
     count = len(table.header)
     names, _, units = zip(*(name.partition("\n") for name in table.header), strict=True)
     header = [[Cell(text) for text in line] for line in (names, units) if any(line)]
     align = "".join("l" if index in table.text_columns else "r" for index in range(count))
-    columns = zip(*header, *table.cells, strict=True)
+    columns = zip(*header, *cells, strict=True)
     width = sum(2 + max(len(cell.text) for cell in column) for column in columns)
     environment = "table" if width <= COLUMN_CHARACTERS else "table*"
     lines = [
         rf"\begin{{{environment}}}[!t]",
-        rf"\caption{{{_escaped(title)}}}",
+        rf"\caption{{{_escaped(caption)}}}",
+        rf"\label{{tab:{label}}}",
         r"\medskip" + (r"\scriptsize" if width > 2 * COLUMN_CHARACTERS else r"\small") + r"\setlength{\tabcolsep}{3pt}",
         rf"{{\centering\tdgbenchfit{{\begin{{tabular}}{{{align}}}",
         r"\toprule",
         *map(_row, header),
         r"\midrule",
-        *map(_row, table.cells),
+        *map(_row, cells),
         r"\bottomrule",
         r"\end{tabular}}\par}",
-        r"\medskip\scriptsize\raggedright",
-        *(rf"{_escaped(note)}\par" for note in table.notes),
+        *[rf"\smallskip{{\scriptsize {' '.join(key)}\par}}"] * bool(key),
         rf"\end{{{environment}}}",
+        *(f"% {_escaped(note)}" for note in table.notes),
     ]
     return "\n".join(lines) + "\n"
+
+
+def _marks(cell: Cell, table: Table) -> list[str]:
+    return [mark for mark in cell.mark.split(",") if mark in table.key]
 
 
 def _row(cells: list[Cell]) -> str:

@@ -5,10 +5,15 @@ from dataclasses import replace
 
 from tdgbench.analysis.score_table import Board
 from tdgbench.analysis.standings import standings_of
+from tdgbench.catalog.recipes import Recipe
 from tdgbench.reports.blocks import Output, Section, Table
 from tdgbench.reports.sections.scores import score_table
 
 CONTROL_FOLDER = "control"
+
+
+def encoders_of(recipes: Mapping[str, Recipe]) -> dict[str, str]:
+    return {name: c.encoder.name for name, recipe in recipes.items() for c in recipe.columns if c.encoder}
 
 
 def with_admission(table: Table, board: Board, encoders: Mapping[str, str]) -> Table:
@@ -21,7 +26,8 @@ def with_admission(table: Table, board: Board, encoders: Mapping[str, str]) -> T
         f"The inputs come from pretrained encoders ({', '.join(used)}), which may have seen data from the tested "
         "periods and after them. The errors can thus be lower than they could have been at the time."
     )
-    return replace(table, notes=[note, *table.notes])
+    brief = "The inputs come from pretrained encoders, which may have seen the tested periods."
+    return replace(table, notes=[note, *table.notes], caption=[*table.caption, brief])
 
 
 def control_output(board: Board) -> Output:

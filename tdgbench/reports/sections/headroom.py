@@ -94,7 +94,7 @@ def _table(rooms: Sequence[Headroom]) -> Table:
     if any(map(mixed, shown)):
         notes.append("Some scores mix runs with different settings, code or data; run all their seeds again.")
     header = ["Data set", "Best plain baseline", "Its score", "Best oracle", "Its score", "Gap", "Periods won"]
-    return Table(header, [_row(room) for room in rooms], [*notes, *conditions(Board(shown))], text_columns=(0, 1, 3))
+    return Table(header, [_row(room) for room in rooms], [*notes, *conditions(Board(shown))], (0, 1, 3), caption=NOTES)
 
 
 def _row(room: Headroom) -> list[Cell | str]:

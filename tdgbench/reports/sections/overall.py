@@ -14,6 +14,7 @@ from tdgbench.options import option
 from tdgbench.reports.blocks import Block, Cell, Figure, Output, Paragraph, Section, Table
 from tdgbench.reports.figures.overall import critical_difference_figure, ratio_figure
 from tdgbench.reports.figures.scores import SHORTEST_SECONDS
+from tdgbench.reports.sections.provenance import ROW_KEY, brief_conditions, key_notes, row_cell, row_key
 from tdgbench.reports.sections.scores import NOT_RUN
 from tdgbench.reports.sections.times import timed_elsewhere
 from tdgbench.stats.comparison import CONFIDENCE
@@ -25,7 +26,7 @@ TITLE = "Over all the data sets"
 WORSE = "!"
 CSV_HEADER = (
     *("method", "datasets", "baseline", "error_ratio", "ratio_low", "ratio_high"),
-    *("win_rate", "win_low", "win_high", "mean_rank", "cpu_seconds", "p", "verdict", "horizon", "over"),
+    *("win_rate", "win_low", "win_high", "mean_rank", "cpu_seconds", "p", "verdict", "horizon", "over", "notes"),
 )
 
 
@@ -35,11 +36,15 @@ Ratios = Mapping[Question, Mapping[str, Ratio]]  # then by row
 @dataclass(frozen=True)
 class Line:
     row: str
-    label: str
+    name: Cell
     ratio: Ratio | None
     wins: Estimate
     rank: float
-    seconds: float | None  # None for a shipped row, which was timed on another machine
+    seconds: float | None  # None for predictions that were handed in without their time
+
+    @property
+    def label(self) -> str:
+        return self.name.text
 
 
 def overall_output(
@@ -56,7 +61,7 @@ def overall_output(
     lines = [_line(board, standings, row, ratios[judged].get(row)) for row in standings_by_row(standings)]
     # A ratio over fewer data sets is not comparable with the rest, so it comes last.
     lines.sort(key=lambda line: (-line.wins.datasets, line.ratio.value if line.ratio else np.inf, -line.wins.value))
-    blocks: list[Block] = [*answer, _table(lines, ratios, judged, board.rows.get(baseline), count)]
+    blocks: list[Block] = [*answer, _table(board, lines, ratios, baseline, count)]
     if any(line.seconds and line.ratio for line in lines):
         blocks.insert(0, _figure(lines, board.rows[baseline], count, timed_elsewhere(board), judged))
     section = Section(TITLE, [*blocks, *_rank_test(board, standings, count)])
@@ -79,12 +84,9 @@ def estimate_text(estimate: Estimate | None, form: str = ".2f") -> str:
 def _line(board: Board, standings: Standings, row: str, ratio: Ratio | None) -> Line:
     own = {entry: standing for entry, standing in standings.items() if entry.row == row}
     ranks, rivals = np.array([(standing.rank, standing.rivals) for standing in own.values()]).T
-    times = [
-        max(s, SHORTEST_SECONDS) for entry in own if not entry.shipped and (s := entry.median_seconds()) is not None
-    ]
-    return Line(
-        row, board.rows[row], ratio, win_rate(ranks, rivals), fmean(ranks), geometric_mean(times) if times else None
-    )
+    times = [max(s, SHORTEST_SECONDS) for entry in own if (s := entry.median_seconds()) is not None]
+    seconds = geometric_mean(times) if times else None
+    return Line(row, row_cell(board, row), ratio, win_rate(ranks, rivals), fmean(ranks), seconds)
 
 
 def _csv_rows(lines: Sequence[Line], ratios: Ratios, judged: Question, baseline: str) -> list[Sequence[object]]:
@@ -100,6 +102,7 @@ def _csv_rows(lines: Sequence[Line], ratios: Ratios, judged: Question, baseline:
             *(line.row, line.wins.datasets, baseline if line.ratio else None, *figures(line.ratio)[:3]),
             *(line.wins.value, line.wins.low, line.wins.high, line.rank, line.seconds),
             *(figures(line.ratio)[3], line.ratio and line.ratio.verdict, judged.horizon or None, judged.over),
+            " ".join(f"This row was {meaning}." for mark, meaning in ROW_KEY.items() if mark in line.name.mark),
             *(figure for own in ratios.values() for figure in figures(own.get(line.row))),
         )
         for line in lines
@@ -109,23 +112,25 @@ def _csv_rows(lines: Sequence[Line], ratios: Ratios, judged: Question, baseline:
 
 def _figure(lines: Sequence[Line], baseline: str, count: int, elsewhere: Collection[str], judged: Question) -> Figure:
     """The constant, where it is the worst, would squeeze all the others into a corner."""
-    timed = {line: (line.seconds, line.ratio) for line in lines if line.seconds and line.ratio}
-    worst, remark = max(timed, key=lambda line: timed[line][1].value), ""
-    if worst.row == CONSTANT and len(timed) > 1:
-        remark = f"{worst.label}, at {timed.pop(worst)[1].value:.2f}, is left out."
+    rated = {line: line.ratio for line in lines if line.ratio}
+    worst, remark = max(rated, key=lambda line: rated[line].value), ""
+    if worst.row == CONSTANT and any(line.seconds for line in rated if line is not worst):
+        remark = f"{worst.label}, at {rated.pop(worst).value:.2f}, is left out."
     if judged not in (Question(1), Question(ALL_LATER)):
         remark = f"{question_text(judged).capitalize()}. {remark}"
-    parts = {line: f" ({line.wins.datasets} of {count})" * (line.wins.datasets < count) for line in timed}
-    points = {line.label + parts[line]: place for line, place in timed.items()}
-    return ratio_figure(points, baseline, remark, [line.label + parts[line] for line in timed if line.row in elsewhere])
+    names = {line: line.label + f" ({line.wins.datasets} of {count})" * (line.wins.datasets < count) for line in rated}
+    points = {names[line]: (line.seconds, ratio) for line, ratio in rated.items() if line.seconds}
+    untimed = {names[line]: ratio.value for line, ratio in rated.items() if not line.seconds}
+    return ratio_figure(points, baseline, remark, [names[line] for line in rated if line.row in elsewhere], untimed)
 
 
-def _table(lines: list[Line], ratios: Ratios, judged: Question, baseline: str | None, count: int) -> Table:
+def _table(board: Board, lines: list[Line], ratios: Ratios, baseline_row: str, count: int) -> Table:
+    judged, baseline = question_of(board), board.rows.get(baseline_row)
     ratios = ratios if any(line.ratio for line in lines) else {}
     rows: list[list[Cell | str]] = [
         [
-            line.label,
-            *("1" if line.label == baseline else _ratio_cell(own.get(line.row), line) for own in ratios.values()),
+            line.name,
+            *("1" if line.row == baseline_row else _ratio_cell(own.get(line.row), line) for own in ratios.values()),
             *(estimate_text(line.wins, ".0%"), f"{line.rank:.1f}", f"{line.wins.datasets} of {count}"),
         ]
         for line in lines
@@ -151,7 +156,21 @@ def _table(lines: list[Line], ratios: Ratios, judged: Question, baseline: str | 
     if any(line.wins.datasets < count for line in lines):
         notes.append("A method that lacks data sets has figures over its own alone, so do not rank it by them.")
     headings = [f"Error ratio\n{question_text(q) if len(ratios) > 1 else f'to {baseline}'}" for q in ratios]
-    return Table(["Method", *headings, "Win rate", "Mean rank", "Data sets"], rows, notes)
+    header = ["Method", *headings, "Win rate", "Mean rank", "Data sets"]
+    caption = [*_caption(ratios, judged, baseline, count), *brief_conditions(board)]
+    key = {WORSE: f"clearly worse than {baseline}"} | row_key(board)
+    return Table(header, rows, [*notes, *key_notes(row_key(board))], caption=caption, key=key)
+
+
+def _caption(ratios: Ratios, judged: Question, baseline: str | None, count: int) -> list[str]:
+    has_intervals = count >= FEWEST_DATASETS
+    return [
+        *[f"Error ratio: the geometric mean of the error over that of {baseline}; lower is better."] * bool(ratios),
+        f"Win rate: the share of methods beaten ({question_text(judged)}).",
+        *[f"Brackets hold {CONFIDENCE:.0%} intervals over the data sets."] * has_intervals,
+        *[f"Bold: clearly better than {baseline}, after Westfall and Young’s correction."]
+        * (has_intervals and bool(ratios)),
+    ]
 
 
 def _ratio_cell(ratio: Ratio | None, line: Line) -> Cell:

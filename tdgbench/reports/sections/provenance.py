@@ -1,12 +1,12 @@
 """Where the figures come from: the protocol and the search budget under every table, and each cell's settings."""
 
 import json
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from tdgbench.analysis.score_table import ALL_LATER, Board, Entry, dataset_label
 from tdgbench.core.protocols import FIXED
 from tdgbench.grouping import grouped
-from tdgbench.reports.blocks import Section, Table
+from tdgbench.reports.blocks import Cell, Section, Table
 from tdgbench.store.records import Record
 from tdgbench.wording import counted
 
@@ -16,6 +16,11 @@ PROTOCOLS = {
     "rolling": "tested on each of the last few domains, trained on all before each",
     "fixed": "trained up to one origin, and tested on every later domain",
     "fixed-validation": "trained up to an earlier origin, and tested on the later domains before the final ones",
+}
+OUTSIDE, SUBMITTED = "‡", "§"
+ROW_KEY = {
+    OUTSIDE: "predicted outside tdgbench, so it cannot tell what the method saw or how it was tuned",
+    SUBMITTED: "submitted by its authors, and not run by tdgbench’s maintainers",
 }
 MUST_AGREE: dict[str, Callable[[Record], object]] = {
     "settings": lambda record: record.settings,
@@ -37,7 +42,7 @@ def conditions(board: Board) -> list[str]:
         is_worst = board.entries[0].over == "worst"
         notes.append(f"A seed’s score is {'its worst' if is_worst else 'its mean'} over the tested periods.")
     notes += [*_tested_rows(board), *_mismatch(board)]
-    ran = [entry for entry in board.entries if _trained(entry)]
+    ran = _ran_by_the_harness(board)
     if searchable := [entry for entry in ran if not _has_nothing_to_search(entry)]:
         notes.append(_budget_note(searchable))
     for looks, entries in grouped(
@@ -52,9 +57,50 @@ def conditions(board: Board) -> list[str]:
     by_hand = grouped(ran, lambda entry: _overrides(entry, board.varied))
     if changes := [f"{what} for {_who(entries, ran)}" for what, entries in by_hand.items() if what]:
         notes.append(f"Set by hand, outside any search: {'; '.join(changes)}.")
-    if any(entry.shipped for entry in board.entries):
-        notes.append("Shipped rows are tdgbench’s reference results; they were not run here.")
-    return notes
+    return notes + _shipped(board)
+
+
+def brief_conditions(board: Board) -> list[str]:
+    """For a paper's caption: the protocol, and whatever makes the comparison uneven."""
+    protocols = sorted({record.protocol for record in board.records} & PROTOCOLS.keys())
+    sentences = [f"Methods are {PROTOCOLS[name]}." for name in protocols]
+    ran = _ran_by_the_harness(board)
+    columns = grouped((entry for entry in ran if not _has_nothing_to_search(entry)), lambda entry: entry.first.dataset)
+    if any(len(grouped(column, budget)) > 1 for column in columns.values()):
+        sentences.append("The methods’ search budgets differ.")
+    if by_hand := [entry for entry in ran if _overrides(entry, board.varied)]:
+        sentences.append(f"Settings were given by hand for {_who(by_hand, ran)}.")
+    return sentences + _mismatch(board) + _shipped(board)
+
+
+def row_marks(entry: Entry) -> list[str]:
+    return [OUTSIDE] * any(record.is_outside for record in entry.records) + [SUBMITTED] * entry.submitted
+
+
+def row_cell(board: Board, row: str) -> Cell:
+    """A row's label, marked if we cannot vouch for its runs."""
+    marks = {mark for entry in board.entries if entry.row == row for mark in row_marks(entry)}
+    return Cell(board.rows[row], mark=",".join(mark for mark in ROW_KEY if mark in marks))
+
+
+def row_key(board: Board) -> dict[str, str]:
+    marks = {mark for entry in board.entries for mark in row_marks(entry)}
+    return {mark: meaning for mark, meaning in ROW_KEY.items() if mark in marks}
+
+
+def key_notes(key: Mapping[str, str]) -> list[str]:
+    return [f"{mark}: {meaning}." for mark, meaning in key.items()]
+
+
+def _shipped(board: Board) -> list[str]:
+    if not any(entry.shipped for entry in board.entries):
+        return []
+    own = ", ".join(dict.fromkeys(entry.label for entry in board.entries if not entry.shipped))
+    return [f"All rows{f' but {own}' * bool(own)} are the reference results shipped with tdgbench."]
+
+
+def _ran_by_the_harness(board: Board) -> list[Entry]:
+    return [entry for entry in board.entries if _trained(entry) and not entry.first.is_outside]
 
 
 def mixed(entry: Entry) -> list[str]:
@@ -64,6 +110,8 @@ def mixed(entry: Entry) -> list[str]:
 
 
 def budget(entry: Entry) -> str:
+    if entry.first.is_outside:
+        return "not known"
     trials = sorted({record.trials for record in _trained(entry)})
     return " or ".join(counted(count, "trial") if count else "no search (default settings)" for count in trials)
 

@@ -9,11 +9,24 @@ from tdgbench.analysis.score_table import Board, Contest, Entry
 from tdgbench.analysis.standings import FAR, Standing, Standings, comparable, standings_by_row
 from tdgbench.reports.blocks import Cell, Table
 from tdgbench.reports.digits import decimals_for, number
-from tdgbench.reports.sections.provenance import conditions, mixed
+from tdgbench.reports.sections.provenance import (
+    ROW_KEY,
+    brief_conditions,
+    conditions,
+    key_notes,
+    mixed,
+    row_cell,
+    row_key,
+    row_marks,
+)
 from tdgbench.stats.comparison import CONFIDENCE, Difference
 from tdgbench.wording import counted
 
 NOT_RUN, UNSTEADY, ALWAYS_BEHIND = "–", "?", "†"
+SIGN_KEY = {
+    UNSTEADY: "behind, but too variable for the test to be sure",
+    ALWAYS_BEHIND: f"over {FAR:.0%} more error than the best in every period",
+}
 LONGEST_REASON = 200
 ROWS_ONLY = "With one seed at one origin, an interval covers the test rows alone, and may be too narrow."
 CSV_HEADER = (
@@ -25,16 +38,18 @@ CSV_HEADER = (
 def score_table(board: Board, standings: Standings, *, corner: str = "Method") -> Table:
     seeds = _usual_seeds(board)
     letters: dict[str, str] = {}
-    rows = []
-    for row, label in board.rows.items():
-        cells = [Cell(label)]
+    rows, key = [], row_key(board)
+    for row in board.rows:
+        cells = [row_cell(board, row)]
         for column in board.columns:
             if not (entry := column.entries.get(row)):
                 cells.append(Cell(NOT_RUN))
                 continue
             standing = standings.get(entry)
-            marks = [letters.setdefault(note, _letter(len(letters))) for note in _remarks(entry, column, seeds)]
-            cells.append(_score_cell(score_text(entry, column), standing, marks))
+            marks = {letters.setdefault(note, _letter(len(letters))): note for note in _remarks(entry, column, seeds)}
+            cells.append(_score_cell(score_text(entry, column), standing, list(marks)))
+            key |= {mark: note.rstrip(".") for mark, note in marks.items() if entry.seeds}
+            key |= {sign: SIGN_KEY[sign] for sign in (_sign(standing) if standing else ())}
         rows.append(cells)
 
     header = [corner, *(column.heading for column in board.columns)]
@@ -48,7 +63,8 @@ def score_table(board: Board, standings: Standings, *, corner: str = "Method") -
             "Mean rank: over the data sets on which the row has a score; n/a, missing and failed do not count."
         )
     notes += [f"{letter}: {note}" for note, letter in letters.items()]
-    return Table(header, rows, [*notes, *conditions(board)])
+    notes += [*key_notes(row_key(board)), *conditions(board)]
+    return Table(header, rows, notes, caption=_caption(board, standings, seeds), key=key)
 
 
 def score_text(entry: Entry, column: Contest) -> str:
@@ -90,6 +106,7 @@ def score_rows(board: Board, standings: Standings, differences: Mapping[Entry, D
     for entry in board.entries:
         record, standing, gap = entry.first, standings.get(entry), differences.get(entry)
         notes = ["On the worst period."] * (entry.over == "worst") + _remarks(entry, columns[record.dataset], seeds)
+        notes += [f"This row was {ROW_KEY[mark]}." for mark in row_marks(entry)]
         rows.append(
             (
                 *(entry.row, record.dataset, record.protocol, entry.metric.name, record.unit, entry.status),
@@ -113,6 +130,20 @@ def _score_cell(text: str, standing: Standing | None, notes: list[str]) -> Cell:
 
 def _sign(standing: Standing) -> list[str]:
     return [UNSTEADY] * standing.unsteady + [ALWAYS_BEHIND] * (standing.undecided and standing.always_behind)
+
+
+def _caption(board: Board, standings: Standings, seeds: int) -> list[str]:
+    first = board.entries[0]
+    spread = f"Mean ± standard deviation over {seeds} seeds" if seeds > 1 else "One seed"
+    periods = f", on {'the worst' if first.over == 'worst' else 'the mean'} of the tested periods" * board.has_periods
+    ahead = f", {first.horizon} periods ahead" * (first.horizon > 1)
+    marks = f"The best mean is underlined, and bold methods may be the best (Hsu’s test, {CONFIDENCE:.0%})."
+    return [
+        *[f"{spread}{periods}{ahead}. {board.better}"] * bool(seeds),
+        *[marks] * bool(standings),
+        *["n/a: the method does not apply."] * any(entry.status == "n/a" for entry in board.entries),
+        *brief_conditions(board),
+    ]
 
 
 def _legend(board: Board, standings: Standings, seeds: int) -> list[str]:

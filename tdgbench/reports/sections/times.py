@@ -9,6 +9,7 @@ from tdgbench.reports.blocks import Table
 from tdgbench.reports.digits import number
 from tdgbench.reports.sections.provenance import conditions
 from tdgbench.reports.sections.scores import NOT_RUN
+from tdgbench.store.records import OUTSIDE, Record
 
 
 @dataclass(frozen=True)
@@ -24,13 +25,16 @@ def timed_elsewhere(board: Board) -> dict[str, list[str]]:
     """The rows that ran on another processor than most runs on the same data set did, with those processors."""
     elsewhere: dict[str, list[str]] = {}
     for column in board.columns:
-        runs = [(row, r.processor) for row, entry in column.entries.items() for r in entry.records if r.processor]
-        runs = [(row, processor) for row, processor in runs if not column.entries[row].shipped]
+        runs = [(row, _processor(r)) for row, entry in column.entries.items() for r in entry.records if _processor(r)]
         usual = Counter(processor for _, processor in runs).most_common(1)
         for row, processor in runs:
             if processor != usual[0][0] and processor not in elsewhere.setdefault(row, []):
                 elsewhere[row].append(processor)
     return elsewhere
+
+
+def _processor(record: Record) -> str:
+    return "a processor that is not known" if record.is_outside and record.cpu_seconds else record.processor
 
 
 def timings_of(board: Board) -> Timings:
@@ -56,7 +60,7 @@ def time_table(board: Board, timings: Timings) -> Table:
     if TIME_YARDSTICK in board.rows:
         note += f" In brackets: the ratio to {board.rows[TIME_YARDSTICK]}."
     notes = [note]
-    if devices := sorted({record.device for record in board.records if record.ok} - {"cpu"}):
+    if devices := sorted({record.device for record in board.records if record.ok} - {"cpu", OUTSIDE}):
         notes.append(f"Some runs used {', '.join(devices)}, whose work processor seconds do not measure.")
     if elsewhere := timed_elsewhere(board):
         rows_there = "; ".join(f"{board.rows[row]} on {' and '.join(names)}" for row, names in elsewhere.items())

@@ -1,0 +1,88 @@
+"""`leaderboard`: every suite's results on one page, with the rows that others have submitted."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from importlib import metadata
+from pathlib import Path
+
+from tdgbench.analysis.score_table import Entry, entries_of
+from tdgbench.catalog.registry import Registry, listed, package_folder
+from tdgbench.console import warn
+from tdgbench.disk import write_atomically
+from tdgbench.errors import TdgError
+from tdgbench.reports.leaderboard.views import View, views_of
+from tdgbench.store.folders import read_records
+from tdgbench.store.records import Record
+from tdgbench.store.submissions import FILE, read_description, results_below
+from tdgbench.suites import SUITES, Suite
+
+DEFAULT_PAGE = Path("leaderboard.html")
+
+
+def leaderboard(
+    folders: str | Path | Iterable[str | Path] = (), out: str | Path = DEFAULT_PAGE, *, manual: str | None = None
+) -> Path:
+    """Write the leaderboard as one page that needs no server and no network, and return its path.
+
+    Args:
+        folders: Further results, with their sub-folders. Their runs of a suite's final test join its table, and are
+            marked as submitted.
+        out: The page's file.
+        manual: The address of the manual's first page, to link to.
+
+    Example:
+        >>> tdgbench.leaderboard(out="board.html").name  # doctest: +SKIP
+        'board.html'
+    """
+    from tdgbench.reports.render.html import rendered  # Jinja is slow to import
+
+    registry, roots, out = Registry(), list(dict.fromkeys(map(Path, listed(folders)))), Path(out)
+    if out.suffix.lower() not in (".html", ".htm"):
+        raise TdgError(f"the leaderboard is one HTML file; name it like {DEFAULT_PAGE}, not {out}")
+    results = {root: results_below(root) for root in roots}
+    descriptions = [read_description(root) for root in roots if (root / FILE).exists()]
+    cells = {suite: _reference(suite, registry) for suite in SUITES.values()}
+    for root, found in results.items():
+        _add(root, found, cells, registry)
+    views: dict[Suite, list[View]] = {
+        s: views_of(s, entries, registry.datasets) for s, entries in cells.items() if entries
+    }
+    data = {view.name: view.data for own in views.values() for view in own}
+    values = {"views": views, "data": data, "submissions": descriptions, "manual": manual}
+    page = rendered(Path(__file__).with_name("page.html"), version=metadata.version("tdgbench"), **values)
+    write_atomically(out, page.encode())
+    return out
+
+
+def _reference(suite: Suite, registry: Registry) -> list[Entry]:
+    records, damaged = read_records(folder := package_folder("reference") / suite.folder)
+    if damaged:
+        raise TdgError("\n".join(damaged))
+    return list(_entries(suite.runs_among({folder: records}, registry)))
+
+
+def _add(
+    root: Path, found: Mapping[Path, Sequence[Record]], cells: Mapping[Suite, list[Entry]], registry: Registry
+) -> None:
+    """A row that the suite has already stays as it is."""
+    added, known = False, set[str]()
+    for suite, entries in cells.items():
+        taken = {entry.row for entry in entries} | registry.methods.keys()
+        known |= {record.method for own in found.values() for record in own} & taken
+        new = {place: [record for record in own if record.method not in taken] for place, own in found.items()}
+        entries += (rows := [replace(entry, submitted=True) for entry in _entries(suite.runs_among(new, registry))])
+        added = added or bool(rows)
+    if known:
+        warn(f"{root}: left out {', '.join(sorted(known))}, since the leaderboard has such a name already")
+    if not added:
+        raise TdgError(f"{root} has no new method's run of the final test of any suite ({', '.join(SUITES)})")
+
+
+def _entries(runs: Mapping[Path, Sequence[Record]]) -> Iterator[Entry]:
+    cells = set()
+    for folder, records in runs.items():
+        for entry in entries_of(folder, records):
+            if (cell := (entry.row, entry.first.dataset, entry.horizon)) in cells:
+                raise TdgError(f"{entry.row} on {cell[1]} is in {folder} and in another folder; merge them first")
+            cells.add(cell)
+            yield entry
