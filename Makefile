@@ -6,6 +6,7 @@ BIN := .venv/bin
 READY := .venv/.installed
 ENCODERS := .venv/.encoders
 CATBOOST := .venv/.catboost
+DOCS := .venv/.docs
 TDGBENCH := $(BIN)/tdgbench
 EVERY_METHOD := yardsticks,baselines,rivals,ctot,ours
 ROLLING_METHODS := yardsticks,baselines,ctot-sde,ours,gi,drain
@@ -13,11 +14,13 @@ ROLLING_DATA := moons-fresh,moons-irregular,shuttle-drift,drifting-slope,periodi
 DRIFT_TEST := --datasets drift --protocol rolling --folds 4 --horizon 1,2,3
 PANEL_TEST := --methods forecasters,$(EVERY_METHOD) --datasets panel --folds 6 --horizon 1,3 --seeds 1
 WILD_TEST := --methods $(EVERY_METHOD),linear-vectors --datasets wild --folds 4 --seeds 1
-WILD_CONTROL := --methods linear,baselines,ctot-sde --datasets wild-control --folds 4 --seeds 1
+CONTROL_METHODS := linear,baselines,ctot-sde
+WILD_CONTROL := --methods $(CONTROL_METHODS) --datasets wild-control --folds 4 --seeds 1
+FIXED_TEST := --protocol fixed --seeds 3 --out $(OUT)/wild/fixed
 GATE_TEST := --protocol validation --seeds 5 --out results/gate-reference/gate
 VALIDATION_DATA := moons,rot-mnist,onp,shuttle,$(ROLLING_DATA)
 
-.PHONY: install test test-quick test-lowest lint table1 table2 figures paper leaderboard rolling drift drift-validation drift-tune panel panel-validation wild wild-validation tune check bench reference gate-reference report
+.PHONY: install test test-quick test-lowest lint table1 table2 figures paper leaderboard rolling drift drift-validation drift-tune panel panel-validation wild wild-fixed wild-validation tune check bench reference gate-reference report site
 .NOTPARALLEL:
 
 table1: $(READY)
@@ -59,6 +62,10 @@ wild: $(ENCODERS)
 	$(TDGBENCH) run $(WILD_CONTROL) --protocol rolling --out $(OUT)/wild/control $(ARGS)
 	$(TDGBENCH) run $(WILD_TEST) --protocol rolling --out $(OUT)/wild $(ARGS)
 
+wild-fixed: $(ENCODERS)
+	$(TDGBENCH) run --methods $(CONTROL_METHODS) --datasets huffpost-yearly-words $(FIXED_TEST)/control $(ARGS)
+	$(TDGBENCH) run --methods $(EVERY_METHOD),linear-vectors --datasets huffpost-yearly $(FIXED_TEST) $(ARGS)
+
 wild-validation: $(ENCODERS)
 	$(TDGBENCH) run $(WILD_CONTROL) --protocol validation --out $(OUT)/wild/validation/control $(ARGS)
 	$(TDGBENCH) run $(WILD_TEST) --protocol validation --out $(OUT)/wild/validation $(ARGS)
@@ -69,7 +76,13 @@ tune: $(READY)
 check: $(READY)
 	$(TDGBENCH) check $(ARGS)
 
-test: $(ENCODERS)
+# ROWS names further folders of results for the leaderboard.
+site: $(DOCS)
+	rm -rf site
+	$(BIN)/sphinx-build --quiet --fail-on-warning --conf-dir docs/site --doctree-dir build/doctrees --fresh-env . site
+	$(TDGBENCH) leaderboard $(wildcard results/submissions/*) $(ROWS) --out site/leaderboard.html --manual index.html
+
+test: $(ENCODERS) $(DOCS)
 	$(BIN)/pytest -q -n auto --dist worksteal $(ARGS)
 
 test-quick: $(READY)
@@ -129,7 +142,11 @@ $(ENCODERS): $(READY)
 	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable '.[encoders]'
 	touch $@
 
-leaderboard rolling drift drift-validation drift-tune panel panel-validation wild wild-validation tune test: $(CATBOOST)
+leaderboard rolling drift drift-validation drift-tune panel panel-validation wild wild-fixed wild-validation tune test: $(CATBOOST)
+
+$(DOCS): $(READY)
+	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable '.[docs]'
+	touch $@
 
 $(CATBOOST): $(READY)
 	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable '.[catboost]'

@@ -55,7 +55,12 @@ class Contract:
 def check_method(
     method: MethodLike, *, plugins: Plugins = (), settings: Mapping[str, Any] | None = None, device: str = "cpu"
 ) -> Contract:
-    """Put a method, or each of a group, through the contract checks on every task that it supports."""
+    """Put a method, or each of a group, through the contract checks on every task that it supports.
+
+    Example:
+        >>> tdgbench.check_method("constant").passed
+        True
+    """
     require_device(device)
     entries = Registry(plugins).select_methods(method)
     overrides = overrides_by_method(entries, settings or {})

@@ -2,6 +2,7 @@
 
 >>> from sklearn.pipeline import make_pipeline
 >>> from sklearn.preprocessing import StandardScaler
+>>> from tdgbench.estimators import TemporalRegressor
 >>> x = np.arange(40.0).reshape(-1, 1)
 >>> pipeline = make_pipeline(StandardScaler(), TemporalRegressor("constant", domains=4))
 >>> pipeline.fit(x, np.arange(40) % 5 * 1.5).predict(x[:2]).round(3).tolist()

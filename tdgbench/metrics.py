@@ -19,7 +19,7 @@ TARGET_UNIT = "target"
 class Metric:
     """A metric. One that stands at the top level of a plug-in can be chosen by its name.
 
-    >>> worst = Metric("worst_error", lambda y, prediction: abs(prediction - y).max(), "regression")
+    >>> worst = tdgbench.Metric("worst_error", lambda y, prediction: abs(prediction - y).max(), "regression")
     >>> worst.score(np.array([1.0, 2.0]), np.array([1.5, 5.0]))
     3.0
 

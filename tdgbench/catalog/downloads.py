@@ -29,11 +29,11 @@ BUSY = (408, 429, 500, 502, 503, 504)  # statuses that may pass
 class DataFile:
     """A published file. The checksum is that of the unpacked file, since an archive can be repacked."""
 
-    path: str  # below the data folder
+    path: str  #: below the data folder
     sha256: str
     urls: tuple[str, ...]
-    member: str = ""  # if the URLs give a zip archive: the file's name in it; a `.Z` member is uncompressed too
-    checksum: Callable[[bytes], str] | None = None  # if `sha256` is not that of the file's bytes: what computes it
+    member: str = ""  #: if the URLs give a zip archive: the file's name in it; a `.Z` member is uncompressed too
+    checksum: Callable[[bytes], str] | None = None  #: if `sha256` is not that of the file's bytes: what computes it
 
     @property
     def origin(self) -> str:

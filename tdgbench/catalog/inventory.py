@@ -37,7 +37,12 @@ class Inventory:
 
 
 def inventory(*, plugins: Plugins = ()) -> Inventory:
-    """The methods, data sets and metrics that can be named. Print it for a table."""
+    """The methods, data sets and metrics that can be named. Print it for a table.
+
+    Example:
+        >>> [method.name for method in tdgbench.list().methods if method.group == "ctot"]
+        ['ctot-ode', 'ctot-sde']
+    """
     registry = Registry(plugins)
     return Inventory(list(registry.methods.values()), list(registry.datasets.values()), list(registry.metrics.values()))
 
@@ -53,7 +58,12 @@ def settings_table(method: MethodEntry) -> str:
 
 
 def fetch(datasets: Datasets | None = None, *, plugins: Plugins = ()) -> list[Path]:
-    """Download and verify the files and encoders of the named data sets, or the files of all. Returns their paths."""
+    """Download and verify the files and encoders of the named data sets, or the files of all. Returns their paths.
+
+    Example:
+        >>> tdgbench.fetch("moons")  # it is generated, and so has no files
+        []
+    """
     registry = Registry(plugins)
     recipes = registry.select_datasets(datasets or [name for name, r in registry.datasets.items() if not r.on_request])
     if missing := unavailable(recipes, encoders=bool(datasets)):

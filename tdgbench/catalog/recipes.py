@@ -29,27 +29,28 @@ class Recipe:
     name: str
     task: Task
     domain_count: int
-    build: Callable[..., Sequence[Domain]]  # takes the path of each of `files`
+    build: Callable[..., Sequence[Domain]]  #: takes the path of each of `files`
     files: tuple[DataFile, ...] = ()
     scaling: Scaling = "standard"
-    label: str = ""  # the spelling in tables, if not the name
-    unit: str = ""  # of a regression target
-    order: int = LAST  # the column's place in tables
-    standard: bool = False  # one of the field's usual benchmarks, run when no data set is named
-    categorical: tuple[int, ...] = ()  # input columns that hold category codes
-    group: str = ""  # a word that selects several data sets at once, such as "drift"
-    drift: str = ""  # its chief kind of drift, by which the drift suite's report sums up
-    most_folds: int | None = None  # the most periods that a protocol tests, where there are few to learn from
-    # For each suite that it is in: how many of the last periods give the final figures. With none, the last one does.
+    label: str = ""  #: the spelling in tables, if not the name
+    unit: str = ""  #: of a regression target
+    order: int = LAST  #: the column's place in tables
+    standard: bool = False  #: one of the field's usual benchmarks, run when no data set is named
+    categorical: tuple[int, ...] = ()  #: input columns that hold category codes
+    group: str = ""  #: a word that selects several data sets at once, such as "drift"
+    drift: str = ""  #: its chief kind of drift, by which the drift suite's report sums up
+    most_folds: int | None = None  #: the most periods that a protocol tests, where there are few to learn from
+    #: For each suite that it is in: how many of the last periods give the final figures. With none, the last one does.
     final_periods: Mapping[str, int] = field(default_factory=dict)
-    columns: tuple[Column, ...] = ()  # these five as in a `Dataset`
+    columns: tuple[Column, ...] = ()  #: this and the next four are as in a `Dataset`
     periods: Periods | None = None
     calendar: tuple[str, ...] = ()
     one_series: bool = False
     positive: int | None = None
-    on_request: bool = False  # `fetch` downloads it only if it is named
-    # The index of the fixed protocol's last source. Every later period is then final, in every suite.
-    origin: int | None = None  # by default, the last period before the final ones
+    on_request: bool = False  #: `fetch` downloads it only if it is named
+    #: The index of the fixed protocol's last source. Every later period is then final, in every suite. By default it is
+    #: the last period before the final ones.
+    origin: int | None = None
 
     def __post_init__(self) -> None:
         require_plain_name("data set", self.name)

@@ -157,7 +157,13 @@ class Registry:
 
 
 def load_dataset(name: str, *, plugins: Plugins = ()) -> Dataset:
-    """A data set's domains before scaling, oldest first. Its files are downloaded if need be."""
+    """A data set's domains before scaling, oldest first. Its files are downloaded if need be.
+
+    Example:
+        >>> moons = tdgbench.load_dataset("moons")
+        >>> len(moons.domains), moons.domains[0].x.shape
+        (10, (200, 2))
+    """
     recipe, *more = Registry(plugins).select_datasets([name])
     if more:
         raise TdgError(f"{name!r} names several data sets; choose from {', '.join(r.name for r in (recipe, *more))}")

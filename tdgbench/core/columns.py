@@ -18,10 +18,10 @@ Role = Literal["input", "entity", "time", "target", "calendar", "history", "scor
 class Encoder:
     """A pretrained model that turns a text or an image into a vector."""
 
-    name: str  # on Hugging Face, or a folder
-    revision: str = ""  # on Hugging Face: a commit, tag or branch
-    side: int = 0  # in pixels, to which images are scaled; by default the model's own
-    checksum: str = ""  # of its files, once they have been read; any others are then refused
+    name: str  #: on Hugging Face, or a folder
+    revision: str = ""  #: on Hugging Face: a commit, tag or branch
+    side: int = 0  #: in pixels, to which images are scaled; by default the model's own
+    checksum: str = ""  #: of its files, once they have been read; any others are then refused
 
     def __str__(self) -> str:
         return f"{self.name}@{self.revision}" if self.revision else self.name
@@ -29,12 +29,14 @@ class Encoder:
 
 @dataclass(frozen=True)
 class Column:
+    """A named column of a data set: what kind of values it holds, and the part that it plays."""
+
     name: str
     kind: ColumnKind = "number"
     role: Role = "input"
-    levels: tuple[str, ...] = field(default=(), repr=False)  # the categories' names, if they have any
+    levels: tuple[str, ...] = field(default=(), repr=False)  #: the categories' names, if they have any
     unit: str = ""
-    encoder: Encoder | None = None  # of text or images; with none, text has its words alone, and an image its pixels
+    encoder: Encoder | None = None  #: of text or images; with none, text has its words alone, and an image its pixels
 
     def __post_init__(self) -> None:
         for what, value, valid in (("kind", self.kind, get_args(ColumnKind)), ("role", self.role, get_args(Role))):

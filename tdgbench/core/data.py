@@ -28,19 +28,19 @@ MOST_COLOURS = 4
 class Domain:
     """The rows of one period."""
 
-    x: np.ndarray  # (rows, *input_shape)
-    y: np.ndarray  # (rows,): values, or indices into the task's classes
-    time: float  # in any unit
-    times: np.ndarray | None = None  # (rows,): each row's own time, in the same unit
-    ids: np.ndarray | None = None  # (rows,): whole numbers that tell the rows apart, such as a file's lines
-    # By column, until a feature encodes them: (rows,) texts, or images as paths or as their files' bytes. "" is none.
+    x: np.ndarray  #: `(rows, *input_shape)`
+    y: np.ndarray  #: (rows,): values, or indices into the task's classes
+    time: float  #: in any unit
+    times: np.ndarray | None = None  #: (rows,): each row's own time, in the same unit
+    ids: np.ndarray | None = None  #: (rows,): whole numbers that tell the rows apart, such as a file's lines
+    #: By column, until a feature encodes them: (rows,) texts, or images as paths or as their files' bytes. "" is none.
     texts: Mapping[str, np.ndarray] = field(default_factory=dict)
-    # By name, what is too wide for x: (rows, width) arrays from an encoder, and SciPy's sparse arrays of words.
+    #: By name, what is too wide for x: (rows, width) arrays from an encoder, and SciPy's sparse arrays of words.
     vectors: Vectors = field(default_factory=dict)
-    # Of a source as a method gets it: y * scale + shift is in the target's own units. One number, or one for each row.
+    #: Of a source as a method gets it: y * scale + shift is in the target's own units. One number, or one for each row.
     shift: np.ndarray | float = 0.0
     scale: np.ndarray | float = 1.0
-    # (rows,): equal for rows that give each other's label away, such as one person's. An oracle keeps them together.
+    #: (rows,): equal for rows that give each other's label away, such as one person's. An oracle keeps them together.
     groups: np.ndarray | None = None
 
     def subset(self, rows: np.ndarray | slice) -> "Domain":
@@ -71,12 +71,12 @@ class Domain:
 class Backbone:
     """The network that all neural methods share on a data set: an extractor f, then a head g."""
 
-    hidden: tuple[int, ...] = (128, 128)  # dense layers of f; the last is the width of z
-    channels: tuple[int, ...] = ()  # for images: 3 x 3 convolutions with 2 x 2 pooling, before the dense layers
-    head_hidden: tuple[int, ...] = ()  # hidden layers of g
+    hidden: tuple[int, ...] = (128, 128)  #: dense layers of f; the last is the width of z
+    channels: tuple[int, ...] = ()  #: for images: 3 x 3 convolutions with 2 x 2 pooling, before the dense layers
+    head_hidden: tuple[int, ...] = ()  #: hidden layers of g
     dropout: float = 0.0
     batch_norm: bool = False
-    # In place of the convolutions: a torch module, or a function that makes one, with or without the input's shape.
+    #: In place of the convolutions: a torch module, or a function that makes one, with or without the input's shape.
     module: Callable[..., Any] | None = None
 
     def __post_init__(self) -> None:
@@ -93,13 +93,13 @@ class Task:
     kind: Kind
     input_shape: tuple[int, ...]
     classes: tuple[Any, ...] = ()
-    backbone: Backbone = Backbone()  # or a module's factory, which stands for Backbone((128,), module=factory)
+    backbone: Backbone = Backbone()  #: or a module's factory, which stands for Backbone((128,), module=factory)
     # The harness fills in the rest.
-    categorical: tuple[int, ...] = ()  # under the native encoding: the columns that hold category codes
-    scored_by: str = ""  # the metric asked for, if not the usual one
-    columns: tuple[Column, ...] = field(default=(), repr=False)  # of x, flattened
-    periods: Periods | None = None  # how time was cut, where the data set says
-    # The history leads. A regression's y is then the distance from each row's smoothed forecast, in usual errors.
+    categorical: tuple[int, ...] = ()  #: under the native encoding: the columns that hold category codes
+    scored_by: str = ""  #: the metric asked for, if not the usual one
+    columns: tuple[Column, ...] = field(default=(), repr=False)  #: of x, flattened
+    periods: Periods | None = None  #: how time was cut, where the data set says
+    #: The history leads. A regression's y is then the distance from each row's smoothed forecast, in usual errors.
     is_anchored: bool = False
 
     def __post_init__(self) -> None:
@@ -152,15 +152,15 @@ class Dataset:
     domains: Sequence[Domain]
     task: Task
     scaling: Scaling = "standard"
-    categorical: tuple[int, ...] = ()  # input columns that hold category codes
-    label: str = ""  # the spelling in tables, if not the name
-    unit: str = ""  # of a regression target
-    # Those of x in its order, and any others: the time, the target, text, images. By default x0, x1, ...
+    categorical: tuple[int, ...] = ()  #: input columns that hold category codes
+    label: str = ""  #: the spelling in tables, if not the name
+    unit: str = ""  #: of a regression target
+    #: Those of x in its order, and any others: the time, the target, text, images. By default x0, x1, ...
     columns: tuple[Column, ...] = field(default=(), repr=False)
-    periods: Periods | None = None  # how time was cut into the domains
-    calendar: tuple[str, ...] = ()  # the inputs that may be made from each row's date, such as "day of week"
-    one_series: bool = False  # no column names an entity, but all the rows are of one, which has a history
-    positive: int | None = None  # the index of the class of interest; of two, by default the second
+    periods: Periods | None = None  #: how time was cut into the domains
+    calendar: tuple[str, ...] = ()  #: the inputs that may be made from each row's date, such as "day of week"
+    one_series: bool = False  #: no column names an entity, but all the rows are of one, which has a history
+    positive: int | None = None  #: the index of the class of interest; of two, by default the second
 
     def __post_init__(self) -> None:
         require_plain_name("data set", self.name)
@@ -230,6 +230,11 @@ def domains_by_period(
     """One domain for each distinct value of `period`, which becomes its time. Rows keep their order.
 
     `times` has each row's own time, in the unit of `period`. `texts` has each column of text or images, by name.
+
+    Example:
+        >>> domains = tdgbench.domains_by_period(np.zeros((7, 2)), np.arange(7.0), [2020] * 3 + [2021] * 4)
+        >>> [(domain.time, len(domain.y)) for domain in domains]
+        [(2020.0, 3), (2021.0, 4)]
     """
     period, cells = np.asarray(period), {name: np.asarray(own, object) for name, own in (texts or {}).items()}
     if len({len(array) for array in (x, y, period, period if times is None else times, *cells.values())}) > 1:

@@ -22,12 +22,12 @@ class LinearModel:
     """A score for each class; but one for two classes, the log odds of the second, and one for a value.
 
     >>> x, y = np.array([[0.0], [1], [2]]), np.array([1.0, 3, 5])
-    >>> LinearModel.fitted([x], y, classes=0, penalty=1e-6).scores([x]).round(2).ravel().tolist()
+    >>> tdgbench.LinearModel.fitted([x], y, classes=0, penalty=1e-6).scores([x]).round(2).ravel().tolist()
     [1.0, 3.0, 5.0]
     """
 
-    weights: np.ndarray  # (columns of all the blocks, scores)
-    intercept: np.ndarray  # (scores,)
+    weights: np.ndarray  #: (columns of all the blocks, scores)
+    intercept: np.ndarray  #: (scores,)
 
     def scores(self, blocks: Blocks) -> np.ndarray:
         """(rows, scores)."""

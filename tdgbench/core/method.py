@@ -27,7 +27,7 @@ class State:
 class Method(ABC):
     """Learns from source domains and predicts at a later time.
 
-    >>> class LastMean(Method):
+    >>> class LastMean(tdgbench.Method):
     ...     name = "last-mean"
     ...
     ...     def fit(self, sources, task):
@@ -38,32 +38,32 @@ class Method(ABC):
     """
 
     # These describe one class; a subclass does not inherit them.
-    name: ClassVar[str]  # on the command line
-    label: ClassVar[str]  # in tables, if not the name
-    group: ClassVar[str]  # a word that selects several methods at once, such as "baselines"
-    order: ClassVar[int]  # the row's place in tables; last if not given
-    settings_from: ClassVar[str]  # a method whose tuned settings this one takes, as an ablation does
+    name: ClassVar[str]  #: on the command line
+    label: ClassVar[str]  #: in tables, if not the name
+    group: ClassVar[str]  #: a word that selects several methods at once, such as "baselines"
+    order: ClassVar[int]  #: the row's place in tables; last if not given
+    settings_from: ClassVar[str]  #: a method whose tuned settings this one takes, as an ablation does
 
     tasks: ClassVar[tuple[Kind, ...]] = KINDS
-    unsupported_reason: ClassVar[str] = ""  # why the other kind of task is left out
+    unsupported_reason: ClassVar[str] = ""  #: why the other kind of task is left out
     min_sources: ClassVar[int] = 1
     citation: ClassVar[str] = ""
-    requires: ClassVar[tuple[str, ...]] = ()  # optional packages, which the method imports only when it uses them
+    requires: ClassVar[tuple[str, ...]] = ()  #: optional packages, which the method imports only when it uses them
     Config: ClassVar[type[Any]] = settings.Config
 
-    # "numbers": scaled, filled and encoded, as networks need. "native": the columns as they are, with NaN for a missing
-    # value; those in `task.categorical` hold the codes 0, 1, ..., commonest first, and NaN for an unseen category.
+    #: "numbers": scaled, filled and encoded, as networks need. "native": the columns as they are, with NaN for a
+    #: gap; those in `task.categorical` hold the codes 0, 1, ..., commonest first, and NaN for an unseen category.
     input_encoding: ClassVar[Encoding] = "numbers"
-    # If true, each source has `times`, and `predict` gets a (rows,) array of times.
+    #: If true, each source has `times`, and `predict` gets a (rows,) array of times.
     uses_row_times: ClassVar[bool] = False
-    # If true, with the native encoding: each source has the `vectors` of its text and images, and `predict` gets those
-    # of its rows as a third argument. Otherwise x alone stands for them.
+    #: If true, with the native encoding: each source has the `vectors` of its text and images, and `predict` gets those
+    #: of its rows as a third argument. Otherwise x alone stands for them.
     uses_vectors: ClassVar[bool] = False
-    # Where the data set has entities. "used": x has their history. "needed": and the method applies nowhere else.
-    # "own": x and y stay plain, for a method that keeps its own history or wants none.
+    #: Where the data set has entities. "used": x has their history. "needed": and the method applies nowhere else.
+    #: "own": x and y stay plain, for a method that keeps its own history or wants none.
     history: ClassVar[HistoryUse] = "used"
 
-    source_times: list[float]  # set before `fit` and `import_state`
+    source_times: list[float]  #: set before `fit` and `import_state`
 
     def __init__(self, config: Any = None, seed: int = 0, device: str = "cpu") -> None:
         self.config = self.Config() if config is None else config

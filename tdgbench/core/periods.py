@@ -14,9 +14,11 @@ _MONTHS = {"month": 1, "quarter": 3, "year": 12}
 
 @dataclass(frozen=True)
 class Periods:
-    every: str = ""  # a calendar unit, or else:
-    edges: tuple[float, ...] = ()  # each period's start, and the end of the last
-    calendar: bool = True  # times are seconds since 1970, and not plain numbers
+    """How time is cut into periods: by the calendar, or at given times."""
+
+    every: str = ""  #: a calendar unit, such as "month"; empty if there are `edges`
+    edges: tuple[float, ...] = ()  #: each period's start, and the end of the last
+    calendar: bool = True  #: times are seconds since 1970, and not plain numbers
 
     def __post_init__(self) -> None:
         if self.every not in EVERY and (self.every or len(self.edges) < 2 or not min(np.diff(self.edges)) > 0):

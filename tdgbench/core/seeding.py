@@ -17,7 +17,12 @@ TURN = threading.RLock()
 
 
 def derived_seed(seed: int, purpose: str) -> int:
-    """A seed for one purpose, unrelated to those for other purposes."""
+    """A seed for one purpose, unrelated to those for other purposes.
+
+    Example:
+        >>> tdgbench.derived_seed(0, "batches") == tdgbench.derived_seed(0, "noise")
+        False
+    """
     return int(digest(seed, purpose), 16) % 2**31
 
 

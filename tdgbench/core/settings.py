@@ -21,19 +21,39 @@ class Space:
 
 
 def choice(*values: float | str) -> Space:
+    """One of these values.
+
+    Example:
+        >>> tdgbench.choice(32, 64, 128).values
+        (32, 64, 128)
+    """
     return Space("choice", values)
 
 
 def log_range(low: float, high: float) -> Space:
+    """From `low` to `high`, on a log scale.
+
+    Example:
+        >>> rate = tdgbench.setting(1e-3, "the learning rate", tdgbench.log_range(1e-4, 1e-1))
+    """
     return Space("log", (low, high))
 
 
 def linear_range(low: float, high: float) -> Space:
+    """From `low` to `high`, evenly.
+
+    Example:
+        >>> dropout = tdgbench.setting(0.1, "the share of units dropped", tdgbench.linear_range(0, 0.5))
+    """
     return Space("linear", (low, high))
 
 
 def around(low: float, high: float) -> Space:
-    """From `low` to `high` times the default, on a log scale."""
+    """From `low` to `high` times the default, on a log scale.
+
+    Example:
+        >>> steps = tdgbench.setting(1000, "updates", tdgbench.around(0.25, 4))  # 250 to 4,000
+    """
     return Space("around", (low, high))
 
 
@@ -58,6 +78,14 @@ def setting(
         limits: The smallest and largest valid number. Without them, a whole number with a positive default must be
             at least 1, and any other number with a default of 0 or more at least 0, unless `space` goes lower.
         formerly: The value for a model or tuned settings from before the setting existed, if not the default.
+
+    Example:
+        >>> from dataclasses import dataclass
+        >>> @dataclass(frozen=True)
+        ... class MyConfig(tdgbench.Config):
+        ...     window: int = tdgbench.setting(3, "newest sources to use", tdgbench.choice(1, 3, 9))
+        >>> MyConfig().window
+        3
     """
     if not refit and space is not None and space.kind != "choice":
         raise TdgError(f"a setting with refit=False needs a choice(...) as its space: {meaning!r}")

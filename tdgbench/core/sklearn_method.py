@@ -74,7 +74,7 @@ def from_sklearn(
     """A method that fits a classifier, regressor or pipeline on the pooled sources. By default it ignores time.
 
     >>> from sklearn.ensemble import RandomForestClassifier
-    >>> Forest = from_sklearn(RandomForestClassifier(), "forest", time=True, half_life=2)
+    >>> Forest = tdgbench.from_sklearn(RandomForestClassifier(), "forest", time=True, half_life=2)
 
     Args:
         name: By default the estimator's class name, as in `random-forest-classifier`.

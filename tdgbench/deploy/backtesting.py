@@ -47,7 +47,7 @@ IMPORTANCE_FOLDER = ".cache/importance"
 class Backtest(Results):
     """The runs and their report. Print it for the recommendation and the tables."""
 
-    recommended: str | None  # None if no method finished on every period
+    recommended: str | None  #: None if no method finished on every period
     warnings: list[str]
 
 
@@ -114,6 +114,13 @@ def backtest(
         horizon: Periods from the last one trained on to the tested one. Of several, the shortest decides the advice.
         metric: What to train for and to rank by, by name or as a `Metric`. By default the mean absolute error or
             the error rate, or the AUC where a class is rare, or the RMSE where most values are 0.
+
+    Example:
+        >>> month = np.repeat(pd.date_range("2024-01", periods=8, freq="MS"), 30)
+        >>> table = pd.DataFrame({"month": month, "price": np.arange(240) % 7, "units": np.arange(240) % 7 * 2.5})
+        >>> result = tdgbench.backtest(table, time="month", target="units", methods="constant,linear", jobs=1)
+        >>> result.recommended
+        'linear'
     """
     protocol = Protocol.given("rolling", folds, horizon)
     out, plugins = Path(out), listed(plugins)

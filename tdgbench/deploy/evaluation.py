@@ -77,6 +77,13 @@ def evaluate(
         json: A file for the findings; "-" is standard output.
         metric: What to judge by. By default what the model was trained for, or the AUC where a class is rare.
         label_delay: How many of this table's last periods have no final labels. By default as for `fit`.
+
+    Example:
+        >>> month = np.repeat(pd.date_range("2024-01", periods=8, freq="MS"), 30)
+        >>> table = pd.DataFrame({"month": month, "price": np.arange(240) % 7, "units": np.arange(240) % 7 * 2.5})
+        >>> model = tdgbench.fit(table[:210], time="month", target="units", method="linear", out="model.tdg")
+        >>> tdgbench.evaluate(model, table[210:]).retrain
+        False
     """
     plugins, conventions = listed(plugins), Conventions.given(na_values, decimal, date_order, encoding)
     require_valid_delay(label_delay)

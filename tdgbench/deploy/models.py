@@ -50,16 +50,16 @@ class Model:
 
     method: str
     _schema: Schema = field(repr=False)
-    _fits: tuple[Fit, ...] = field(repr=False)  # nearest first
-    _horizon: int = field(repr=False)  # the most periods ahead that it is meant for; 0 if that was not said
-    _ranges: np.ndarray = field(repr=False)  # (columns, 2) of the inputs that it has seen
+    _fits: tuple[Fit, ...] = field(repr=False)  #: nearest first
+    _horizon: int = field(repr=False)  #: the most periods ahead that it is meant for; 0 if that was not said
+    _ranges: np.ndarray = field(repr=False)  #: (columns, 2) of the inputs that it has seen
     _intervals: Intervals = field(repr=False)
     _live: Live | None = field(repr=False)
     _record: TrackRecord = field(repr=False)
     _kept: KeptRows | None = field(repr=False)
     _entry: MethodEntry = field(repr=False)
-    _metric: Metric | None = field(repr=False)  # as it was given to `fit`; a saved model has its name alone
-    _files: tuple[Path, ...] = field(repr=False)  # its own and its plug-in, which an output must spare
+    _metric: Metric | None = field(repr=False)  #: as it was given to `fit`; a saved model has its name alone
+    _files: tuple[Path, ...] = field(repr=False)  #: its own and its plug-in, which an output must spare
 
     @property
     def target(self) -> str:
@@ -174,7 +174,15 @@ class _StoredModel:
 def load_model(
     path: str | Path, *, method: type[Method] | None = None, plugins: Plugins = (), device: str = "cpu"
 ) -> Model:
-    """Open a saved model. It holds no code, so a method of your own must be given again, as a class or a plug-in."""
+    """Open a saved model. It holds no code, so a method of your own must be given again, as a class or a plug-in.
+
+    Example:
+        >>> month = np.repeat(pd.date_range("2024-01", periods=8, freq="MS"), 30)
+        >>> table = pd.DataFrame({"month": month, "price": np.arange(240) % 7, "units": np.arange(240) % 7 * 2.5})
+        >>> model = tdgbench.fit(table[:210], time="month", target="units", method="linear", out="model.tdg")
+        >>> tdgbench.load_model("model.tdg").method
+        'linear'
+    """
     description, arrays = read_model(path := Path(path))
     require_device(device)
     try:

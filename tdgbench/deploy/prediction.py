@@ -54,6 +54,13 @@ def predict(
         threshold: Predict the positive class from this probability on, and else the likeliest of the others.
         keep: Columns to copy into the result, such as an identifier.
         encoder: Where the model's encoder is now, if it has moved. Any other encoder is refused.
+
+    Example:
+        >>> month = np.repeat(pd.date_range("2024-01", periods=8, freq="MS"), 30)
+        >>> table = pd.DataFrame({"month": month, "price": np.arange(240) % 7, "units": np.arange(240) % 7 * 2.5})
+        >>> model = tdgbench.fit(table[:210], time="month", target="units", method="linear", out="model.tdg")
+        >>> tdgbench.predict(model, {"month": "2024-08-01", "price": 4}).prediction.round().tolist()
+        [10.0]
     """
     if (table is None) == (periods is None):
         raise TdgError(f"give either a table of new rows or {option('periods')}")

@@ -59,6 +59,13 @@ def fit(
         intervals: Test the method on the last periods, for intervals, calibration, importance and the expected error.
             For most methods that takes three further fits.
         keep_rows: Keep the table's rows in the model, for `update` and `evaluate`.
+
+    Example:
+        >>> month = np.repeat(pd.date_range("2024-01", periods=8, freq="MS"), 30)
+        >>> table = pd.DataFrame({"month": month, "price": np.arange(240) % 7, "units": np.arange(240) % 7 * 2.5})
+        >>> model = tdgbench.fit(table[:210], time="month", target="units", method="linear", out="model.tdg")
+        >>> model.target
+        'units'
     """
     ahead = Protocol.given("rolling", None, horizon).horizons[-1]
     plugins = listed(plugins)

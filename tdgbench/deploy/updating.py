@@ -46,6 +46,13 @@ def update(
 
     Args:
         label_delay: How many of this table's last periods have no final labels. By default as for `fit`.
+
+    Example:
+        >>> month = np.repeat(pd.date_range("2024-01", periods=8, freq="MS"), 30)
+        >>> table = pd.DataFrame({"month": month, "price": np.arange(240) % 7, "units": np.arange(240) % 7 * 2.5})
+        >>> model = tdgbench.fit(table[:210], time="month", target="units", method="linear", out="model.tdg")
+        >>> tdgbench.update("model.tdg", table[210:], out="newer.tdg").method
+        'linear'
     """
     plugins, conventions = listed(plugins), Conventions.given(na_values, decimal, date_order, encoding)
     require_valid_delay(label_delay)

@@ -68,7 +68,7 @@ def run(
 
     Args:
         methods: Names, groups or `Method` classes. By default the baselines, CTOT and any plug-in's methods.
-        datasets: Names, `Dataset`s or `Recipe`s. By default the standard ones, skipping those without data.
+        datasets: Names, or `Dataset` or `Recipe` objects. By default the standard ones, skipping those without data.
         seeds: N for seeds 0..N-1, or the seeds themselves.
         protocol: "paper", "validation", "rolling", "fixed" or "fixed-validation". The last two test every period after
             one origin, and take neither `folds` nor `horizon`.
@@ -87,6 +87,11 @@ def run(
         skip_missing: Mark named data sets as missing where their data is absent, unless `strict`.
         pictures: Store arrays for figures beside each record.
         with_reference: Show the shipped results of the other methods in the report.
+
+    Example:
+        >>> results = tdgbench.run("constant,linear", "moons", protocol="validation", seeds=1, out="mine", jobs=1)
+        >>> [(record.method, record.status) for record in results.records]
+        [('constant', 'ok'), ('linear', 'ok')]
     """
     registry, out, test = Registry(plugins), Path(out), Protocol.given(protocol, folds, horizon)
     entries, recipes = methods_or_usual(registry, methods), registry.select_datasets(datasets)

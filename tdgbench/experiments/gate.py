@@ -109,6 +109,11 @@ def check(
         metric: What to judge by, if not what the stored runs were trained for.
 
     The other arguments are those of `run`.
+
+    Example:
+        >>> results = tdgbench.run("constant,linear", "moons", protocol="validation", seeds=1, out="mine", jobs=1)
+        >>> tdgbench.check(against="mine", seeds=1, jobs=1).passed
+        True
     """
     registry = Registry(plugins)
     root = package_folder("reference") if against is None else Path(against)

@@ -37,6 +37,12 @@ def study(
     The studies are ablations, sensitivity, sample-share, boundary, stages and schedule. Each has its own data sets and
     number of seeds, unless these are given. Stages and schedule test `folds` validation periods; the others test the
     last period alone. The other arguments are those of `run`.
+
+    Example:
+        >>> short = {"pretrain_steps": 5, "steps": 5}
+        >>> results = tdgbench.study("stages", "moons", seeds=1, settings=short, out="mine", jobs=1)
+        >>> [record.settings["read_out"] for record in results.records]
+        ['last-head', 'real-rows', 'reconstruction', 'extrapolation']
     """
     registry, out = Registry(), Path(out)
     arms: list[Arm] = []

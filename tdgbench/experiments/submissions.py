@@ -59,12 +59,14 @@ def check_submission(folder: str | Path, *, pack_into: str | Path | None = None)
         pack_into: If the check passes, write the method's scores, without its predictions, to a sub-folder here.
 
     Example:
-        >>> results = tdgbench.run(tdgbench.from_sklearn(DecisionTreeClassifier(), "tree"), "moons", out="mine", jobs=1)
-        >>> text = 'method = "tree"\\nauthors = "Me"\\ncode = "https://example.org"\\nsearch = "None."'
-        >>> _ = Path("mine/submission.toml").write_text(text)
-        >>> print(tdgbench.check_submission("mine"))
-        standard: 20 runs of 25 are missing, such as ...
-        The submission fails.
+        >>> for window in tdgbench.windows("guess", "moons", suite="standard", out="mine"):
+        ...     for target in window.targets:
+        ...         record = target.submit(np.full((200, 2), 0.5), ids=target.ids)
+        >>> with open("mine/submission.toml", "w") as file:
+        ...     print('method="guess"', 'authors="Me"', 'code="https://example.org"', sep="\\n", file=file)
+        ...     print('search="None."', file=file)
+        >>> tdgbench.check_submission("mine").faults
+        {'standard': ['20 runs of 25 are missing, such as rot-mnist (target 4, horizon 1, seed 0)']}
     """
     root, registry = Path(folder), Registry()
     everything, method = results_below(root), read_description(root).method

@@ -26,6 +26,7 @@ def walk_forward(
     `learn(sources, task)` is called once for each origin, and returns a function from unlabelled rows to their
     predictions. A method can test itself on its own sources in this way.
 
+    >>> from tdgbench import Domain, Task, walk_forward
     >>> domains = [Domain(np.zeros((1, 1)), np.array([10.0 * time]), time) for time in range(4)]
     >>> repeat_last = lambda sources, task: lambda rows: sources[-1].y
     >>> [(f.target, p.item()) for f, p in walk_forward(domains, Task("regression", (1,)), repeat_last, [2, 3])]

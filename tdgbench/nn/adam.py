@@ -14,6 +14,8 @@ Parameters = Iterable[Tensor] | Iterable[dict[str, Any]]  # weights, or torch's 
 
 
 class Adam:
+    """The steps of `torch.optim.Adam`, with less overhead. `parameters` may be torch's parameter groups."""
+
     def __init__(self, parameters: Parameters, learning_rate: float, weight_decay: float = 0.0) -> None:
         given: list[Any] = list(parameters)
         if not given:

@@ -15,7 +15,12 @@ from tdgbench.nn.own_module import own_module
 
 
 def mlp(widths: Sequence[int]) -> nn.Sequential:
-    """Linear layers from `widths[0]` to `widths[-1]`, with ReLU between them."""
+    """Linear layers from `widths[0]` to `widths[-1]`, with ReLU between them.
+
+    Example:
+        >>> [type(layer).__name__ for layer in mlp([3, 8, 1])]
+        ['Linear', 'ReLU', 'Linear']
+    """
     layers: list[nn.Module] = []
     for inputs, outputs in pairwise(widths):
         layers += [nn.Linear(inputs, outputs), nn.ReLU()]
@@ -23,7 +28,12 @@ def mlp(widths: Sequence[int]) -> nn.Sequential:
 
 
 def dense_layers(backbone: Backbone, widths: Sequence[int]) -> nn.Sequential:
-    """Layers of f from `widths[0]` to `widths[-1]`: each is linear, then batch norm, ReLU and dropout."""
+    """Layers of f from `widths[0]` to `widths[-1]`: each is linear, then batch norm, ReLU and dropout.
+
+    Example:
+        >>> dense_layers(tdgbench.Backbone(), [3, 8])(torch.ones(2, 3)).shape
+        torch.Size([2, 8])
+    """
     layers = nn.Sequential()
     for inputs, outputs in pairwise(widths):
         layers.extend([nn.Linear(inputs, outputs), *normalisation(backbone, outputs), nn.ReLU(), *dropout(backbone)])
@@ -73,7 +83,12 @@ class Convolutions(nn.Module):
 
 
 def head(task: Task) -> nn.Sequential:
-    """g: from z to one logit a class, or to one value. It has neither batch norm nor dropout."""
+    """g: from z to one logit a class, or to one value. It has neither batch norm nor dropout.
+
+    Example:
+        >>> head(tdgbench.Task("classification", (3,), ("a", "b")))(torch.ones(5, 128)).shape
+        torch.Size([5, 2])
+    """
     return mlp([task.backbone.hidden[-1], *task.backbone.head_hidden, task.outputs])
 
 

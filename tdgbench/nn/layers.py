@@ -13,7 +13,13 @@ BATCH_NORMS = (nn.BatchNorm1d, nn.BatchNorm2d, nn.BatchNorm3d)
 
 @contextlib.contextmanager
 def evaluating(module: nn.Module) -> Iterator[None]:
-    """Evaluation mode inside the block: no dropout, and stored statistics. Gradients still flow."""
+    """Evaluation mode inside the block: no dropout, and stored statistics. Gradients still flow.
+
+    Example:
+        >>> with evaluating(dropout := torch.nn.Dropout(0.9)):
+        ...     dropout(torch.ones(2)).tolist()
+        [1.0, 1.0]
+    """
     modes = [(part, part.training) for part in module.modules()]
     module.eval()
     try:
@@ -25,7 +31,13 @@ def evaluating(module: nn.Module) -> Iterator[None]:
 
 @torch.no_grad()
 def refit_statistics(module: nn.Module, x: Tensor) -> None:
-    """Set the statistics of every batch norm in `module` to those of the rows `x`, passed without dropout."""
+    """Set the statistics of every batch norm in `module` to those of the rows `x`, passed without dropout.
+
+    Example:
+        >>> refit_statistics(norm := torch.nn.BatchNorm1d(1), torch.tensor([[2.0], [4.0]]))
+        >>> norm.running_mean.item()
+        3.0
+    """
     norms = [part for part in module.modules() if isinstance(part, BATCH_NORMS) and part.track_running_stats]
     if not norms or len(x) < 2:
         return
@@ -51,7 +63,12 @@ class OneRowSafe(nn.Module):
 
 
 def normalisation(backbone: Backbone, units: int, *, images: bool = False) -> list[nn.Module]:
-    """The backbone's batch normalisation of `units` units or channels: one layer or none."""
+    """The backbone's batch normalisation of `units` units or channels: one layer or none.
+
+    Example:
+        >>> len(normalisation(tdgbench.Backbone(batch_norm=True), 8)), len(normalisation(tdgbench.Backbone(), 8))
+        (1, 0)
+    """
     return [OneRowSafe((nn.BatchNorm2d if images else nn.BatchNorm1d)(units))] if backbone.batch_norm else []
 
 

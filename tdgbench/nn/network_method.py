@@ -19,16 +19,35 @@ CHUNK_ROWS = 1024
 
 
 def weights_of(module: nn.Module) -> Arrays:
+    """Copies of a module's parameters and buffers, as NumPy arrays by name.
+
+    Example:
+        >>> list(weights_of(torch.nn.Linear(2, 1)))
+        ['weight', 'bias']
+    """
     return {name: tensor.cpu().numpy().copy() for name, tensor in module.state_dict().items()}
 
 
 def load_weights(module: nn.Module, weights: Arrays) -> None:
+    """Give a module the arrays that `weights_of` returned.
+
+    Example:
+        >>> first, second = torch.nn.Linear(2, 1), torch.nn.Linear(2, 1)
+        >>> load_weights(second, weights_of(first))
+        >>> torch.equal(first.weight, second.weight)
+        True
+    """
     module.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
 
 
 @torch.no_grad()
 def in_chunks(function: Callable[[Tensor], Tensor], x: Tensor) -> Tensor:
-    """`function` of all rows of `x`, in bounded memory and without gradients."""
+    """`function` of all rows of `x`, in bounded memory and without gradients.
+
+    Example:
+        >>> in_chunks(mlp([3, 1]), torch.ones(5000, 3)).shape
+        torch.Size([5000, 1])
+    """
     return torch.cat([function(chunk) for chunk in x.split(CHUNK_ROWS)])
 
 

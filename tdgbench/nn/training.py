@@ -30,9 +30,9 @@ class Rows:
 
     x: Tensor
     y: Tensor
-    # Each row's own time, for a method with `uses_row_times`. It is float64, since float32 would round Unix times.
+    #: Each row's own time, for a method with `uses_row_times`. It is float64, since float32 would round Unix times.
     times: Tensor | None = field(default=None, kw_only=True)
-    loss: Loss = field(default=task_loss, kw_only=True)  # the one that the task's metric calls for
+    loss: Loss = field(default=task_loss, kw_only=True)  #: the one that the task's metric calls for
 
     def __len__(self) -> int:
         return len(self.y)
@@ -43,20 +43,38 @@ class Rows:
 
 
 def pooled(domains: Sequence[Rows]) -> Rows:
+    """The rows of all the domains, end to end.
+
+    Example:
+        >>> rows = Rows(torch.ones(4, 1), torch.full((4,), 3.0))
+        >>> len(pooled([rows, rows]))
+        8
+    """
     x, y = torch.cat([rows.x for rows in domains]), torch.cat([rows.y for rows in domains])
     times = [rows.times for rows in domains if rows.times is not None]
     return Rows(x, y, times=torch.cat(times) if len(times) == len(domains) else None, loss=domains[0].loss)
 
 
 def batches(rows: int, size: int) -> Iterator[Tensor]:
-    """Endless batches of row indices: shuffled passes over the rows, or all rows if a batch would hold them."""
+    """Endless batches of row indices: shuffled passes over the rows, or all rows if a batch would hold them.
+
+    Example:
+        >>> len(next(batches(rows=100, size=32)))
+        32
+    """
     size = min(size, rows)
     while True:
         yield from torch.randperm(rows)[: rows - rows % size].view(-1, size)
 
 
 def batch_from_each(domains: Sequence[Rows], size: int) -> Iterator[Rows]:
-    """Endless batches of `size` rows from every domain, drawn with replacement; y has shape (domains, size)."""
+    """Endless batches of `size` rows from every domain, drawn with replacement; y has shape (domains, size).
+
+    Example:
+        >>> rows = Rows(torch.ones(4, 1), torch.full((4,), 3.0))
+        >>> next(batch_from_each([rows, rows], 5)).y.shape
+        torch.Size([2, 5])
+    """
     everything = pooled(domains)
     counts = torch.tensor([len(rows) for rows in domains])[:, None]
     starts = counts.cumsum(0) - counts
@@ -76,7 +94,18 @@ def _without_denormals() -> Iterator[None]:
 
 @_without_denormals()
 def descend(loss_and_gradient: Callable[[], float], optimiser: Adam, steps: int) -> None:
-    """Take `steps` steps at a rate that decays to 0. `loss_and_gradient` leaves the gradient in the weights' `grad`."""
+    """Take `steps` steps at a rate that decays to 0. `loss_and_gradient` leaves the gradient in the weights' `grad`.
+
+    Example:
+        >>> weight = torch.nn.Parameter(torch.zeros(1))
+        >>> optimiser = Adam([weight], 0.1, 0.0)
+        >>> def loss_and_gradient():
+        ...     weight.grad = 2 * (weight.detach() - 2)
+        ...     return (weight.item() - 2) ** 2
+        >>> descend(loss_and_gradient, optimiser, 200)
+        >>> round(weight.item(), 1)
+        2.0
+    """
     for step in range(steps):
         if not math.isfinite(value := loss_and_gradient()):
             raise TdgError(f"the training loss became {value} at step {step + 1}; try a lower learning rate")
@@ -91,7 +120,14 @@ def minimise(
     weight_decay: float = 0.0,
     max_norm: float | None = None,
 ) -> None:
-    """Take `steps` steps down `loss`, which draws its own batch. `parameters` may be torch's parameter groups."""
+    """Take `steps` steps down `loss`, which draws its own batch. `parameters` may be torch's parameter groups.
+
+    Example:
+        >>> weight = torch.nn.Parameter(torch.zeros(1))
+        >>> minimise(lambda: (weight - 2).square().sum(), [weight], 200, 0.1)
+        >>> round(weight.item(), 1)
+        2.0
+    """
     optimiser = Adam(parameters, learning_rate, weight_decay)
 
     def loss_and_gradient() -> float:
@@ -106,7 +142,14 @@ def minimise(
 
 
 def train_supervised(network: nn.Module, rows: Rows, config: TrainingConfig, loss: Loss | None = None) -> None:
-    """Empirical risk minimisation on shuffled minibatches of `rows`, by default under the metric's loss."""
+    """Empirical risk minimisation on shuffled minibatches of `rows`, by default under the metric's loss.
+
+    Example:
+        >>> rows = Rows(torch.ones(4, 1), torch.full((4,), 3.0))
+        >>> train_supervised(network := mlp([1, 1]), rows, TrainingConfig(steps=200, learning_rate=0.1))
+        >>> round(network(rows.x).mean().item())
+        3
+    """
     indices = batches(len(rows), config.batch_size)
 
     def batch_loss() -> Tensor:

@@ -49,6 +49,11 @@ def compare(
     """Compare `method` with `other`, or with each other method in `folder`. It writes nothing.
 
     The other arguments are those of `report`.
+
+    Example:
+        >>> results = tdgbench.run("constant,linear", "moons", protocol="validation", seeds=1, out="mine", jobs=1)
+        >>> tdgbench.compare("mine", "linear", "constant").duels[0].verdict
+        'better'
     """
     root, question = Path(folder), Question.given(horizon, over)
     cells = read_cells(root, (), Registry(plugins), metric).entries[root]

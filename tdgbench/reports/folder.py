@@ -26,7 +26,7 @@ class Report:
     """What was written to `folder`. Print it for the table."""
 
     folder: Path
-    damaged: list[str]  # a message for each record that was left out
+    damaged: list[str]  #: a message for each record that was left out
     _sections: Sequence[Section] = field(repr=False, compare=False)
 
     def __str__(self) -> str:
@@ -60,6 +60,12 @@ def report(
             period, in place of all.
         over: Whether a seed's score is its "mean" over the tested periods, or its "worst".
         plugins: Files that define metrics.
+
+    Example:
+        >>> results = tdgbench.run("constant,linear", "moons", protocol="validation", seeds=1, out="mine", jobs=1)
+        >>> print(tdgbench.report("mine", metric="log_loss"))
+        Table 1: Error on future data
+        ...log loss...
     """
     choices = Choices(with_reference, names_in(methods), names_in(datasets), baseline, Question.given(horizon, over))
     return write_report(Path(folder), Registry(plugins), metric, choices)

@@ -100,6 +100,11 @@ def load_predictions(folder: str | Path) -> "pd.DataFrame":
 
     The columns are `method`, `dataset`, `protocol`, `seed`, `origin`, `target`, `horizon`, `row` (its place in the
     tested period), `time`, `label`, `prediction`, for classes `probability_CLASS`, and the row's `id`.
+
+    Example:
+        >>> results = tdgbench.run("constant,linear", "moons", protocol="validation", seeds=1, out="mine", jobs=1)
+        >>> tdgbench.load_predictions("mine").groupby("method").size().to_dict()
+        {'constant': 200, 'linear': 200}
     """
     import pandas as pd
 

@@ -38,22 +38,22 @@ class Record:
     target: int
     seed: int
     status: Status
-    metric: str  # "error_pct" or "mae"
+    metric: str  #: "error_pct" or "mae"
     value: float | None = None
-    seconds: float | None = None  # what the run costs alone: its whole fit, cached stages included, and its prediction
+    seconds: float | None = None  #: what the run costs alone: its whole fit, cached stages included, and its prediction
     cpu_seconds: float | None = None
-    stage_seconds: dict = field(default_factory=dict)  # processor seconds of each cached stage
-    reason: str = ""  # for a failure or a skip
-    data_missing: bool = False  # skipped for want of data, not because the method does not apply
+    stage_seconds: dict = field(default_factory=dict)  #: processor seconds of each cached stage
+    reason: str = ""  #: for a failure or a skip
+    data_missing: bool = False  #: skipped for want of data, not because the method does not apply
     traceback: str = ""
     settings: dict = field(default_factory=dict)
-    trials: int = 0  # of the search that chose the settings; 0 for defaults
-    validated_on: int | None = None  # the newest domain that this search scored
-    overrides: list = field(default_factory=list)  # settings given by hand
-    chosen_readout: dict = field(default_factory=dict)  # in a search trial: the best values that needed no refit
+    trials: int = 0  #: of the search that chose the settings; 0 for defaults
+    validated_on: int | None = None  #: the newest domain that this search scored
+    overrides: list = field(default_factory=list)  #: settings given by hand
+    chosen_readout: dict = field(default_factory=dict)  #: in a search trial: the best values that needed no refit
     target_time: float | None = None
-    horizon: int = 1  # domains from the origin to the target
-    oracle: bool = False  # it saw part of the target's labels, so it is no method's result
+    horizon: int = 1  #: domains from the origin to the target
+    oracle: bool = False  #: it saw part of the target's labels, so it is no method's result
     method_label: str = ""
     method_group: str = "own"
     method_order: int = 0
@@ -66,14 +66,14 @@ class Record:
     data_checksum: str = ""
     arrays_sha256: str = ""
     libraries: dict = field(default_factory=dict)
-    rows: int = 0  # tested
-    scores: dict[str, float | None] = field(default_factory=dict)  # by built-in metric; None where it is undefined
-    blocks: dict[str, list[float]] = field(default_factory=dict)  # by built-in metric: its value on each block of rows
-    trained_for: str = ""  # the metric that the method was given; none in format 1
-    training_seed: int | None = None  # None where it is `seed`
+    rows: int = 0  #: tested
+    scores: dict[str, float | None] = field(default_factory=dict)  #: by built-in metric; None where it is undefined
+    blocks: dict[str, list[float]] = field(default_factory=dict)  #: by built-in metric: its value on each block of rows
+    trained_for: str = ""  #: the metric that the method was given; none in format 1
+    training_seed: int | None = None  #: None where it is `seed`
     processor: str = ""
-    tuned_for: str = ""  # the metric of the search
-    looks: int = 0  # of the search: its trials, times the read-outs tried on each
+    tuned_for: str = ""  #: the metric of the search
+    looks: int = 0  #: of the search: its trials, times the read-outs tried on each
 
     @property
     def ok(self) -> bool:

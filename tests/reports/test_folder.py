@@ -1,3 +1,4 @@
+import dataclasses
 import html
 import re
 import shutil
@@ -8,11 +9,14 @@ import matplotlib
 import numpy as np
 import pytest
 
+import tdgbench
 import tdgbench.reference
 from tdgbench import TdgError, report
 from tdgbench.catalog.recipes import LAST
+from tdgbench.catalog.registry import package_folder
 from tdgbench.reports import backtest
 from tdgbench.reports.blocks import Paragraph, Section
+from tdgbench.store.folders import read_records, write_names, write_record
 from tests.reports.synthetic import csv_rows, put, put_seeds, turning_arrays
 
 
@@ -205,3 +209,25 @@ def test_a_backtests_sections_come_first_and_published_figures_stay_out(tmp_path
     assert str(report(tmp_path)).startswith("Advice\n\ngi\n\nTable 1")
     page = text_of(tmp_path / "report.html")
     assert page.index("<h2>Advice") < page.index("<h2>Table 1") and "Published" not in page
+
+
+def test_a_metric_of_ones_own_leaves_out_the_shipped_rows_and_says_how_to_get_them(tmp_path, quick, capsys):
+    tdgbench.run("constant", "moons", seeds=1, out=tmp_path)
+    rows = tdgbench.Metric("half_the_rows", lambda y, prediction: len(y) / 2, "classification")
+    tdgbench.report(tmp_path, metric=rows, with_reference=True)
+    assert [(line["method"], line["mean"]) for line in csv_rows(tmp_path / "table1.csv")] == [("constant", "100.0")]
+    warning = " ".join(capsys.readouterr().err.split())
+    assert "computed from predictions" in warning and "--methods boosted-trees," in warning
+
+
+def test_a_papers_table_and_figure_have_the_reference_rows_a_label_and_no_notes(tmp_path, canvases):
+    for name in ("moons", "elec2"):
+        [shipped, *_] = (r for r in read_records(package_folder("reference"))[0] if r.dataset == name and r.ok)
+        write_record(tmp_path / "mine", mine := dataclasses.replace(shipped, method="mine", method_label="Mine"))
+        write_names(tmp_path / "mine", [mine])
+    report(tmp_path / "mine", with_reference=True)
+    lines = [line for line in (tmp_path / "mine/table1.tex").read_text().splitlines() if not line.startswith("%")]
+    [caption] = [line for line in lines if line.startswith(r"\caption")]
+    assert r"\label{tab:mine-table1}" in lines and "All rows but Mine are the reference results" in caption
+    assert any(line.startswith("Blend &") for line in lines) and "Tested rows" not in "".join(lines)
+    assert {"Mine", "IncFinetune", "Blend"} <= {line.get_label() for line in canvases["overall"].axes[0].lines}

@@ -40,7 +40,7 @@ class Tuning:
     """What a search chose, by (method, data set). Print it for a summary."""
 
     chosen: dict[tuple[str, str], Tuned]
-    failed: list[Record]  # of the searches that stored nothing: no trial succeeded, or a worker died
+    failed: list[Record]  #: of the searches that stored nothing: no trial succeeded, or a worker died
 
     def __str__(self) -> str:
         rows = [
@@ -86,6 +86,11 @@ def tune(
 
     The search keeps off the final periods of `suite`. That is "paper" for the default data sets; on others, it keeps
     off those of every suite unless one is named. The other arguments are those of `run`.
+
+    Example:
+        >>> tuning = tdgbench.tune("linear", "moons", trials=2, out="mine", jobs=1)
+        >>> tuning.chosen["linear", "moons"].trials
+        2
     """
     from tdgbench.experiments.tuning.cell import Cell  # imports Optuna
     from tdgbench.experiments.tuning.proposals import ROUND

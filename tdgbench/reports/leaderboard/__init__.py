@@ -31,8 +31,8 @@ def leaderboard(
         manual: The address of the manual's first page, to link to.
 
     Example:
-        >>> tdgbench.leaderboard(out="board.html").name  # doctest: +SKIP
-        'board.html'
+        >>> "CTOT (SDE)" in tdgbench.leaderboard(out="board.html").read_text(encoding="utf-8")
+        True
     """
     from tdgbench.reports.render.html import rendered  # Jinja is slow to import
 

@@ -1,0 +1,48 @@
+"""Sphinx's settings for `make site`. The source is the repository's root, so the pages' links work on GitHub too."""
+
+import subprocess
+import sys
+from importlib import metadata
+
+from sphinx.application import Sphinx
+
+project = "tdgbench"
+release = metadata.version("tdgbench")
+extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
+include_patterns = ["*.md", "docs/**", "results/reference/**"]
+exclude_patterns = [".*", "build", "site", "tests", "**/records"]
+default_role = "code"
+
+myst_heading_anchors = 3
+suppress_warnings = ["myst.header"]  # index.md has the README's heading
+
+autodoc_default_options = {"members": True, "member-order": "bysource"}
+autodoc_typehints = "none"
+autodoc_preserve_defaults = True
+napoleon_use_ivar = True
+
+html_theme = "furo"
+html_title = "tdgbench"
+html_copy_source = html_show_copyright = False
+html_static_path = ["static"]
+html_css_files = ["manual.css"]
+templates_path = ["templates"]
+html_sidebars = {
+    "**": [
+        *("sidebar/brand.html", "sidebar/search.html", "sidebar/scroll-start.html"),
+        *("leaderboard-link.html", "sidebar/navigation.html", "sidebar/scroll-end.html"),
+    ]
+}
+
+
+def setup(app: Sphinx) -> None:
+    app.connect("source-read", _complete)
+
+
+def _complete(app: Sphinx, name: str, source: list[str]) -> None:
+    if name == "docs/reference/commands":
+        typer = [sys.executable, "-m", "typer", "tdgbench.cli", "utils", "docs", "--name", "tdgbench"]
+        pages = subprocess.check_output(typer, encoding="utf-8")
+        source[0] += pages[pages.index("\n## ") :]
+    elif name == "README" or name.startswith("results/"):  # they are linked to, but are in no menu
+        source[0] = f"---\norphan: true\nnosearch: true\n---\n{source[0]}"
