@@ -32,6 +32,7 @@ class Table:
     # For a paper, which has no room for the notes:
     caption: Sequence[str] = ()  # the sentences that a reader needs; by default the first note
     key: Mapping[str, str] = field(default_factory=dict)  # a few words on each mark that is kept
+    in_paper: bool = True
 
     @property
     def cells(self) -> list[list[Cell]]:

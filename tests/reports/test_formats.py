@@ -50,7 +50,9 @@ def test_latex_uses_booktabs_and_keeps_bold_marks_and_notes():
     )
     text = latex(Section("Table 1: Scores", [table]), "my run")
     assert (
-        "\\midrule\n" + r"a\_b & \textbf{1.0 \ensuremath{\pm} 0.1}\textsuperscript{{\textdagger}} \\" + "\n\\bottomrule"
+        "\\midrule\n"
+        + r"a\_b & \textbf{1.0 \ensuremath{\pm} 0.1}\rlap{\textsuperscript{$\dagger$}} \\"
+        + "\n\\bottomrule"
         in text
     )
     assert r"\caption{Scores. Caf\'e}" in text and r" & error \% \\" in text and r"\label{tab:my-run}" in text

@@ -24,7 +24,8 @@ from tdgbench.reports.sections.times import timed_elsewhere
 from tdgbench.suites import Suite
 
 COST_NOTE = "Cost: processor seconds of one fit and its prediction, as a geometric mean over the data sets."
-BAR_RANGE = (0.4, 2.5)  # of the error ratios that the picture of an interval spans
+BAR_RANGE = (0.5, 2.0)  # of the error ratios that the picture of an interval spans
+BAR_NOTE = "A wide screen shows the ratios on a log scale from {:g} to {:g}, with a line at 1.".format(*BAR_RANGE)
 
 
 @dataclass(frozen=True)
@@ -113,6 +114,7 @@ def _overall(board: Board, output: Output) -> Sortable:
         for line in lines
     ]
     table = _with_cost(table, board, rows, [line["cpu_seconds"] for line in lines])
+    table = replace(table, notes=[*table.notes, *[BAR_NOTE] * has_ratios])
     return Sortable("overall", "Over all the data sets", table, rows, keys, [_bar(line) for line in lines] * has_ratios)
 
 

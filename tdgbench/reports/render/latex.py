@@ -23,6 +23,7 @@ CLOSING = "\\tdgbenchend\n"
 PLAIN_LATEX = re.compile(r"(?![«»ÐÞðþĄąĐđĘęĮįŉŊŋŲų‑‚„])[ -ſΑ-ω‐-…€−∞≤≥]")
 # After \\ these would start an argument or join in a ligature, and a bar would print as a dash.
 GUARDED = {**{sign: f"{{{sign}}}" for sign in "[]*`"}, "|": "$|$"}
+GUARDED |= {"†": r"$\dagger$", "‡": r"$\ddagger$", "§": r"$\S$"}  # their text forms can bring in bitmap fonts
 
 
 def latex(section: Section, label: str) -> str:
@@ -31,9 +32,10 @@ def latex(section: Section, label: str) -> str:
     The tables' labels are tab:LABEL, tab:LABEL-2 and so on. Their full notes follow them as comments.
     """
     title, label = re.sub(r"^Table \d+: ", "", section.title), re.sub(r"[^A-Za-z0-9]+", "-", label).strip("-")
+    kept = [block for block in section.blocks if isinstance(block, Table) and block.in_paper]
     tables = [
         _table(table, title + ", continued" * (number > 1), label + f"-{number}" * (number > 1))
-        for number, table in enumerate((block for block in section.blocks if isinstance(block, Table)), start=1)
+        for number, table in enumerate(kept, start=1)
     ]
     return OPENING + "\n".join(tables) + CLOSING
 
@@ -54,7 +56,7 @@ def _table(table: Table, title: str, label: str) -> str:
         rf"\begin{{{environment}}}[!t]",
         rf"\caption{{{_escaped(caption)}}}",
         rf"\label{{tab:{label}}}",
-        r"\medskip" + (r"\scriptsize" if width > 2 * COLUMN_CHARACTERS else r"\small") + r"\setlength{\tabcolsep}{3pt}",
+        r"\medskip" + (r"\scriptsize" if width > 2 * COLUMN_CHARACTERS else r"\small") + r"\setlength{\tabcolsep}{4pt}",
         rf"{{\centering\tdgbenchfit{{\begin{{tabular}}{{{align}}}",
         r"\toprule",
         *map(_row, header),
@@ -81,7 +83,8 @@ def _cell(cell: Cell) -> str:
     text = _escaped(cell.text)
     text = rf"\textbf{{{text}}}" if cell.bold else text
     text = rf"\underline{{{text}}}" if cell.underlined else text
-    return text + (rf"\textsuperscript{{{_escaped(cell.mark)}}}" if cell.mark else "")
+    mark = rf"\textsuperscript{{{_escaped(cell.mark)}}}" if cell.mark else ""
+    return text + (rf"\rlap{{{mark}}}" if len(cell.mark) == 1 else mark)  # which keeps the digits in line
 
 
 def _escaped(text: str) -> str:

@@ -102,7 +102,7 @@ def _by_drift(board: Board, published: Sequence[str], drifts: Mapping[str, str])
         "The last column is corrected for their number."
     )
     header = ["Kind of drift", "Best published method", "Its error ratio", "Clearly ahead of the trees"]
-    return Table(header, rows, [note], text_columns=(0, 1, 3))
+    return Table(header, rows, [note], text_columns=(0, 1, 3), in_paper=False)
 
 
 def _wins(column: Contest, published: Sequence[str]) -> str:
