@@ -12,7 +12,7 @@ from tdgbench.options import option
 from tdgbench.store.folders import read_records, sub_folder_name
 from tdgbench.store.records import Record
 
-SUITES = ("drift", "panel", "wild")
+SUITES, PARTS = ("drift", "panel", "wild"), ("", "validation", "fixed")
 
 
 def shipped_entries(own: Sequence[Entry]) -> list[Entry]:
@@ -21,9 +21,7 @@ def shipped_entries(own: Sequence[Entry]) -> list[Entry]:
     methods, tests = {record.method for record in ours}, {_test(record) for record in ours if is_built_in(record)}
     below = {sub_folder_name(record.protocol, [horizon]) for record in ours for horizon in (1, record.horizon)}
     offers: dict[str, list[tuple[Path, list[Record]]]] = {}
-    suites = (
-        root / suite / part for suite in SUITES for part in ("", "validation", "fixed", "control", "validation/control")
-    )
+    suites = (root / suite / part / own for suite in SUITES for part in PARTS for own in ("", "control"))
     for folder in (root, *(root / name for name in sorted(below)), *suites):
         records, damaged = read_records(folder)
         for message in damaged:

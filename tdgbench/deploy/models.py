@@ -124,7 +124,7 @@ def _require_loading(fit: Fit) -> None:
     rows = rows_at(x, 2 * method.source_times[-1] - method.source_times[max(-2, -len(method.source_times))])
     with borrowed_generators():
         try:
-            is_testable = np.array_equal(*(checked_prediction(method, rows, task) for _ in range(2)))
+            is_testable = np.array_equal(checked_prediction(method, rows, task), checked_prediction(method, rows, task))
         except Exception:
             is_testable = False
         if is_testable:

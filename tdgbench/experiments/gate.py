@@ -156,13 +156,17 @@ def check(
 
 
 def _stored_records(root: Path) -> dict[Path, list[Record]]:
-    """Those of `root`, and of its sub-folder `gate`, which holds cells that belong in no table. No oracle counts."""
+    """Those of `root`, and of its sub-folder `gate`, which holds cells that belong in no table.
+
+    An oracle's run does not count, nor does one that was made outside, which cannot be repeated here.
+    """
     (records, damaged), (more, more_damaged) = read_records(root), read_records(root / "gate")
     if damaged or more_damaged:
         raise TdgError("\n".join(damaged + more_damaged))
-    stored = {place: [r for r in own if not r.oracle] for place, own in [(root, records), (root / "gate", more)]}
+    found = {root: records, root / "gate": more}
+    stored = {place: [r for r in own if not (r.oracle or r.is_outside)] for place, own in found.items()}
     if not any(stored.values()):
-        raise TdgError(f"there are no run records in {root} to check against")
+        raise TdgError(f"there are no run records in {root} that tdgbench can repeat and check against")
     return stored
 
 

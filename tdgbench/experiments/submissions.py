@@ -79,7 +79,7 @@ def check_submission(folder: str | Path, *, pack_into: str | Path | None = None)
         destination = Path(pack_into) / method
         for suite, runs in entered.items():
             for place, records in runs.items():
-                pack(place, destination, Path(suite.name), records)
+                pack(place, destination, Path(suite.name), [replace(r, method_group="own") for r in records])
         write_atomically(destination / FILE, (root / FILE).read_bytes())
     return submission
 

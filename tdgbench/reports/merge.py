@@ -34,7 +34,7 @@ def merge(
     registry, roots, out = Registry(plugins), [Path(folder).resolve() for folder in listed(folders)], Path(out)
     if not roots:
         raise TdgError("name at least one folder to merge")
-    parts = {}
+    parts: dict[Path, None] = {}
     for root in roots:
         if not (places := [place for place in folders_in(root, SUB_FOLDERS) if any(place.glob("records/*"))]):
             raise TdgError(f"there are no run records in {root}")

@@ -31,6 +31,7 @@ from tdgbench.store.scores import with_scores
 ORACLE_FOLDER = "oracle"  # below the folder of the runs that the oracles are paired with
 NAMES = "names.json"
 PACKED = ".jsonl.gz"
+_PLAIN = re.compile(r"\w[\w.+-]*")
 _FILE_NAME = re.compile(r"([\w-]+)-t\d+-h(\d+)-s-?\d+\.json")
 
 
@@ -72,9 +73,14 @@ def read_record(path: Path) -> Record:
 
 def read_packed(path: Path) -> list[Record]:
     try:
-        return [formats.from_json(json.loads(line), path) for line in gzip.decompress(path.read_bytes()).splitlines()]
+        records = [
+            formats.from_json(json.loads(line), path) for line in gzip.decompress(path.read_bytes()).splitlines()
+        ]
     except (ValueError, EOFError, gzip.BadGzipFile, zlib.error) as error:
         raise formats.damaged(path, f"{type(error).__name__}: {error}") from None
+    if not all(_PLAIN.fullmatch(name) for r in records for name in (r.method, r.dataset, r.protocol)):
+        raise formats.damaged(path, "a name in it could not be a file's")
+    return records
 
 
 def read_arrays(folder: Path, record: Record) -> Arrays:

@@ -43,7 +43,7 @@ def merged(folders: Sequence[Path], out: Path) -> list[Held]:
 def copy_records(held: Sequence[Held], out: Path) -> None:
     for own in held:
         labels, record = labels_path(own.folder, own.record), own.record
-        if labels.exists() and not labels_path(out, record).exists():
+        if record.data_checksum.isalnum() and labels.exists() and not labels_path(out, record).exists():
             write_atomically(labels_path(out, record), labels.read_bytes())
         write_record(out, replace(record, arrays_sha256=""), read_arrays(own.folder, record))
     if held:

@@ -50,6 +50,13 @@ def test_a_model_scores_outside_what_it_scores_inside_the_harness(dataset, model
     assert set(tdgbench.load_predictions(tmp_path).method) == {"inside", "outside"}
 
 
+def test_the_gate_passes_over_runs_that_it_cannot_repeat(tmp_path):
+    tdgbench.run("constant", "moons", seeds=1, out=tmp_path)
+    target = first_target(tmp_path, "moons")
+    target.submit(np.full((200, 2), 0.5), ids=target.ids)
+    assert [(own.method, own.outcome) for own in tdgbench.check(against=tmp_path).verdicts] == [("constant", "ok")]
+
+
 @pytest.mark.parametrize("encoding", ["numbers", "native", "raw"])
 def test_a_window_holds_nothing_of_the_labels_after_its_origin(encoding, tmp_path):
     def seen(data):

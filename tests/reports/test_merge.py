@@ -1,3 +1,5 @@
+import gzip
+import json
 import shutil
 from pathlib import Path
 
@@ -6,8 +8,10 @@ import pytest
 
 import tdgbench
 from tdgbench import TdgError
+from tdgbench.disk import write_atomically
 from tdgbench.store.folders import read_records
 from tdgbench.store.packing import pack
+from tdgbench.store.records import as_json
 from tests.reports.synthetic import put
 from tests.toys import blobs_dataset
 
@@ -67,6 +71,14 @@ def test_a_damaged_or_empty_folder_is_refused(tmp_path):
     for name, message in {"a": "damaged", "typo": "no run records"}.items():
         with pytest.raises(TdgError, match=message):
             tdgbench.merge(tmp_path / name, tmp_path / "both")
+
+
+def test_a_packed_record_cannot_name_a_place_outside_the_folder(tmp_path):
+    line = json.dumps(as_json(put(tmp_path / "sound", "mine", 1)) | {"dataset": "../../escaped"})
+    write_atomically(tmp_path / "theirs/records/mine.jsonl.gz", gzip.compress(line.encode()))
+    with pytest.raises(TdgError, match="damaged"):
+        tdgbench.merge(tmp_path / "theirs", tmp_path / "both")
+    assert not (tmp_path / "escaped").exists()
 
 
 def test_the_records_of_the_first_release_merge_whole(tmp_path):

@@ -67,7 +67,7 @@ def _view(suite: Suite, board: Board, recipes: Mapping[str, Recipe]) -> View:
     if (overall := overall_output(board, standings, {question: board}, suite.baseline)).csv:
         outputs.append(overall)
         tables.insert(0, _overall(board, overall))
-    files = {}
+    files: dict[str, str] = {}
     for output in outputs:
         stem, section = (
             f"{name}-{output.stem}",
