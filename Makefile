@@ -115,8 +115,7 @@ reference: paper leaderboard rolling gate-reference
 	$(MAKE) report ARGS=
 
 # The gate's cells on validation periods, which tdgbench/lineup.py lists too.
-gate-reference: $(CATBOOST)
-	$(TDGBENCH) run --methods linear,catboost,sde-edg,w-diff --datasets moons,drifting-slope $(GATE_TEST) $(ARGS)
+gate-reference: $(READY)
 	$(TDGBENCH) run --methods recent-trees,trend-trees,blend --datasets computers,congress $(GATE_TEST) $(ARGS)
 	$(TDGBENCH) run --methods lag-trees,blend --datasets txhousing,wages $(GATE_TEST) $(ARGS)
 	$(BIN)/python scripts/ship.py results/gate-reference
