@@ -19,13 +19,21 @@ NETWORK_CURE = (
 )
 
 
+def json_number(value: object) -> object:
+    """For `json.dumps(default=)`: a state's values may hold NumPy's numbers."""
+    if isinstance(value, np.generic):
+        return value.item()
+    raise TypeError(f"JSON cannot hold {type(value).__name__}")
+
+
 def require_whole_state(fitted: Method, blank: Method, task: Task, rows: Domain, tolerance: float = 0.0) -> None:
     """`blank` is a new instance, which is given the state of `fitted` as a file would return it."""
     state = fitted.export_state()
     arrays = safetensors.numpy.save({name: np.require(array, requirements="C") for name, array in state.arrays.items()})
     expected, blank.source_times = checked_prediction(fitted, rows, task), list(fitted.source_times)
     try:
-        blank.import_state(State(safetensors.numpy.load(arrays), json.loads(json.dumps(state.values))), task)
+        values = json.loads(json.dumps(state.values, default=json_number))
+        blank.import_state(State(safetensors.numpy.load(arrays), values), task)
         if np.allclose(checked_prediction(blank, rows, task), expected, tolerance, tolerance):
             return
         fault = "the loaded model predicts otherwise"

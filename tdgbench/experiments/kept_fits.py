@@ -12,6 +12,7 @@ import numpy as np
 from tdgbench.core.data import Domain, Task
 from tdgbench.core.fitting import checked_prediction, fit_method
 from tdgbench.core.method import Method, State
+from tdgbench.core.saving import json_number
 from tdgbench.core.stages import Stages, clocks, read_arrays, write_arrays
 from tdgbench.hashing import digest
 
@@ -42,7 +43,7 @@ def fitted(
     cost = clocks() - start + stages.saved
     with contextlib.suppress(Exception):  # a method that saves itself wrongly is fitted each time
         state, rows = method.export_state(), sources[-1].subset(slice(CHECKED_ROWS))
-        state = State(state.arrays, json.loads(text := json.dumps(state.values)))
+        state = State(state.arrays, json.loads(text := json.dumps(state.values, default=json_number)))
         copy = _restored(new(), state, sources, task)
         if np.array_equal(checked_prediction(method, rows, task), checked_prediction(copy, rows, task)):
             write_arrays(path, {**state.arrays, _VALUES: np.frombuffer(text.encode(), np.uint8), _COST: cost})

@@ -13,6 +13,7 @@ import msgspec
 import numpy as np
 import safetensors.numpy
 
+from tdgbench.core.saving import json_number
 from tdgbench.core.stages import Arrays
 from tdgbench.errors import TdgError
 from tdgbench.hashing import digest
@@ -31,7 +32,7 @@ def described(part: object, arrays: Arrays) -> Any:
 
     def plain(value: Any) -> Any:
         if not isinstance(value, np.ndarray):
-            return _plain(value)
+            return json_number(value)
         arrays[key := digest(value)] = value  # so that the fits of a model store their common history once
         return key
 
@@ -44,7 +45,7 @@ def rebuilt(kind: type[Part], description: Any, arrays: Arrays) -> Part:
 
 
 def model_bytes(description: dict[str, Any], arrays: Arrays) -> bytes:
-    text = np.frombuffer(json.dumps(description, default=_plain).encode(), np.uint8)
+    text = np.frombuffer(json.dumps(description, default=json_number).encode(), np.uint8)
     body = safetensors.numpy.save({name: np.array(a, order="C") for name, a in (arrays | {_DESCRIPTION: text}).items()})
     return b"%s %d %s\n%s" % (_MAGIC, FORMAT, hashlib.sha256(body).hexdigest().encode(), body)
 
@@ -73,9 +74,3 @@ def read_model(path: Path) -> tuple[dict[str, Any], Arrays]:
 
 def damaged(path: Path, cause: str) -> TdgError:
     return TdgError(f"the model {path} is damaged ({cause}); restore it from a copy, or fit it again")
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, np.generic):
-        return value.item()
-    raise TypeError(f"JSON cannot hold {type(value).__name__}")
