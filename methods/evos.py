@@ -24,6 +24,7 @@ SCALES = 3
 HEAD_SIZE = 8
 FREE_DOMAINS = 2  # the first sources have too short a history for a forecast; their statistics are parameters
 HORIZON = 10  # domains forecast past the last source; later times take the last of them
+OVERSHOOT = 4  # times the largest feature; a forecaster that is still learning stays below this
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class EvoSConfig(GrowthConfig, LossConfig):
     )
     history: int = setting(6, "the newest stored statistics that the forecaster and the discriminator use")
     bounded: bool = setting(
-        True, "a forecast moves each statistic by at most its mean change between sources", formerly=False
+        True, "statistics stay near the features' range, and move by at most their mean change", formerly=False
     )
     heads: int = setting(4, "H, attention heads at the first scale")
     discriminator_width: int = setting(64, "the width of the discriminator's two hidden layers")
@@ -57,6 +58,17 @@ def standardisation_loss(z: Tensor, statistics: Tensor) -> Tensor:
     standard = standardise(z.detach(), statistics)
     mean = standard.mean(dim=0)
     return mean.norm() + ((standard - mean).square().mean(dim=0) - 1).norm()
+
+
+def within_reach(statistics: Tensor, z: Tensor) -> Tensor:
+    """Cut a μ or σ that is far above the largest feature, as no true one is. The gradient passes as if uncut.
+
+    Each source's statistics feed the next one's forecast, and L_std cannot pull back a σ that is far too large.
+    """
+    largest = OVERSHOOT * (z.detach().abs().max() + 1)
+    mean, log_deviation = statistics.detach().chunk(2)
+    cut = torch.cat([mean.clamp(-largest, largest), log_deviation.clamp(max=largest.log())])
+    return cut + (statistics - statistics.detach())
 
 
 class ScaleAttention(nn.Module):
@@ -146,7 +158,6 @@ class EvoS(NetworkMethod):
         discriminator = Discriminator(network.extractor.width, self.config).to(self.device)
         for domain, rows in enumerate(sources):
             self._train_on(rows, domain, discriminator)
-            network.timeline[domain] = network.statistics(domain)[0].detach()
         self._forecast(len(sources))
 
     @torch.no_grad()
@@ -166,10 +177,17 @@ class EvoS(NetworkMethod):
         indices = batches(len(rows), config.batch_size)
         reversals = (math.tanh(step / (4 * steps)) for step in count())  # 2 / (1 + exp(-i / N)) - 1, N = 2 * steps
 
+        z = torch.empty(0)  # the newest batch's features
+
+        def present() -> tuple[Tensor, Tensor]:
+            statistics, inconsistency = network.statistics(domain)
+            return within_reach(statistics, z) if config.bounded else statistics, inconsistency
+
         def loss() -> Tensor:
+            nonlocal z
             batch = rows[next(indices)]
             z = network.extractor(batch.x)
-            statistics, inconsistency = network.statistics(domain)
+            statistics, inconsistency = present()
             total = label_loss(network(z, statistics), batch.y) + standardisation_loss(z, statistics) + inconsistency
             if domain:
                 total = total + config.adversarial_weight * discriminator(z, network.history(domain), next(reversals))
@@ -182,6 +200,7 @@ class EvoS(NetworkMethod):
             {"params": [*network.forecaster.parameters()], "lr": config.forecaster_rate},
         ]
         minimise(loss, groups, steps, config.learning_rate)
+        network.timeline[domain] = present()[0].detach()
 
     def outputs(self, x: Tensor, time: float) -> Tensor:
         # The first source at or after `time`; past the last one, a domain for each mean gap.

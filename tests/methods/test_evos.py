@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from tdgbench import Backbone, Domain, Task
+from tdgbench import Backbone, Domain, Task, TdgError
 from tdgbench.methods.evos import Discriminator, EvoS, EvoSConfig, EvoSNetwork, standardisation_loss, standardise
 from tests.toys import ONE_VALUE, TWO_CLASSES, error, fitted, rising_line, rotating_blobs
 
@@ -127,3 +127,22 @@ def test_forecast_statistics_follow_drifting_inputs_where_the_newest_ones_lag():
     model = fitted(EvoS, sources, TWO_CLASSES, steps=240, **settings)
     assert error(model, target) < 0.1
     assert error(model, Domain(target.x, target.y, sources[-1].time)) > 0.3
+
+
+class Overshooting(EvoS):
+    """Its forecaster makes each statistic several times the one before."""
+
+    def build(self):
+        network = super().build()
+        forecast = network.statistics
+        network.statistics = lambda domain: (forecast(domain)[0] + 3 * network.timeline[domain - 1].abs(), 0.0)
+        return network
+
+
+def test_statistics_that_run_away_during_training_are_cut_and_the_model_still_predicts():
+    rng = np.random.default_rng(0)
+    y = np.arange(100) % 2
+    *sources, target = (Domain((4 * y[:, None] - 2 + rng.normal(size=(100, 2))).astype("f4"), y, t) for t in range(13))
+    assert error(fitted(Overshooting, sources, TWO_CLASSES, steps=240), target) < 0.05
+    with pytest.raises(TdgError, match="became nan"):
+        fitted(Overshooting, sources, TWO_CLASSES, steps=240, bounded=False)
