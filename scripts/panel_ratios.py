@@ -14,11 +14,13 @@ from tdgbench.store.folders import read_records
 
 
 def main(folder: Path) -> None:
-    scores = [(r.method, r.dataset, r.horizon, r.value) for r in read_records(folder)[0] if r.value is not None]
+    records = [r for r in read_records(folder)[0] if r.value is not None]
+    regressions = sorted({r.dataset for r in records if "mae" in r.scores})
+    scores = [(r.method, r.dataset, r.horizon, r.value) for r in records]
     for horizon, runs in pd.DataFrame(scores, columns=["method", "dataset", "horizon", "value"]).groupby("horizon"):
         errors = runs.pivot_table("value", "method", "dataset")
         ratios = errors / errors.loc[list(NAIVE)].min()
-        means = {"all": ratios, "those that every method has": ratios.dropna(axis=1)}
+        means = {"all": ratios, "regressions": ratios.filter(regressions)}
         ratios = ratios.assign(**{name: np.exp(np.log(own).mean(axis=1, skipna=False)) for name, own in means.items()})
         print(f"\nHorizon {horizon}\n\n{ratios.sort_values(list(means)[::-1]).to_markdown(floatfmt='.3f')}")
 

@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.reports.synthetic import csv_rows
+
 ROOT = Path(__file__).parents[1]
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").rglob("*.md"))]
 
@@ -20,12 +22,14 @@ def test_links_lead_somewhere(page):
         assert not anchor or anchor in anchors(target), f"{file}#{anchor}"
 
 
-def score_rows(page):
-    text = re.sub(r"<sup>[a-z]</sup>|</?sup>", "", page.read_text(encoding="utf-8"))
-    return [[cell.strip() for cell in line.split("|")] for line in text.splitlines() if re.match(r"\|.*±", line)]
+def test_the_readme_is_short():
+    assert len(re.sub(r"\]\(.*?\)|\|", " ", (ROOT / "README.md").read_text(encoding="utf-8")).split()) <= 1100
 
 
-def test_the_readme_shows_the_reference_scores():
-    reference = score_rows(ROOT / "results/reference/table1.md")
-    assert reference
-    assert score_rows(ROOT / "README.md") == reference
+@pytest.mark.parametrize(
+    ("page", "suite"), [("README.md", "drift"), ("docs/results/drift.md", "drift"), ("docs/results/wild.md", "wild")]
+)
+def test_a_page_gives_the_shipped_ratio_of_blend(page, suite):
+    [row] = (r for r in csv_rows(ROOT / f"results/reference/{suite}/overall.csv") if r["method"] == "blend")
+    ratio, low, high = (float(row[name]) for name in ("error_ratio", "ratio_low", "ratio_high"))
+    assert f"{ratio:.2f} ({low:.2f} to {high:.2f})" in (ROOT / page).read_text(encoding="utf-8")
