@@ -61,7 +61,6 @@ def browser(tmp_path):
         options.add_argument(argument)
     options.add_experimental_option("prefs", {"download.default_directory": str(tmp_path)})
     with webdriver.Chrome(options, webdriver.ChromeService(driver)) as opened:
-        opened.execute_cdp_cmd("Emulation.setFocusEmulationEnabled", {"enabled": True})  # or the first keys can be lost
         yield opened
 
 
@@ -94,8 +93,7 @@ def test_a_reader_picks_sorts_compares_and_downloads_at_both_widths(browser, tmp
     # By keyboard alone: past the two links and the suite, to the horizon and to the worst period.
     browser.get(page.as_uri())
     press(*[Keys.TAB] * 4, Keys.DOWN, Keys.TAB, Keys.DOWN)
-    WebDriverWait(browser, 30).until(lambda _: browser.current_url.endswith("#drift-h2-worst"))
-    assert methods() == list(reported)
+    assert browser.current_url.endswith("#drift-h2-worst") and methods() == list(reported)
     low, value, high = (float(reported["blend"][name]) for name in ("ratio_low", "error_ratio", "ratio_high"))
     shown = find("[data-table=overall] [data-method=blend]").text
     assert f"{value:.2f}" in shown and f"({low:.2f} to {high:.2f})" in shown

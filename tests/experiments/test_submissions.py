@@ -1,5 +1,6 @@
 import dataclasses
 import shutil
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -12,13 +13,12 @@ from tdgbench.store.submissions import TEMPLATE
 
 
 @pytest.fixture(autouse=True)
-def small_suite(monkeypatch):
+def small_suite():
     suite = suites.Suite(
         "small", "Small", "", "moons,periodic,drifting-slope", Protocol("rolling", 2), 1, "rolling", ""
     )
-    for name in list(suites.SUITES):
-        monkeypatch.delitem(suites.SUITES, name)
-    monkeypatch.setitem(suites.SUITES, "small", suite)
+    with mock.patch.dict(suites.SUITES, {"small": suite}, clear=True):  # unlike monkeypatch, it restores their order
+        yield
 
 
 @pytest.fixture
