@@ -24,7 +24,7 @@ SCALES = 3
 HEAD_SIZE = 8
 FREE_DOMAINS = 2  # the first sources have too short a history for a forecast; their statistics are parameters
 HORIZON = 10  # domains forecast past the last source; later times take the last of them
-OVERSHOOT = 4  # times the largest feature; a forecaster that is still learning stays below this
+REACH = 4  # times the largest feature; a forecaster that is still learning stays below this
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class EvoSConfig(GrowthConfig, LossConfig):
     )
     history: int = setting(6, "the newest stored statistics that the forecaster and the discriminator use")
     bounded: bool = setting(
-        True, "statistics stay near the features' range, and move by at most their mean change", formerly=False
+        True, "hold σ near its feature's, and a forecast to the statistics' mean change", formerly=False
     )
     heads: int = setting(4, "H, attention heads at the first scale")
     discriminator_width: int = setting(64, "the width of the discriminator's two hidden layers")
@@ -60,12 +60,19 @@ def standardisation_loss(z: Tensor, statistics: Tensor) -> Tensor:
     return mean.norm() + ((standard - mean).square().mean(dim=0) - 1).norm()
 
 
-def within_reach(statistics: Tensor, z: Tensor) -> Tensor:
-    """Cut a μ or σ that is far above the largest feature, as no true one is. The gradient passes as if uncut.
+def overshoot(z: Tensor, statistics: Tensor) -> Tensor:
+    """How far each log σ is above that of twice its feature's deviation plus two.
 
-    Each source's statistics feed the next one's forecast, and L_std cannot pull back a σ that is far too large.
+    A larger σ lowers L_std's mean term, and its variance term is flat there, so nothing else pulls such a σ back.
+    It would then feed the next source's forecast, and compound.
     """
-    largest = OVERSHOOT * (z.detach().abs().max() + 1)
+    largest = 2 * (z.detach().std(dim=0, correction=0) + 1)
+    return (statistics.chunk(2)[1] - largest.log()).relu().norm()
+
+
+def within_reach(statistics: Tensor, z: Tensor) -> Tensor:
+    """Cut a μ or σ that is far above the largest feature, before it overflows. The gradient passes as if uncut."""
+    largest = REACH * (z.detach().abs().max() + 1)
     mean, log_deviation = statistics.detach().chunk(2)
     cut = torch.cat([mean.clamp(-largest, largest), log_deviation.clamp(max=largest.log())])
     return cut + (statistics - statistics.detach())
@@ -177,18 +184,18 @@ class EvoS(NetworkMethod):
         indices = batches(len(rows), config.batch_size)
         reversals = (math.tanh(step / (4 * steps)) for step in count())  # 2 / (1 + exp(-i / N)) - 1, N = 2 * steps
 
-        z = torch.empty(0)  # the newest batch's features
-
-        def present() -> tuple[Tensor, Tensor]:
+        def present(z: Tensor) -> tuple[Tensor, Tensor]:
+            """The domain's m, and the penalties on it."""
             statistics, inconsistency = network.statistics(domain)
-            return within_reach(statistics, z) if config.bounded else statistics, inconsistency
+            if not config.bounded:
+                return statistics, inconsistency
+            return within_reach(statistics, z), inconsistency + overshoot(z, statistics)
 
         def loss() -> Tensor:
-            nonlocal z
             batch = rows[next(indices)]
             z = network.extractor(batch.x)
-            statistics, inconsistency = present()
-            total = label_loss(network(z, statistics), batch.y) + standardisation_loss(z, statistics) + inconsistency
+            statistics, penalty = present(z)
+            total = label_loss(network(z, statistics), batch.y) + standardisation_loss(z, statistics) + penalty
             if domain:
                 total = total + config.adversarial_weight * discriminator(z, network.history(domain), next(reversals))
             return total
@@ -200,7 +207,8 @@ class EvoS(NetworkMethod):
             {"params": [*network.forecaster.parameters()], "lr": config.forecaster_rate},
         ]
         minimise(loss, groups, steps, config.learning_rate)
-        network.timeline[domain] = present()[0].detach()
+        with torch.no_grad():
+            network.timeline[domain] = present(network.extractor(rows[next(indices)].x))[0]
 
     def outputs(self, x: Tensor, time: float) -> Tensor:
         # The first source at or after `time`; past the last one, a domain for each mean gap.

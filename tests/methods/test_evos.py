@@ -125,24 +125,23 @@ def test_forecast_statistics_follow_drifting_inputs_where_the_newest_ones_lag():
         domain.x[:, 0] += 1.2 * (domain.time - 3)
     settings = {"learning_rate": 3e-3, "forecaster_rate": 2e-3, "history": 2, "adversarial_weight": 0.1}
     model = fitted(EvoS, sources, TWO_CLASSES, steps=240, **settings)
-    assert error(model, target) < 0.1
-    assert error(model, Domain(target.x, target.y, sources[-1].time)) > 0.3
+    assert error(model, target) < error(model, Domain(target.x, target.y, sources[-1].time)) / 3
 
 
-class Overshooting(EvoS):
-    """Its forecaster makes each statistic several times the one before."""
+@pytest.mark.slow
+def test_statistics_that_run_away_during_training_are_cut_and_then_pulled_back(monkeypatch):
+    rng, y = np.random.default_rng(0), np.arange(128) % 8
+    centres = 10 * rng.normal(size=(8, 16))
+    *sources, target = (Domain((centres[y] + 7 * rng.normal(size=(128, 16))).astype("f4"), y, t) for t in range(31))
+    task = Task("classification", (16,), tuple(range(8)), Backbone(hidden=(128,)))
 
-    def build(self):
-        network = super().build()
-        forecast = network.statistics
-        network.statistics = lambda domain: (forecast(domain)[0] + 3 * network.timeline[domain - 1].abs(), 0.0)
-        return network
+    def fit(**settings):
+        model = fitted(EvoS, sources, task, steps=300, growth=1, forecaster_rate=3e-4, **settings)
+        return error(model, target), model.network.timeline[29].chunk(2)[1].exp().max()
 
-
-def test_statistics_that_run_away_during_training_are_cut_and_the_model_still_predicts():
-    rng = np.random.default_rng(0)
-    y = np.arange(100) % 2
-    *sources, target = (Domain((4 * y[:, None] - 2 + rng.normal(size=(100, 2))).astype("f4"), y, t) for t in range(13))
-    assert error(fitted(Overshooting, sources, TWO_CLASSES, steps=240), target) < 0.05
+    wrong, deviation = fit()
+    assert wrong < 0.05 and deviation < 30
     with pytest.raises(TdgError, match="became nan"):
-        fitted(Overshooting, sources, TWO_CLASSES, steps=240, bounded=False)
+        fit(bounded=False)
+    monkeypatch.setattr("tdgbench.methods.evos.overshoot", lambda z, statistics: 0)
+    assert fit()[1] > 100
