@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 
 from tdgbench.core.data import Domain, Task
-from tdgbench.core.fitting import checked_prediction, fit_method
+from tdgbench.core.fitting import fit_method
 from tdgbench.core.method import Method, State
-from tdgbench.core.saving import json_number
+from tdgbench.core.saving import json_number, require_whole_state
 from tdgbench.core.stages import Stages, clocks, read_arrays, write_arrays
 from tdgbench.hashing import digest
 
@@ -34,7 +34,9 @@ def fitted(
     with contextlib.suppress(Exception):  # whatever is wrong with a kept fit, a new one will do
         if arrays := read_arrays(path):
             cost, values = arrays.pop(_COST), json.loads(arrays.pop(_VALUES).tobytes())
-            kept = _restored(new(), State(arrays, values), sources, task)
+            kept = new()
+            kept.source_times = [float(domain.time) for domain in sources]
+            kept.import_state(State(arrays, values), task)
             os.utime(path)
             stages.saved += cost
             return kept, True
@@ -42,18 +44,11 @@ def fitted(
     fit_method(method, sources, task)
     cost = clocks() - start + stages.saved
     with contextlib.suppress(Exception):  # a method that saves itself wrongly is fitted each time
-        state, rows = method.export_state(), sources[-1].subset(slice(CHECKED_ROWS))
-        state = State(state.arrays, json.loads(text := json.dumps(state.values, default=json_number)))
-        copy = _restored(new(), state, sources, task)
-        if np.array_equal(checked_prediction(method, rows, task), checked_prediction(copy, rows, task)):
-            write_arrays(path, {**state.arrays, _VALUES: np.frombuffer(text.encode(), np.uint8), _COST: cost})
+        require_whole_state(method, new(), task, sources[-1].subset(slice(CHECKED_ROWS)))
+        state = method.export_state()
+        text = json.dumps(state.values, default=json_number)
+        write_arrays(path, {**state.arrays, _VALUES: np.frombuffer(text.encode(), np.uint8), _COST: cost})
     return method, False
-
-
-def _restored(method: Method, state: State, sources: Sequence[Domain], task: Task) -> Method:
-    method.source_times = [float(domain.time) for domain in sources]
-    method.import_state(state, task)
-    return method
 
 
 def forget_oldest(folder: Path, count: int) -> None:
