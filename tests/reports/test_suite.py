@@ -63,3 +63,14 @@ def test_a_method_timed_on_another_processor_is_marked(tmp_path, canvases):
     axes = canvases["overall"].axes[0]
     assert [line.get_label() for line in axes.lines if line.get_markerfacecolor() == "white"] == ["far"]
     assert "hollow points were timed on another processor" in axes.get_xlabel()
+
+
+def test_a_long_name_at_the_edge_of_the_overall_figure_stays_inside_it(canvases, tmp_path):
+    name = "the-slowest-method-by-far"
+    for dataset in OTHERS:
+        for method, seconds in {"recent-trees": 0.1, name: 100.0}.items():
+            put_seeds(tmp_path, method, [10] * 2, dataset=dataset, protocol="rolling", cpu_seconds=seconds)
+    tdgbench.report(tmp_path)
+    [axes] = canvases["overall"].axes
+    [text] = (text for text in axes.texts if text.get_text().startswith(name[:10]))
+    assert text.get_window_extent().x1 <= axes.bbox.x1

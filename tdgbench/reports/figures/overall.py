@@ -67,7 +67,7 @@ def ratio_figure(
 
 
 def _name_points(canvas: "Canvas", axes: "Axes", points: Mapping[str, tuple[float, float]]) -> None:
-    """Each name takes the nearest place beside its point that covers no point and no earlier name."""
+    """Each name takes the nearest place beside its point that is inside the axes, and covers no point or name."""
     from matplotlib.transforms import Bbox
 
     canvas.draw_without_rendering()
@@ -79,7 +79,9 @@ def _name_points(canvas: "Canvas", axes: "Axes", points: Mapping[str, tuple[floa
         line = {"arrowstyle": "-", "lw": 0.5, "color": look(index)["color"], "shrinkA": 0}
         name = axes.annotate(short(label), point, (0, 0), textcoords="offset points", va="center", fontsize=8)
         name.set(in_layout=False, bbox={"color": "white", "alpha": 0.7, "lw": 0, "pad": 0.5}, zorder=2.5)
-        best = min(places, key=lambda place: _moved(name, place).count_overlaps(taken))
+        boxes = {place: _moved(name, place) for place in places}
+        inside = [place for place, box in boxes.items() if axes.bbox.containsx(box.x0) and axes.bbox.containsx(box.x1)]
+        best = min(inside or places, key=lambda place: boxes[place].count_overlaps(taken))
         taken.append(_moved(name, best))
         if best[1]:
             axes.annotate("", point, best, textcoords="offset points", arrowprops=line)
