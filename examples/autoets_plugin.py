@@ -1,7 +1,7 @@
 """statsforecast's AutoETS as a plug-in. It is no dependency of tdgbench, so install it first:
 
 pip install statsforecast
-make panel-validation ARGS="--plugin examples/autoets_plugin.py --methods autoets --with-reference"
+make panel ARGS="--plugin examples/autoets_plugin.py --methods autoets --with-reference"
 """
 
 from collections.abc import Sequence

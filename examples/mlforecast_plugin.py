@@ -1,7 +1,7 @@
 """mlforecast with LightGBM as a plug-in. It is no dependency of tdgbench, so install it first:
 
     pip install mlforecast
-    make panel-validation ARGS="--plugin examples/mlforecast_plugin.py --methods mlforecast --with-reference"
+    make panel ARGS="--plugin examples/mlforecast_plugin.py --methods mlforecast --with-reference"
 
 It has the parts that its guides recommend: lags up to a season, moving and seasonal means, the place in the
 season, the entity as a static feature, and the inputs that are known ahead. It trains on the metric's loss, and
