@@ -16,7 +16,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from tdgbench import Task, around, choice, log_range, setting
-from tdgbench.nn import Extractor, LossConfig, NetworkMethod, Rows, batches, head, minimise, training_loss
+from tdgbench.nn import Extractor, LossConfig, NetworkMethod, Rows, batches, evaluating, head, minimise, training_loss
 
 from ._budget import GrowthConfig
 
@@ -207,7 +207,7 @@ class EvoS(NetworkMethod):
             {"params": [*network.forecaster.parameters()], "lr": config.forecaster_rate},
         ]
         minimise(loss, groups, steps, config.learning_rate)
-        with torch.no_grad():
+        with torch.no_grad(), evaluating(network):
             network.timeline[domain] = present(network.extractor(rows[next(indices)].x))[0]
 
     def outputs(self, x: Tensor, time: float) -> Tensor:
