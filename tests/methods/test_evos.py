@@ -125,7 +125,8 @@ def test_forecast_statistics_follow_drifting_inputs_where_the_newest_ones_lag():
         domain.x[:, 0] += 1.2 * (domain.time - 3)
     settings = {"learning_rate": 3e-3, "forecaster_rate": 2e-3, "history": 2, "adversarial_weight": 0.1}
     model = fitted(EvoS, sources, TWO_CLASSES, steps=240, **settings)
-    assert error(model, target) < error(model, Domain(target.x, target.y, sources[-1].time)) / 3
+    lagging = error(model, Domain(target.x, target.y, sources[-1].time))
+    assert lagging > 0.3 and error(model, target) < lagging / 3
 
 
 @pytest.mark.slow
