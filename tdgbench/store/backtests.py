@@ -12,7 +12,8 @@ import msgspec
 from tdgbench.console import say, warn
 from tdgbench.disk import write_json
 from tdgbench.errors import TdgError
-from tdgbench.store.migrations import require_known_format, upgraded_backtest
+from tdgbench.store.migrations import require_known_format
+from tdgbench.store.migrations.backtests import upgraded_backtest
 from tdgbench.wording import counted, some
 
 FILE = "backtest.json"

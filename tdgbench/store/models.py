@@ -17,7 +17,8 @@ from tdgbench.core.saving import json_number
 from tdgbench.core.stages import Arrays
 from tdgbench.errors import TdgError
 from tdgbench.hashing import digest
-from tdgbench.store.migrations import require_known_format, upgraded_model
+from tdgbench.store.migrations import require_known_format
+from tdgbench.store.migrations.models import upgraded_model
 
 FORMAT = 3
 _MAGIC = b"tdgbench-model"

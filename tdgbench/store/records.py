@@ -11,7 +11,8 @@ import msgspec
 from tdgbench.core.data import Kind
 from tdgbench.core.protocols import Forecast
 from tdgbench.errors import TdgError
-from tdgbench.store.migrations import former_record_name, require_known_format, upgraded_record
+from tdgbench.store.migrations import require_known_format
+from tdgbench.store.migrations.records import former_record_name, upgraded_record
 
 FORMAT = 2
 OUTSIDE = "outside"  # the device of a prediction that was handed in, and not made by the harness

@@ -12,7 +12,8 @@ import msgspec
 from tdgbench.catalog.registry import package_folder
 from tdgbench.disk import write_json
 from tdgbench.errors import TdgError
-from tdgbench.store.migrations import require_known_format, upgraded_tuned
+from tdgbench.store.migrations import require_known_format
+from tdgbench.store.migrations.tuned import upgraded_tuned
 
 FORMAT = 2
 SHARED = "shared"  # the sub-folder of the settings that were searched for several data sets at once

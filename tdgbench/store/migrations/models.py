@@ -1,57 +1,9 @@
-"""Every earlier format, turned into the current one as a file is opened. The rest of the code knows one format.
-
-Each `upgraded_` function takes the file's JSON and its format's number. docs/reference/formats.md lists what differs.
-"""
-
-from pathlib import Path
-from typing import Any
+"""Earlier formats of saved models."""
 
 import numpy as np
 
 from tdgbench.core.stages import Arrays
-from tdgbench.errors import TdgError
-from tdgbench.options import flag
-
-Stored = dict[str, Any]
-
-
-def require_known_format(path: Path, found: int, newest: int) -> int:
-    if found > newest:
-        raise TdgError(f"{path} has format {found}, but this tdgbench reads up to format {newest}; upgrade tdgbench")
-    return found
-
-
-def former_record_name(target: int, seed: int) -> str:
-    """Format 1 named neither the protocol nor the horizon."""
-    return f"t{target}-s{seed}.json"
-
-
-def upgraded_record(stored: Stored, version: int) -> Stored:
-    """Format 1 has one score. Its others come from the rows' losses, which `folders` reads."""
-    return (
-        stored | {"scores": {stored["metric"]: stored["value"]}} if version < 2 and stored["status"] == "ok" else stored
-    )
-
-
-def upgraded_tuned(entry: Stored, version: int) -> Stored:
-    return entry | {"from_older_format": version < 2}
-
-
-def upgraded_backtest(stored: Stored, version: int) -> Stored:
-    """Format 1 kept the words of a `tdgbench fit` command."""
-    if version >= 2:
-        return stored
-    keywords = "time target every domains drop task na_values decimal date_order horizon plugins settings"
-    keyword_of = {flag(keyword): keyword for keyword in keywords.split()}
-
-    def options(words: list[str]) -> Stored:
-        pairs = [(keyword_of[name], value) for name, value in zip(words[::2], words[1::2], strict=True)]
-        settings = dict(value.split("=", 1) for keyword, value in pairs if keyword == "settings")
-        return dict(pairs) | ({"settings": settings} if settings else {})
-
-    file, *words = stored["fit_arguments"]
-    methods = {name: options(own[2:]) for name, own in stored["method_arguments"].items()}
-    return stored | {"file": file, "fit_options": options(words), "method_options": methods}
+from tdgbench.store.migrations import Stored
 
 
 def upgraded_model(stored: Stored, arrays: Arrays, version: int) -> tuple[Stored, Arrays]:

@@ -1,0 +1,21 @@
+"""Earlier formats of backtest.json."""
+
+from tdgbench.options import flag
+from tdgbench.store.migrations import Stored
+
+
+def upgraded_backtest(stored: Stored, version: int) -> Stored:
+    """Format 1 kept the words of a `tdgbench fit` command."""
+    if version >= 2:
+        return stored
+    keywords = "time target every domains drop task na_values decimal date_order horizon plugins settings"
+    keyword_of = {flag(keyword): keyword for keyword in keywords.split()}
+
+    def options(words: list[str]) -> Stored:
+        pairs = [(keyword_of[name], value) for name, value in zip(words[::2], words[1::2], strict=True)]
+        settings = dict(value.split("=", 1) for keyword, value in pairs if keyword == "settings")
+        return dict(pairs) | ({"settings": settings} if settings else {})
+
+    file, *words = stored["fit_arguments"]
+    methods = {name: options(own[2:]) for name, own in stored["method_arguments"].items()}
+    return stored | {"file": file, "fit_options": options(words), "method_options": methods}
