@@ -1,6 +1,7 @@
 """From runs to the fits that they share, each with its rows; and from a fit's predictions to records."""
 
-from collections.abc import Iterator, Sequence
+import functools
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -25,12 +26,12 @@ from tdgbench.store.scores import with_scores
 class Fit:
     runs: Sequence[Run]
     dataset: Dataset
-    checksum: str
+    checksum: Callable[[], str]  # of the whole data set, computed when a record first needs it
     split: Split
 
     def record(self, run: Run, device: str, status: Status, **details: Any) -> Record:
         time = float(self.dataset.domains[run.forecast.target].time)
-        return run.record(device, status, target_time=time, data_checksum=self.checksum, **details)
+        return run.record(device, status, target_time=time, data_checksum=self.checksum(), **details)
 
     def write_labels(self, run: Run) -> None:
         path = labels_path(run.folder, self.record(run, "cpu", "ok"))
@@ -58,15 +59,16 @@ def fits_of(runs: Sequence[Run], device: str = "cpu", *, raw: bool = False) -> I
     for recipe, on_dataset in grouped(runs, lambda run: run.dataset).items():
         with blaming(f"data set {recipe.name!r}"):
             dataset = recipe.load() if raw else recipe.encoded(device)
-        rows_checksum = checksum(dataset)
+        rows_checksum = functools.cache(functools.partial(checksum, dataset))
         for (origin, encoding, reach, seen), on_split in grouped(on_dataset, _split_key).items():
             rows = dataset.domains, dataset.raw_task, [] if raw else fitters_for(dataset, encoding, reach)
             if seen is None:
                 split = split_at(origin, sorted({run.forecast.target for run in on_split}), *rows)
             else:
                 split = oracle_split(origin, seen, *rows)
-            for sharing in grouped(on_split, lambda run: run.fit).values():
+            for sharing in grouped(on_split, lambda run: run.fit_on_dataset).values():
                 yield Fit(sharing, dataset, rows_checksum, split)
+            del split  # Its rows make room for the next one's.
 
 
 def _split_key(run: Run) -> tuple[int, Encoding, int, int | None]:

@@ -55,12 +55,22 @@ class Run:
     def reach(self) -> int:
         return self.method.reach(self.forecast.horizon, self.dataset.has_history)
 
+    @property
+    def obstacle(self) -> str | None:
+        """Why the method does not apply at this origin, if it does not."""
+        return self.method.obstacle(self.dataset.task, self.forecast.origin + 1, self.dataset.has_history)
+
+    @cached_property
+    def fit_on_dataset(self) -> str:
+        """A hash that is equal for the runs on one data set that share their fit. It reads no rows."""
+        method = (self.method.name, self.method.code, self.settings, self.training_seed, self.metric.name)
+        seen = (self.forecast.origin, self.reach, self.oracle and self.forecast.target)
+        return digest(*method, *seen, self.readouts, self.pictures)
+
     @cached_property
     def fit(self) -> str:
         """A hash of all that decides the fitted model, the device apart."""
-        method = (self.method.name, self.method.code, self.settings, self.training_seed, self.metric.name)
-        seen = (self.dataset.identity, self.forecast.origin, self.reach, self.oracle and self.forecast.target)
-        return digest(*method, *seen, self.readouts, self.pictures)
+        return digest(self.fit_on_dataset, self.dataset.identity)
 
     def as_oracle(self) -> "Run":
         """The same learner, cross-fitted on the target, under a name and in a folder that no method shares."""

@@ -13,11 +13,12 @@ import numpy as np
 from tdgbench.catalog.inventory import unavailable
 from tdgbench.console import say, warn
 from tdgbench.core.fitting import require_device
+from tdgbench.core.seeding import borrowed_generators
 from tdgbench.core.stages import Arrays
 from tdgbench.errors import DataUnavailable, TdgError
 from tdgbench.experiments.cluster import DaskPool
 from tdgbench.experiments.fits import Fit, fits_of
-from tdgbench.experiments.jobs import Job, Outcome
+from tdgbench.experiments.jobs import Job, Outcome, perform
 from tdgbench.experiments.plan import Run
 from tdgbench.experiments.progress import RunProgress
 from tdgbench.experiments.workers import LocalPool, Pool
@@ -30,10 +31,19 @@ from tdgbench.store.records import DamagedRecord, Record, as_json
 MAX_SECONDS = 10**7
 
 
-class Runner:
-    """A context manager whose workers start when first needed and serve every call of `complete`.
+@dataclasses.dataclass(frozen=True, eq=False)
+class Predicted:
+    """One run's prediction in the data set's own terms, with each tested row's scale if the task is anchored."""
 
-    Stages are cached below `out`, and with `keeps_fits` whole fits, unless it is None or the workers are on a cluster.
+    prediction: np.ndarray
+    scale: np.ndarray | float | None
+
+
+class Runner:
+    """A context manager whose workers start when first needed and serve every call of `complete` and `forecasts`.
+
+    With `in_process`, the calling process does the fitting and no worker starts. Stages are cached below `out`, and
+    whole fits in `fit_folder`, unless the workers are on a cluster.
     """
 
     def __init__(
@@ -43,6 +53,9 @@ class Runner:
         device: str = "cpu",
         scheduler: str | None = None,
         time_limit: float | None = None,
+        *,
+        in_process: bool = False,
+        fit_folder: Path | None = None,
         keeps_fits: bool = False,
     ) -> None:
         if jobs is not None and jobs < 1 and jobs != -1:
@@ -53,13 +66,19 @@ class Runner:
             raise TdgError(
                 f"{option('time_limit')} ends a worker process, which on a cluster is not ours to end; leave one out"
             )
+        if in_process and (time_limit or scheduler):
+            needs_workers = option("time_limit" if time_limit else "scheduler")
+            raise TdgError(f"{option('debug')} fits in this process, and {needs_workers} needs workers; leave one out")
         self.time_limit = time_limit
+        self.in_process = in_process
         require_device(device, here=not scheduler)
         self.jobs = loky.cpu_count() if jobs in (None, -1) else jobs
         self.device = device
         self.scheduler = scheduler
         self.stage_folder = out.resolve() / ".cache" / "stages" if out and not scheduler else None
-        self.fit_folder = self.stage_folder.with_name("fits") if self.stage_folder and keeps_fits else None
+        if keeps_fits and out:
+            fit_folder = out / ".cache" / "fits"
+        self.fit_folder = fit_folder.resolve() if fit_folder and not scheduler else None
         self.reused_fits = 0
         self._pool: Pool | None = None
         self._missing: dict[str, str] = {}
@@ -89,10 +108,23 @@ class Runner:
             shared = f" from {fits} fits" if fits < len(pending) else ""
             say(f"{title}: {len(pending)} to do{shared}, {len(records)} finished or skipped")
             with RunProgress(title, len(pending), scores_shown) as bar:
-                for run, record in self._perform(pending):
-                    records[run] = record
-                    bar.count(run, record)
+                for fit, outcome in self._performed(pending):
+                    for run in fit.runs:
+                        records[run] = self._store(run, fit, outcome)
+                        bar.count(run, records[run])
         return [records[run] for run in runs]
+
+    def forecasts(self, runs: Sequence[Run]) -> dict[Run, Predicted]:
+        """Perform the runs as `complete` does, but store and print nothing, and return their predictions.
+
+        A run whose method does not apply at its origin is left out. A fit that fails raises a `TdgError`.
+        """
+        applicable = [run for run in runs if not run.obstacle]
+        predicted: dict[Run, Predicted] = {}
+        for fit, outcome in self._performed(applicable):
+            predicted |= _predicted(fit, outcome)
+            del fit  # Its rows make room before the next split is prepared.
+        return {run: predicted[run] for run in applicable}
 
     def _finished(self, run: Run) -> Record | None:
         planned = run.record(self.device)
@@ -109,7 +141,7 @@ class Runner:
         return current if as_json(current) == as_json(stored) else write_record(run.folder, current)
 
     def _inapplicable(self, run: Run) -> Record | None:
-        reason = run.method.obstacle(run.dataset.task, run.forecast.origin + 1, run.dataset.has_history)
+        reason = run.obstacle
         return write_record(run.folder, run.record(self.device, "skipped", reason=reason)) if reason else None
 
     def _look_for_data(self, runs: Sequence[Run], required: bool) -> None:
@@ -126,19 +158,28 @@ class Runner:
         record = run.record(self.device, "skipped", reason="its data is not on this machine", data_missing=True)
         return record if any(map(Path.exists, record.places(run.folder))) else write_record(run.folder, record)
 
-    def _perform(self, runs: Sequence[Run]) -> Iterator[tuple[Run, Record]]:
-        self._pool = pool = self._pool or (
-            DaskPool(self.scheduler) if self.scheduler else LocalPool(self.jobs, self.time_limit)
-        )
+    def _performed(self, runs: Sequence[Run]) -> Iterator[tuple[Fit, Outcome]]:
+        """Yield each fit that the runs need with its outcome, as it ends."""
+        fits = fits_of(runs, "cpu" if self.scheduler else self.device)
+        if self.in_process:
+            yield from map(self._performed_here, fits)
+            return
+        if self._pool is None:
+            self._pool = DaskPool(self.scheduler) if self.scheduler else LocalPool(self.jobs, self.time_limit)
         in_doubt: list[Run] = []
-        for fit, outcome in self._outcomes(pool, fits_of(runs, "cpu" if self.scheduler else self.device)):
+        for fit, outcome in self._outcomes(self._pool, fits):
             if outcome.in_doubt:
                 in_doubt += fit.runs
             else:
-                yield from ((run, self._store(run, fit, outcome)) for run in fit.runs)
+                yield fit, outcome
         for alone in fits_of(in_doubt):
-            for fit, outcome in self._outcomes(pool, iter([alone])):
-                yield from ((run, self._store(run, fit, outcome)) for run in fit.runs)
+            yield from self._outcomes(self._pool, iter([alone]))
+
+    def _performed_here(self, fit: Fit) -> tuple[Fit, Outcome]:
+        with borrowed_generators():
+            outcome = perform(self._job(fit), fit.split.problems)
+        self.reused_fits += outcome.reused
+        return fit, outcome
 
     def _outcomes(self, pool: Pool, queue: Iterator[Fit]) -> Iterator[tuple[Fit, Outcome]]:
         in_flight: dict[Future[Outcome], Fit] = {}
@@ -148,7 +189,8 @@ class Runner:
             if not in_flight:
                 return
             for future in wait(in_flight, timeout=1, return_when=FIRST_COMPLETED).done:
-                self.reused_fits += (outcome := pool.outcome(future)).reused
+                outcome = pool.outcome(future)
+                self.reused_fits += outcome.reused
                 yield in_flight.pop(future), outcome
 
     def _job(self, fit: Fit) -> Job:
@@ -181,6 +223,23 @@ class Runner:
             fit.write_labels(run)
             self._labelled.add(path)
         return fit.store(run, self.device, candidates[best], _pictures(fit, outcome, labels), **details)
+
+
+def _predicted(fit: Fit, outcome: Outcome) -> dict[Run, Predicted]:
+    if not outcome.answers:
+        first = fit.runs[0]
+        error = TdgError(
+            f"{first.method.name} failed to predict period {first.forecast.target}: {outcome.details['reason']}"
+        )
+        error.add_note(outcome.details["traceback"])
+        raise error
+    problem = fit.split.problems[0]
+    predicted = {}
+    for run in fit.runs:
+        target = run.forecast.target
+        prediction = fit.split.restored(target, outcome.answers[target].predictions[0])
+        predicted[run] = Predicted(prediction, problem.tested[target].scale if problem.task.is_anchored else None)
+    return predicted
 
 
 def _best_readout(run: Run, labels: Labels, predictions: Sequence[np.ndarray]) -> int:
