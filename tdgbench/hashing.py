@@ -18,6 +18,8 @@ def _canonical(value: Any) -> object:
         return hashlib.sha256(value).hexdigest()
     if isinstance(value, np.ndarray) and value.dtype == object:  # its memory holds addresses
         return value.tolist()
+    if isinstance(value, np.ndarray) and value.dtype.kind == "M":  # dates offer no view of their memory
+        return [str(value.dtype), value.astype(np.int64)]
     if hasattr(value, "indptr"):  # a sparse array
         return [value.shape, value.data, value.indices, value.indptr]
     if isinstance(value, np.ndarray):
