@@ -1,45 +1,47 @@
-"""`blend` on one core, on a generated table of 17 numbers and 3 categorical columns, in a fresh process."""
-
-import json
-import resource
-import subprocess
-import sys
-import time
+"""`blend` on one core, on a generated table of 17 numbers and 3 categorical columns."""
 
 import numpy as np
 import pytest
 
 import tdgbench
-from tdgbench.core.fitting import fit_method
+from tdgbench.core.fitting import checked_prediction, fit_method
 from tdgbench.methods.blend import Blend
+from tests.benchmarks.measuring import FULL, cost_of, sized
 from tests.toys import make_split
 
-PERIODS = 12
+PERIODS = sized(12, 4)
 
 
-def measure(rows):
-    rng, periods = np.random.default_rng(0), []
+def drifting_table(rows):
+    """The noise alone gives a mean absolute error of 0.8, and a constant has about 1.9."""
+    rng = np.random.default_rng(0)
     effects = rng.normal(size=200)
+    periods = []
     for index in range(PERIODS + 1):
         x = rng.standard_normal((rows // PERIODS, 20), np.float32)
         x[:, :3] = rng.integers([5, 30, 200], size=(len(x), 3))
         y = effects[x[:, 2].astype(int)] + x[:, 3] * (1 + 0.1 * index) + x[:, 4] * x[:, 5] + rng.normal(size=len(x))
         periods.append(tdgbench.Domain(x, y, float(index)))
-    data = tdgbench.Dataset("big", periods, tdgbench.Task("regression", (20,)), categorical=(0, 1, 2))
-    start, split = time.process_time(), make_split(data, PERIODS - 1, [PERIODS], "native")
+    return tdgbench.Dataset("big", periods, tdgbench.Task("regression", (20,)), categorical=(0, 1, 2))
+
+
+def share_of_a_constants_error(rows):
+    data = drifting_table(rows)
+    split = make_split(data, PERIODS - 1, [PERIODS], "native")
     [problem] = split.problems
-    fit_method(model := Blend(), problem.sources, problem.task)
-    predicted = split.restored([model.predict(problem.tested[PERIODS].x, np.full(rows // PERIODS, PERIODS))])
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6)
-    return {"seconds": time.process_time() - start, "GB": peak, "MAE": np.abs(predicted - y).mean()}
+    model = Blend()
+    fit_method(model, problem.sources, problem.task)
+    predicted = split.restored(PERIODS, [checked_prediction(model, problem.tested[PERIODS], problem.task)])
+    y = data.domains[PERIODS].y
+    return np.abs(predicted - y).mean() / np.abs(np.median(y) - y).mean()
 
 
-@pytest.mark.parametrize(("rows", "seconds"), [(30_000, 15), (1_000_000, 300)])
-def test_blend_is_quick_and_small(benchmark, figures, rows, seconds):
-    cost = json.loads(benchmark.pedantic(subprocess.check_output, ([sys.executable, __file__, str(rows)],)))
-    figures["blend"] |= {f"{rows:,} rows: {name}": value for name, value in cost.items()}
-    assert cost["seconds"] < seconds and cost["GB"] < 4, cost
-
-
-if __name__ == "__main__":
-    print(json.dumps(measure(int(sys.argv[1]))))
+@pytest.mark.parametrize(("rows", "seconds"), sized([(30_000, 15), (1_000_000, 300)], [(400, None)]))
+def test_blend_is_quick_and_small(figures, rows, seconds):
+    cost = cost_of(share_of_a_constants_error, rows)
+    figures["blend"][f"{rows:,} rows: seconds"] = cost.seconds
+    figures["blend"][f"{rows:,} rows: GB"] = cost.gigabytes
+    assert cost.result < 1
+    if FULL:
+        assert cost.seconds < seconds
+        assert cost.gigabytes < 4
