@@ -1,7 +1,8 @@
-"""What makes a run repeatable: seeded global generators and a single thread."""
+"""What makes a run repeatable: seeded global generators, a single thread, and deterministic kernels on a GPU."""
 
 import contextlib
 import functools
+import os
 import random
 import sys
 import threading
@@ -54,6 +55,27 @@ def one_thread() -> Iterator[None]:
             torch.set_num_threads(1)
         stack.enter_context(_thread_pools(len(sys.modules)).limit(limits=1))
         yield
+
+
+@contextlib.contextmanager
+def deterministic_kernels(device: str) -> Iterator[None]:
+    """On a GPU, convolutions and scattered sums do not repeat unless torch is asked to choose kernels that do.
+
+    An operation that has no such kernel still runs, with torch's warning. Nothing changes on a CPU.
+    """
+    if device == "cpu":
+        yield
+        return
+    import torch
+
+    os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")  # which cuBLAS needs in order to repeat
+    was_on = torch.are_deterministic_algorithms_enabled()
+    only_warned = torch.is_deterministic_algorithms_warn_only_enabled()
+    torch.use_deterministic_algorithms(True, warn_only=only_warned or not was_on)
+    try:
+        yield
+    finally:
+        torch.use_deterministic_algorithms(was_on, warn_only=only_warned)
 
 
 @functools.lru_cache(maxsize=1)
