@@ -33,6 +33,11 @@ def overview_of(table: Source, options: TableOptions, loaded: LoadedTable, runs:
         sample_series(loaded.dataset, tested),
         needs_rows=(live := Live.of(loaded.dataset)) is None or bool(live.varying or loaded.dataset.contents),
         positive=loaded.dataset.positive,
+        positive_name=""
+        if loaded.dataset.positive is None
+        else str(loaded.dataset.task.classes[loaded.dataset.positive]),
+        every=loaded.schema.periods.every,
+        label_delay=loaded.schema.label_delay,
     )
 
 

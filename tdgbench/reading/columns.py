@@ -9,13 +9,14 @@ import numpy as np
 import pandas as pd
 
 from tdgbench.core.columns import Column
+from tdgbench.core.table_spec import Format
 from tdgbench.errors import TdgError
 from tdgbench.options import option
 from tdgbench.reading.cells import FLAGS, by_value, first_of, key_of, key_or_text
 from tdgbench.reading.dates import Dates, read_dates, share_of_dates
 from tdgbench.reading.numbers import Numbers, read_numbers, readings_of
 from tdgbench.reading.numeric_dates import numbers_as_dates, year_point_month
-from tdgbench.reading.raw_table import RawTable, Spelling
+from tdgbench.reading.raw_table import RawTable
 from tdgbench.reading.zones import on_one_clock
 from tdgbench.wording import counted, some
 
@@ -33,7 +34,7 @@ _FISCAL = re.compile(r"period\[(\d*[QY]-(?!DEC)\w+)\]")  # the dtype of quarters
 @dataclass(frozen=True, eq=False)
 class Typed:
     column: Column  # an empty cell is the category ""; text that differs in nearly every row has the kind "text"
-    spelling: Spelling
+    spelling: Format
     values: np.ndarray
     cells: pd.Series | None = None  # of text and images
 
@@ -47,10 +48,10 @@ def texts_in(cells: pd.Series) -> np.ndarray:
     return by_value(cells, key_or_text, "", object)
 
 
-def typed_column(table: RawTable, name: str, kind: str | None, time: Spelling) -> Typed:
+def typed_column(table: RawTable, name: str, kind: str | None, time: Format) -> Typed:
     """Of the `kind` given, or else the one that its cells and name show. Dates take the `time`'s order and clock."""
     if kind in ("text", "image"):
-        return Typed(Column(name, kind), Spelling(), np.zeros(len(table.cells)), table.column(name))  # type: ignore[arg-type]
+        return Typed(Column(name, kind), Format(), np.zeros(len(table.cells)), table.column(name))  # type: ignore[arg-type]
     reading = (readings := readings_of(cells := table.column(name)))[0]
     if kind == "number" and reading.unread.any():
         raise not_a_number(cells, reading)
@@ -58,12 +59,12 @@ def typed_column(table: RawTable, name: str, kind: str | None, time: Spelling) -
     if kind == "category" or (not kind and (table.is_categorical(name) or named_code or are_codes(cells, reading))):
         return _categories(table, cells, bool(kind))  # store 7 is no nearer to store 8 than to store 20
     if (reading.unread.any() or reading.unit) and not kind and share_of_dates(cells) > 0.9:
-        dates = on_one_clock(table, cells, dates_in(table, cells, Spelling(time.style)), time.zone or None)
+        dates = on_one_clock(table, cells, dates_in(table, cells, Format(time.style)), time.zone or None)
         return Typed(Column(name, "date"), dates.spelling, dates.seconds)
     if not holds_numbers(table, cells, reading, f"leave the column out with {option('drop')}"):
         return _categories(table, cells, False)
     read = read_numbers(table, name, readings)
-    return Typed(Column(name, unit=read.unit), Spelling(read.mark, delimiter=table.delimiter), read.values)
+    return Typed(Column(name, unit=read.unit), Format(read.mark, delimiter=table.delimiter), read.values)
 
 
 def are_codes(cells: pd.Series, reading: Numbers) -> bool:
@@ -75,12 +76,12 @@ def are_codes(cells: pd.Series, reading: Numbers) -> bool:
 def _categories(table: RawTable, cells: pd.Series, asked: bool) -> Typed:
     name, (codes, distinct), filled = str(cells.name), pd.factorize(cells), int(cells.count())
     if not asked and len(distinct) >= FEWEST_ROWS and len(distinct) > 0.95 * filled and filled > len(cells) / 2:
-        return Typed(Column(name, "text"), Spelling(), codes, cells)
+        return Typed(Column(name, "text"), Format(), codes, cells)
     written = np.array([*map(key_or_text, distinct.tolist()), *[""] * (filled < len(cells))], object)
     _, first, merged = np.unique(np.array([*map(key_of, written)], object), return_index=True, return_inverse=True)
     if len(first) < len(written):
         table.notes.append(f"in column {name!r}, values that differ only as Yes and YES or 7 and 07 do are one")
-    return Typed(Column(name, "category", levels=tuple(written[first])), Spelling(), merged[codes].astype(np.float32))
+    return Typed(Column(name, "category", levels=tuple(written[first])), Format(), merged[codes].astype(np.float32))
 
 
 def holds_numbers(table: RawTable, cells: pd.Series, reading: Numbers, other_cure: str) -> bool:
@@ -104,7 +105,7 @@ def not_a_number(cells: pd.Series, reading: Numbers, cure: str = "") -> TdgError
     return TdgError(f"{first_of(cells, reading.unread)} {fault}; {cure}")
 
 
-def dates_in(table: RawTable, cells: pd.Series, usual: Spelling) -> Dates:
+def dates_in(table: RawTable, cells: pd.Series, usual: Format) -> Dates:
     """Dates as text or as numbers, since a spreadsheet turns the one into the other."""
     if (fiscal := usual.fiscal or fiscal_year(table, cells)) and cells.dtype.kind != "M":
         cells = cells.astype(object).map(lambda cell: _first_day(cell, fiscal), na_action="ignore").astype(object)
@@ -138,7 +139,7 @@ def is_text(cells: pd.Series, usual_style: str = "") -> bool:
     return bool(np.isfinite(numbers.values).sum() <= numbers.unread.sum())
 
 
-def read_like(table: RawTable, column: Column, usual: Spelling) -> np.ndarray:
+def read_like(table: RawTable, column: Column, usual: Format) -> np.ndarray:
     """A new file's column, read as a model's was. A category that the model has not seen is NaN."""
     cells = table.column(column.name)
     if column.is_content:

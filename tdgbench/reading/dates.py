@@ -13,10 +13,11 @@ import pandas as pd
 import pyarrow as pa
 
 from tdgbench.core.dates import moments_of, seconds_of
+from tdgbench.core.table_spec import Format
 from tdgbench.errors import TdgError
 from tdgbench.options import option
 from tdgbench.reading.cells import TEXT, cast, first_of, means_missing, missing
-from tdgbench.reading.raw_table import RawTable, Spelling
+from tdgbench.reading.raw_table import RawTable
 
 ORDERS = {"dmy": "%d %m %y", "mdy": "%m %d %y", "ymd": "%y %m %d"}
 _MONTH_NAMES = (  # English, German, French, Spanish; any beginning of three letters or more will do
@@ -58,7 +59,7 @@ _UNSEPARATED = re.compile(r"^(\d{8})[t _-](\d\d)(\d\d)(\d\d)")  # 20240131T18300
 class Dates:
     seconds: np.ndarray  # NaN where missing
     offsets: np.ndarray | float = math.nan  # of their clock from UTC, where the cells give one
-    spelling: Spelling = field(default_factory=Spelling)
+    spelling: Format = field(default_factory=Format)
     meaning: str = "dates"
 
 
@@ -87,7 +88,7 @@ def read_dates(table: RawTable, cells: pd.Series, usual_order: str = "") -> Date
     _require_unswapped(cells, readings[order])
     if usual_order in ORDERS and not given and order != usual_order:
         table.warnings.append(f"column {cells.name!r} fits the order {order} and not {usual_order}, and was read so")
-    return Dates(readings[order], np.array(offsets)[codes], Spelling(order), f"dates in the order {order}")
+    return Dates(readings[order], np.array(offsets)[codes], Format(order), f"dates in the order {order}")
 
 
 def share_of_dates(cells: pd.Series) -> float:

@@ -13,11 +13,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from tdgbench.core.table_spec import Format
 from tdgbench.errors import TdgError
 from tdgbench.options import option
 from tdgbench.reading.cells import TEXT, cast, first_of, matching, missing
 from tdgbench.reading.dates import share_of_dates
-from tdgbench.reading.raw_table import RawTable, Spelling
+from tdgbench.reading.raw_table import RawTable
 
 _SIGNS = str.maketrans("−–－．，’", "---.,'")
 _CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹₩₽]|USD|EUR|GBP|CHF|JPY) ?"
@@ -38,11 +39,11 @@ class Numbers:
     mixes_marks: bool = False  # the other mark reads all that this one does not
 
 
-def read_numbers(table: RawTable, name: str, readings: list[Numbers], usual: Spelling | None = None) -> Numbers:
+def read_numbers(table: RawTable, name: str, readings: list[Numbers], usual: Format | None = None) -> Numbers:
     """One of a column's `readings_of`, with its unit and less the `na_values`. `usual` is a model's spelling."""
     chosen = readings[0]
     if readings[1:]:
-        chosen = readings[".,".index(_settled_mark(table, name, readings[0], readings[1], usual or Spelling()))]
+        chosen = readings[".,".index(_settled_mark(table, name, readings[0], readings[1], usual or Format()))]
     values, unit = chosen.values, chosen.unit or table.units.get(name, "")
     if unit == "%" and not chosen.unit:
         values = np.round(100 * values, 12)
@@ -51,7 +52,7 @@ def read_numbers(table: RawTable, name: str, readings: list[Numbers], usual: Spe
     return replace(chosen, values=values, unit=unit)
 
 
-def _settled_mark(table: RawTable, name: str, point: Numbers, comma: Numbers, usual: Spelling) -> str:
+def _settled_mark(table: RawTable, name: str, point: Numbers, comma: Numbers, usual: Format) -> str:
     """Where 1,234 could be read in two ways, the other columns may settle it."""
     written = "." if (np.abs(point.values) < np.abs(comma.values)).any() else ","
     if mark := table.conventions.decimal or _mark_shown(table):

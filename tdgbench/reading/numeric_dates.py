@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 
 from tdgbench.core.dates import DAY, seconds_of
+from tdgbench.core.table_spec import Format
 from tdgbench.errors import TdgError
 from tdgbench.reading.cells import first_of
 from tdgbench.reading.dates import Dates
 from tdgbench.reading.numbers import readings_of
-from tdgbench.reading.raw_table import Spelling
 
 _SPREADSHEET_1970 = 25_569
 _UNIX = {"seconds": 1.0, "milliseconds": 1e3, "microseconds": 1e6, "nanoseconds": 1e9}
@@ -24,7 +24,7 @@ def numbers_as_dates(values: np.ndarray) -> Dates | None:
     middle = float(np.nanquantile(values, 0.5, method="lower"))
     if 1000 <= middle < 3000:
         seconds = _years(np.where((values >= 1000) & (values < 3000), values, np.nan))
-        return Dates(seconds, spelling=Spelling("years"), meaning="years")
+        return Dates(seconds, spelling=Format("years"), meaning="years")
     if 10_000 <= middle < 80_000:
         days = np.where((values > 60) & (values < 110_000), values - _SPREADSHEET_1970, np.nan)
         return Dates(np.round(days * DAY), meaning="a spreadsheet's day numbers")
@@ -89,7 +89,7 @@ def year_point_month(cells: pd.Series, usual_style: str = "") -> Dates | None:
     shown = min(months) < 10 or usual_style == _YEAR_POINT_MONTH or (typed and max(months) > 10)
     if not shown or not months <= set(range(1, 13)):
         return None
-    return Dates(calendar_seconds(year, month), spelling=Spelling(_YEAR_POINT_MONTH), meaning="YYYY.MM")
+    return Dates(calendar_seconds(year, month), spelling=Format(_YEAR_POINT_MONTH), meaning="YYYY.MM")
 
 
 def _may_be_years(cells: pd.Series) -> bool:

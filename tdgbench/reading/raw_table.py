@@ -25,6 +25,7 @@ class Conventions:
     date_order: str = ""
     keeps_every_row: bool = False  # even one that looks like a total
     encoding: str = ""  # of a text file that is not UTF-8 and has no byte-order mark
+    timezone: str = ""  # the clock that the user named, such as Europe/Berlin
 
     @classmethod
     def given(
@@ -47,16 +48,6 @@ class Conventions:
         return pd.to_numeric(np.array(self.na_values, object), errors="coerce").astype(float)
 
 
-@dataclass(frozen=True)
-class Spelling:
-    """How a column was written. A model keeps it, for new rows too few to show it."""
-
-    style: str = ""  # a number's decimal mark; a date's order, "years" or "year.month"; "hhmm"; a kind of weeks
-    zone: str = ""  # the clock that dates with an offset are put on
-    fiscal: str = ""  # of named quarters or years: a frequency such as Q-MAR, which their text does not show
-    delimiter: str = ""  # of the file
-
-
 @dataclass(frozen=True, eq=False)
 class RawTable:
     name: str
@@ -71,6 +62,13 @@ class RawTable:
     places: dict[int, str] = field(default_factory=dict)  # the columns' names by their places in a sheet
     found: dict[str, str] = field(default_factory=dict)  # what took a look at every column
     written: pd.DataFrame = field(default_factory=pd.DataFrame)  # of new rows: the cells before they were tidied
+    sheets: dict[str, int] = field(default_factory=dict)  # those that were read, each with the number of its first row
+
+    def note(self, code: str, text: str) -> None:
+        self.notes.append(text)
+
+    def warn(self, code: str, text: str) -> None:
+        self.warnings.append(text)
 
     def announce(self) -> None:
         for note in self.notes:

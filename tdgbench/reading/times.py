@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from tdgbench.core.dates import DAY
+from tdgbench.core.table_spec import Format
 from tdgbench.errors import TdgError
 from tdgbench.options import option
 from tdgbench.reading.cells import by_value, first_of, key_of, missing
@@ -23,7 +24,7 @@ from tdgbench.reading.numeric_dates import (
     week_seconds,
     year_point_month,
 )
-from tdgbench.reading.raw_table import RawTable, Spelling
+from tdgbench.reading.raw_table import RawTable
 from tdgbench.reading.zones import on_one_clock
 
 
@@ -54,7 +55,7 @@ _SUGGESTS_DATES = re.compile(r"date|datum|fecha|stamp|epoch|unix|year|jahr|^(ts|
 class Part:
     name: str
     role: str  # "date", "number", or a unit such as "month"
-    spelling: Spelling = field(default_factory=Spelling)
+    spelling: Format = field(default_factory=Format)
 
 
 @dataclass(frozen=True)
@@ -119,14 +120,14 @@ def read_times(table: RawTable, timeline: Timeline, *, fitting: bool = False) ->
             if (read := read_numbers(bare, str(cells.name), readings_of(cells), part.spelling)).unread.any():
                 raise not_a_number(cells, read)
             values["number"], meanings[part.name] = read.values, "a plain number"
-            spelling = Spelling(read.mark, delimiter=table.delimiter)
+            spelling = Format(read.mark, delimiter=table.delimiter)
         else:
             values[part.role], style = _unit_values(cells, part, timeline.calendar or part.role != _largest(timeline))
             meanings[part.name] = "the time of day" if part.role == "hour" else f"the {part.role}"
-            spelling = Spelling(style)
+            spelling = Format(style)
         parts.append(replace(part, spelling=spelling))
     if fitting and timeline.calendar and "week" in values:
-        weeks = Spelling(kind_of_weeks(values["year"], values["week"]))
+        weeks = Format(kind_of_weeks(values["year"], values["week"]))
         parts = [replace(part, spelling=weeks) if part.role == "week" else part for part in parts]
     timeline = Timeline(tuple(parts), timeline.calendar)
     return Times(timeline, _combined(timeline, values, columns), meanings, offsets)

@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from tdgbench.core.columns import Column
+from tdgbench.core.table_spec import Format
 from tdgbench.errors import TdgError
 from tdgbench.options import option
 from tdgbench.reading.cells import key_of, keys_of, tidy
@@ -15,7 +16,7 @@ from tdgbench.reading.columns import Typed, read_like, typed_column
 from tdgbench.reading.files import Source, read_table
 from tdgbench.reading.labels import Labels, read_labels
 from tdgbench.reading.numbers import only_mark
-from tdgbench.reading.raw_table import Conventions, Names, RawTable, Spelling, possible_names
+from tdgbench.reading.raw_table import Conventions, Names, RawTable, possible_names
 from tdgbench.reading.times import Timeline, Times, infer_times, read_times
 from tdgbench.reading.zones import clock_of
 from tdgbench.wording import some
@@ -48,7 +49,7 @@ class Layout:
 
     timeline: Timeline
     columns: tuple[Column, ...]
-    spellings: tuple[Spelling, ...]
+    spellings: tuple[Format, ...]
     na_values: tuple[str, ...]
     contents: tuple[Column, ...] = ()  # of text and images
     encoding: str = ""
@@ -79,7 +80,7 @@ def read(source: Source, wanted: Wanted, conventions: Conventions) -> TypedTable
 
     times = infer_times(table, time, wanted.dated)
     found = read_labels(table, labels, wanted.task)
-    date = next((part.spelling for part in times.timeline.parts if part.role == "date"), Spelling())
+    date = next((part.spelling for part in times.timeline.parts if part.role == "date"), Format())
     names = set(table.cells) - {labels, *time, *skipped, *table.unnamed} | set(kinds)
     # In order of name, so that the order of a file's columns changes no result.
     columns = {name: typed_column(table, name, kinds.get(name), date) for name in sorted(names, key=key_of)}
@@ -105,4 +106,4 @@ def read_new(
         raise TdgError(f"{table.name} lacks {some(lacking)}, which the model needs; its columns are {found}")
     times = read_times(table, layout.timeline).values
     values = [read_like(table, *pair) for pair in zip(layout.columns, layout.spellings, strict=True)]
-    return table, times, values, [read_like(table, column, Spelling()) for column in layout.contents]
+    return table, times, values, [read_like(table, column, Format()) for column in layout.contents]

@@ -87,6 +87,15 @@ class SeriesLine:
 
 
 @dataclass(frozen=True)
+class Undeclared:
+    """The inputs that change within a series, and of which the user has not said whether they are known ahead."""
+
+    method: str
+    columns: list[str]
+    scores: list[float]  # the method's, on each tested period, when these columns are known only up to the origin
+
+
+@dataclass(frozen=True)
 class Overview:
     summary: Summary
     drift: Drift
@@ -98,6 +107,10 @@ class Overview:
     needs_rows: bool = True  # to predict the next periods; if not, the entity and the time are enough
     positive: int | None = None  # the index of the class of interest
     importance: dict[str, dict[str, float]] = dataclasses.field(default_factory=dict)  # by method, and by column
+    undeclared: Undeclared | None = None
+    positive_name: str = ""  # the class of interest
+    every: str = ""  # the periods' calendar unit
+    label_delay: int = 0
 
 
 def write_overview(folder: Path, overview: Overview) -> None:

@@ -12,6 +12,7 @@ import pandas as pd
 from tdgbench.core.columns import Column
 from tdgbench.core.data import KINDS, Dataset, Domain, Task
 from tdgbench.core.periods import Periods
+from tdgbench.core.table_spec import Format
 from tdgbench.errors import TdgError, unknown
 from tdgbench.features.calendar import LENGTHS
 from tdgbench.options import option
@@ -19,7 +20,7 @@ from tdgbench.reading.cells import key_of
 from tdgbench.reading.columns import Typed
 from tdgbench.reading.files import Source
 from tdgbench.reading.labels import Labels
-from tdgbench.reading.raw_table import Conventions, Names, Spelling, split
+from tdgbench.reading.raw_table import Conventions, Names, split
 from tdgbench.reading.typed_table import Layout, TypedTable, Wanted, read
 from tdgbench.store.backtests import Summary
 from tdgbench.tables.contents import Encoders, is_free_text, located, with_encoders
@@ -105,7 +106,7 @@ def load_table(source: Source, options: TableOptions, fewest_periods: int = FEWE
         _label_type(table.labels),
         _phases(periods, numbers),
         table.labels.unit,
-        Spelling(table.labels.mark, delimiter=table.raw.delimiter),
+        Format(table.labels.mark, delimiter=table.raw.delimiter),
         _positive(table.labels, rows, options.positive),
         int(delay),
     )
@@ -185,7 +186,7 @@ def _as_entity(own: Typed) -> Typed:
     if own.column.kind == "category":
         return replace(own, column=replace(own.column, role="entity"))
     ids, codes = np.unique(own.values, return_inverse=True)
-    return Typed(Column(own.column.name, "category", "entity", tuple(f"{n:.0f}" for n in ids)), Spelling(), codes * 1.0)
+    return Typed(Column(own.column.name, "category", "entity", tuple(f"{n:.0f}" for n in ids)), Format(), codes * 1.0)
 
 
 def _varies(values: np.ndarray) -> bool:

@@ -11,7 +11,7 @@ from tdgbench.core.columns import Column, ColumnKind
 from tdgbench.core.data import Domain
 from tdgbench.core.dates import DAY
 from tdgbench.core.periods import Periods
-from tdgbench.reading.raw_table import Spelling
+from tdgbench.core.table_spec import Format
 from tdgbench.reading.typed_table import Layout
 
 FARTHEST_COUNTED = 400  # periods
@@ -26,7 +26,7 @@ class Schema:
     label_type: dict[str, Any]  # of a frame's classes: the dtype's name, or the arguments of a categorical one
     phases: tuple[int, ...] = ()  # if the table skips places of the season, such as weekends: those that it has
     unit: str = ""  # of the target
-    target_spelling: Spelling = field(default_factory=Spelling)
+    target_spelling: Format = field(default_factory=Format)
     positive: int | None = None  # the index of the class of interest
     label_delay: int = 0  # the periods that a label takes to be final
 

@@ -5,9 +5,25 @@ from tdgbench.store.migrations import Stored
 
 
 def upgraded_backtest(stored: Stored, version: int) -> Stored:
+    if version < 2:
+        stored = _from_format_1(stored)
+    if "every" not in stored:
+        stored = _from_format_2(stored)
+    return stored
+
+
+def _from_format_2(stored: Stored) -> Stored:
+    """Format 2 kept three facts only within a sentence or among the options of `fit`."""
+    options = stored["fit_options"]
+    return stored | {
+        "positive_name": stored["summary"]["task"].partition("; the positive one is ")[2],
+        "every": options.get("every", ""),
+        "label_delay": int(options.get("label_delay", 0)),
+    }
+
+
+def _from_format_1(stored: Stored) -> Stored:
     """Format 1 kept the words of a `tdgbench fit` command."""
-    if version >= 2:
-        return stored
     keywords = "time target every domains drop task na_values decimal date_order horizon plugins settings"
     keyword_of = {flag(keyword): keyword for keyword in keywords.split()}
 
