@@ -1,6 +1,7 @@
 """A column's name, kind and role."""
 
 import functools
+import math
 from dataclasses import dataclass, field
 from typing import Literal, get_args
 
@@ -9,9 +10,10 @@ from tdgbench.errors import TdgError, unknown
 # A category's cells are indices into its levels. A date's are days from the row's own time, which stay in range as
 # time goes on. Text and images are not in x, but in each domain's `texts`.
 ColumnKind = Literal["number", "category", "date", "text", "image"]
+# An "input" is known ahead. A "past" column is known only once its period is over, so methods get it as of the origin.
 # An entity's columns are categories that together name a series. The last four are made at an origin: a "score" is what
 # a linear model makes of a row's text and images, and an "embedding" is one number of an encoder's vector.
-Role = Literal["input", "entity", "time", "target", "calendar", "history", "score", "embedding"]
+Role = Literal["input", "past", "entity", "time", "target", "calendar", "history", "score", "embedding"]
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,17 @@ class Column:
                 raise unknown(f"{what} of the column {self.name!r}", value, valid)
         if self.encoder is not None and not (self.is_content and isinstance(self.encoder, Encoder)):
             raise TdgError(f"column {self.name!r}: an encoder is a tdgbench.Encoder, for the kind 'text' or 'image'")
+        if self.role == "past" and self.is_content:
+            raise TdgError(
+                f"column {self.name!r} holds {self.kind}s, but only numbers, categories and dates can be past-only; "
+                "leave it out"
+            )
+
+    def level_name(self, code: float) -> str:
+        """Return the name of the category with this code, or the code itself if the categories have no names."""
+        if math.isnan(code):
+            return "(missing)"
+        return self.levels[int(code)] if self.levels else f"{code:.15g}"
 
     @property
     def is_content(self) -> bool:

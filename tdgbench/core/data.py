@@ -130,6 +130,30 @@ class Task:
     def has_history(self) -> bool:
         return any(column.role == "history" for column in self.columns)
 
+    @property
+    def entity_columns(self) -> list[int]:
+        """The positions in x of the columns that together name a row's series."""
+        return self.places_with_role("entity")
+
+    def places_with_role(self, role: Role) -> list[int]:
+        """Return the positions in x of the columns that have this role."""
+        return [place for place, column in enumerate(self.columns) if column.role == role]
+
+    def series_of(self, x: np.ndarray) -> np.ndarray:
+        """Return each row's series as a number from 0, in the order of the entity's codes.
+
+        The numbers hold within this `x` alone. Without an entity, all the rows are of series 0.
+        """
+        series = np.zeros(len(x), np.int64)
+        for place in self.entity_columns:
+            codes, ranks = np.unique(x[:, place], return_inverse=True)
+            series = np.unique(series * len(codes) + ranks, return_inverse=True)[1]
+        return series
+
+    def series_name(self, row: np.ndarray) -> str:
+        """Return the name of the series of one row of x, such as "north, tea". It is empty without an entity."""
+        return ", ".join(self.columns[place].level_name(row[place]) for place in self.entity_columns)
+
     def place_of(self, name: str, role: Role = "history") -> int:
         """The position in x of the column with this name and role."""
         return [(column.name, column.role) for column in self.columns].index((name, role))
@@ -161,6 +185,8 @@ class Dataset:
     calendar: tuple[str, ...] = ()  #: the inputs that may be made from each row's date, such as "day of week"
     one_series: bool = False  #: no column names an entity, but all the rows are of one, which has a history
     positive: int | None = None  #: the index of the class of interest; of two, by default the second
+    #: The least and the greatest possible value of a numeric target. By default each fit guesses them from its sources.
+    limits: tuple[float, float] | None = None
 
     def __post_init__(self) -> None:
         require_plain_name("data set", self.name)
@@ -170,6 +196,10 @@ class Dataset:
             raise TdgError(f"data set {self.name!r} has {len(self.domains)} domain(s); it needs at least 2")
         if not all(earlier.time < later.time for earlier, later in pairwise(self.domains)):
             raise TdgError(f"data set {self.name!r}: the domains' times must increase")
+        if self.limits is not None and not (len(self.limits) == 2 and self.limits[0] <= self.limits[1]):
+            raise TdgError(
+                f"data set {self.name!r}: limits must be a floor and a cap, in that order, not {self.limits}"
+            )
         shape = tuple(self.task.input_shape)
         if not set(self.categorical) <= set(range(math.prod(shape))):
             raise TdgError(f"data set {self.name!r}: categorical must hold positions of input columns, counted from 0")

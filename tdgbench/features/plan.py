@@ -7,8 +7,9 @@ from tdgbench.core.method import Encoding
 from tdgbench.features.calendar import Calendar, fit_calendar
 from tdgbench.features.categories import Codes, Indicators, MeanLabels, fit_codes, fit_indicators, fit_mean_labels
 from tdgbench.features.history.step import History, fit_history
+from tdgbench.features.past import PastColumns, fit_past_columns, remove_past_columns
 from tdgbench.features.scaling import Placeholder, Precision, Scales, fit_placeholder, fit_precision, fit_scales
-from tdgbench.features.steps import Fitter, Step
+from tdgbench.features.steps import Fitter, Step, WithoutColumns
 from tdgbench.features.target import Classes, Limits, Standardised, fit_classes, fit_limits, fit_standardised
 from tdgbench.features.thin_period import join_thin_period
 from tdgbench.features.vectors import Centred, Embeddings, Scores, fit_centred, fit_embeddings, fit_scores
@@ -19,7 +20,7 @@ from tdgbench.features.words import Words, fit_words, words_of
 STEPS: dict[str, type[Step]] = {
     step.__name__: step
     for step in (
-        *(Classes, Limits, Standardised, Calendar, History, Centred, Words, Scores),
+        *(PastColumns, WithoutColumns, Classes, Limits, Standardised, Calendar, History, Centred, Words, Scores),
         *(Placeholder, Codes, MeanLabels, Precision, WildInputs, Scales, Indicators, Embeddings),
     )
 }
@@ -27,7 +28,15 @@ STEPS: dict[str, type[Step]] = {
 
 def fitters_for(dataset: Dataset, encoding: Encoding, reach: int = 1) -> list[Fitter]:
     """`reach` is that of the history, if the data set has any; 0 leaves it out."""
-    fitters: list[Fitter] = [fit_classes] if dataset.task.is_classification else [mend_labels, fit_limits]
+    fitters: list[Fitter] = []
+    if reach and dataset.has_history:
+        fitters.append(partial(fit_past_columns, reach=reach))
+    else:
+        fitters.append(remove_past_columns)
+    if dataset.task.is_classification:
+        fitters.append(fit_classes)
+    else:
+        fitters += [mend_labels, partial(fit_limits, given=dataset.limits)]
     fitters.append(partial(fit_calendar, allowed=dataset.calendar))
     if reach and dataset.has_history:
         fitters.append(partial(fit_history, reach=reach))

@@ -38,6 +38,20 @@ class Step:
 
 
 @dataclass(frozen=True, eq=False)
+class WithoutColumns(Step):
+    """Removes some of the columns of x."""
+
+    removed: tuple[int, ...]  # Their positions.
+
+    def task(self, task: Task) -> Task:
+        removed = set(self.removed)
+        return task.with_columns([column for place, column in enumerate(task.columns) if place not in removed])
+
+    def apply(self, rows: Domain) -> Domain:
+        return replace(rows, x=np.delete(flat(rows), self.removed, axis=1))
+
+
+@dataclass(frozen=True, eq=False)
 class Features:
     steps: tuple[Step, ...]
 

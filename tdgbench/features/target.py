@@ -7,7 +7,8 @@ import numpy as np
 from tdgbench.core.data import Domain, Task
 from tdgbench.features.steps import Fitted, Sources, Step
 
-FEWEST_AT_CAP, NEIGHBOURS = 4, 10  # a cap has this many times the rows of a usual one among the values next below it
+NEIGHBOURS = 10  # The values just below the greatest one, with which it is compared.
+PILE = 4  # A cap is at least this many times as common as a usual neighbour.
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,15 +48,52 @@ def fit_classes(sources: Sources, task: Task) -> Fitted:
     return step, [replace(domain, y=step.present.searchsorted(domain.y).astype(np.int64)) for domain in sources]
 
 
-def fit_limits(sources: Sources, task: Task) -> Fitted:
-    """Nothing below 0 for a target that never was, and nothing above a cap: a greatest value at which rows pile up."""
-    y = np.concatenate([domain.y for domain in sources])
-    values, counts = np.unique(y, return_counts=True)
-    reached = [domain.y == values[-1] for domain in sources if (domain.y == values[-1]).any()]
-    piled = counts[-1] >= FEWEST_AT_CAP * np.median(counts[-1 - NEIGHBOURS : -1]) if len(values) > 1 else False
-    # The newest of a staircase of values, such as a price list's, is no cap.
-    capped = piled and (len(reached) > 1 or not reached[0].all())
-    return Limits(0.0 if values[0] >= 0 else -np.inf, float(values[-1]) if capped else np.inf), sources
+def fit_limits(sources: Sources, task: Task, given: tuple[float, float] | None = None) -> Fitted:
+    """Limits that are `given` are used as they are. Without any, they are guessed from the sources."""
+    if given is None:
+        y = np.concatenate([domain.y for domain in sources])
+        periods = np.repeat(np.arange(len(sources)), [len(domain.y) for domain in sources])
+        given = guess_limits(y, periods)
+    return Limits(float(given[0]), float(given[1])), sources
+
+
+def guess_limits(y: np.ndarray, periods: np.ndarray) -> tuple[float, float]:
+    """Return the target's floor and cap, which are infinite where it has none. `periods` numbers each label's period.
+
+    A target that was never negative has the floor 0.
+    """
+    floor = 0.0 if y.min() >= 0 else -np.inf
+    cap = float(y.max()) if _is_capped(y, periods) else np.inf
+    return floor, cap
+
+
+def _is_capped(y: np.ndarray, periods: np.ndarray) -> bool:
+    """Return whether the greatest value cuts off a quantity that varies freely below it, as 100 % does a share.
+
+    Rows also pile up at the top of a price list, which may rise tomorrow. But the values below a list's top are few,
+    or come back period after period; and a list that has risen before left a pile at its earlier top.
+    """
+    at_top = y == y.max()
+    if at_top.sum() < PILE or not _piles_up(y):
+        return False
+    is_earlier = periods < periods[at_top].min()
+    if is_earlier.any() and _piles_up(y[is_earlier]):
+        return False
+    y = y[~is_earlier]
+    periods = periods[~is_earlier]
+    neighbours = np.unique(y)[-1 - NEIGHBOURS : -1]
+    if len(neighbours) < NEIGHBOURS:
+        return False
+    periods_with_neighbour = np.median([len(np.unique(periods[y == value])) for value in neighbours])
+    periods_with_top = len(np.unique(periods[y == y.max()]))
+    return bool(PILE * periods_with_neighbour <= periods_with_top)
+
+
+def _piles_up(y: np.ndarray) -> bool:
+    """Return whether the greatest value has many times the rows of a usual value just below it."""
+    counts = np.unique(y, return_counts=True)[1]
+    usual = np.median(counts[-1 - NEIGHBOURS : -1]) if len(counts) > 1 else 1
+    return bool(counts[-1] >= PILE * usual)
 
 
 def fit_standardised(sources: Sources, task: Task) -> Fitted:

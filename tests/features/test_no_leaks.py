@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 
 from tdgbench import Column, Dataset, Domain, Periods, Task, walk_forward
 from tdgbench.features.calendar import LENGTHS
-from tdgbench.features.history.step import HORIZONS, fit_history
+from tdgbench.features.history.horizons import HORIZONS
+from tdgbench.features.history.step import fit_history
 from tdgbench.features.plan import STEPS, fitters_for
 from tdgbench.features.steps import Step
 from tdgbench.forecasting.splits import split_at
@@ -27,7 +28,7 @@ def few_are_many():
         yield
 
 
-def table(seed, classes=(), bare=False, role="input", rows=40, contents=False):
+def table(seed, classes=(), bare=False, role="input", rows=40, contents=False, past=False):
     """It calls for every step: series that come and go, gaps, wild cells, few and many categories, and dates."""
     rng, domains = np.random.default_rng(seed), []
     for number in range(600, 600 + PERIODS):
@@ -43,6 +44,8 @@ def table(seed, classes=(), bare=False, role="input", rows=40, contents=False):
             vectors = {"photo": rng.normal(size=(rows, 3)).astype(np.float32)}
             domains[-1] = replace(domains[-1], texts={"note": notes, "photo": notes}, vectors=vectors)
     columns = () if bare else (Column("shop", "category", role, SHOPS), Column("promo", "category"), Column("price"))
+    if past:
+        columns = (*columns[:2], Column("price", role="past"))
     task = Task("classification" if classes else "regression", (len(columns),), classes)
     columns += (Column("note", "text"), Column("photo", "image")) * contents
     return Dataset("d", domains, task, columns=columns, periods=MONTHS, calendar=() if bare else tuple(LENGTHS))
@@ -51,6 +54,7 @@ def table(seed, classes=(), bare=False, role="input", rows=40, contents=False):
 KINDS = {"values": {}, "classes": {"classes": ("a", "b", "c")}, "no inputs": {"bare": True}}
 KINDS |= {f"series of {name}": KINDS[name] | {"role": "entity"} for name in ("values", "classes")}
 KINDS |= {f"contents and {name}": KINDS[name] | {"contents": True} for name in ("classes", "series of values")}
+KINDS |= {f"{name} with a past column": KINDS[name] | {"past": True} for name in ("values", "series of values")}
 CASES = pytest.mark.parametrize(("kind", "encoding"), [(k, e) for k in KINDS for e in ("numbers", "native")])
 ORIGINS = st.integers(3, PERIODS - 4)
 

@@ -14,22 +14,17 @@ from tdgbench.core.data import Domain, Task
 from tdgbench.features.history.anchoring import inputs_lead
 from tdgbench.features.history.batch import Batch
 from tdgbench.features.history.effects import Effects
+from tdgbench.features.history.horizons import HORIZONS, reach_for  # noqa: F401
 from tdgbench.features.history.names import SCALE, SMOOTHED
 from tdgbench.features.history.series import Series, series_in
 from tdgbench.features.history.shares import Shares
 from tdgbench.features.history.values import FORECASTS, Values
 from tdgbench.features.steps import Fitted, Sources, Step, flat
 
-# A fit serves the horizons from its reach to the next one's. Its training rows have these horizons, in turn.
-HORIZONS = {1: (1,), 2: (2, 3), 4: (4, 6, 9, 12)}
 FEWEST_SOURCES = 4  # that are left when the first ones, which have no history, are dropped
 
 Recalled = dict[str, np.ndarray]  # by column
 _UNUSUAL = "unusual inputs"  # the key of several columns at once
-
-
-def reach_for(horizon: int) -> int:
-    return max(reach for reach in HORIZONS if reach <= horizon)
 
 
 @dataclass(frozen=True, eq=False)
