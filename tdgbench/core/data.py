@@ -6,21 +6,26 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import Any, Literal, Self, get_args
+from typing import TYPE_CHECKING, Any, Literal, Self, get_args
 
 import numpy as np
 
 from tdgbench.console import warn
 from tdgbench.core.columns import Column, Role, numbered_columns
+from tdgbench.core.dates import moments_of
+from tdgbench.core.frames import frame_of
 from tdgbench.core.periods import Periods
 from tdgbench.errors import TdgError, unknown
+from tdgbench.wording import counted, some
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Kind = Literal["classification", "regression"]
 Scaling = Literal["standard", "minmax", "none"]
 Vectors = Mapping[str, Any]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 USUAL_METRIC: dict[Kind, str] = {"classification": "error_pct", "regression": "mae"}
-FEWEST_USUAL_ROWS = 3  # in a period; fewer suggests that timestamps were taken for periods
 MOST_COLOURS = 4
 
 
@@ -42,6 +47,10 @@ class Domain:
     scale: np.ndarray | float = 1.0
     #: (rows,): equal for rows that give each other's label away, such as one person's. An oracle keeps them together.
     groups: np.ndarray | None = None
+    dates: np.ndarray | None = None  #: (rows,): each row's `datetime64`, for people to read. No method gets them.
+
+    def __repr__(self) -> str:
+        return f"<Domain at time {self.time}: x of shape {np.shape(self.x)}, y of shape {np.shape(self.y)}>"
 
     def subset(self, rows: np.ndarray | slice) -> "Domain":
         arrays: dict[str, Any] = {name: a[rows] for name, a in vars(self).items() if isinstance(a, np.ndarray)}
@@ -111,6 +120,10 @@ class Task:
             object.__setattr__(self, "backbone", Backbone((128,), module=self.backbone))
         if len(self.columns) != (count := math.prod(self.input_shape)):
             object.__setattr__(self, "columns", numbered_columns(count, tuple(self.categorical)))
+
+    def __repr__(self) -> str:
+        classes = f" into {len(self.classes)} classes ({some(self.classes, 3)})" if self.is_classification else ""
+        return f"<Task: {self.kind}{classes}, from inputs of shape {self.input_shape}>"
 
     @property
     def is_classification(self) -> bool:
@@ -217,6 +230,39 @@ class Dataset:
                 "put the channels first, as with np.moveaxis(x, -1, 1)"
             )
 
+    def __repr__(self) -> str:
+        rows = counted(sum(len(domain.y) for domain in self.domains), "row")
+        target = next((column.name for column in self.columns if column.role == "target"), "y")
+        inputs = [column.name for column in self.columns if column.is_in_x or column.is_content]
+        return (
+            f"<Dataset {self.name!r}: {rows} in {len(self.domains)} domains; "
+            f"{self.task.kind} of {target} from {some(inputs, 3) or 'no input'}>"
+        )
+
+    def to_frame(self) -> "pd.DataFrame":
+        """Returns all the rows, unscaled: the index of each one's domain, its date or time, its inputs and its target.
+
+        Example:
+            >>> tdgbench.load_dataset("moons").to_frame().columns.tolist()
+            ['domain', 'time', 'horizontal', 'vertical', 'moon']
+        """
+        domains = self.domains
+        dates = [domain.dates for domain in domains if domain.dates is not None]
+        times = np.concatenate([domain.row_times for domain in domains])
+        if len(dates) == len(domains):
+            times = np.concatenate(dates)
+        elif self.periods and self.periods.calendar:
+            times = moments_of(times)
+        return frame_of(
+            self.columns,
+            self.task.classes,
+            domain=np.repeat(np.arange(len(domains)), [len(domain.y) for domain in domains]),
+            times=times,
+            x=np.concatenate([domain.x for domain in domains]),
+            y=np.concatenate([domain.y for domain in domains]),
+            texts={c.name: np.concatenate([domain.texts[c.name] for domain in domains]) for c in self.contents},
+        )
+
     @property
     def raw_task(self) -> Task:
         """The task with all that is known of the columns, before any feature is fitted."""
@@ -270,7 +316,7 @@ def domains_by_period(
     if len({len(array) for array in (x, y, period, period if times is None else times, *cells.values())}) > 1:
         raise TdgError("x, y, period and times must have the same number of rows, as must each column of texts")
     starts, sizes = np.unique(period, return_counts=True)
-    if len(period) and np.median(sizes) < FEWEST_USUAL_ROWS:
+    if len(period) and np.median(sizes) < 3:
         warn(
             f"{len(period):,} rows fall into {len(starts):,} periods, which leaves too few in each to test on; "
             "round the times to periods first, as in day // 30, and give the exact ones as times"
@@ -311,9 +357,9 @@ def _fault(domain: Domain, task: Task) -> str | None:
         return f"y must hold indices into the task's classes, 0 to {task.outputs - 1}"
     if times is not None and not (_holds_numbers(times) and times.shape == y.shape and np.isfinite(times).all()):
         return "times must be a NumPy array with a finite number for each row"
-    marks = [cells for cells in (domain.ids, domain.groups) if cells is not None]
+    marks = [cells for cells in (domain.ids, domain.groups, domain.dates) if cells is not None]
     if any(np.shape(cells) != y.shape for cells in (*marks, *domain.texts.values())):
-        return "ids, groups and each column of texts must have one entry for each row"
+        return "ids, groups, dates and each column of texts must have one entry for each row"
     for name, cells in domain.texts.items():
         if not (isinstance(cells, np.ndarray) and all(isinstance(cell, str | bytes) for cell in cells)):
             return f"the texts of {name!r} must be a NumPy array of strings, with '' for a missing one"

@@ -59,6 +59,7 @@ class Features:
     def fitted(cls, fitters: Iterable[Fitter], sources: Sources, task: Task) -> tuple["Features", Sources, Task]:
         """With the sources and the task as a method sees them."""
         steps = []
+        sources = [replace(domain, dates=None) for domain in sources]
         for fit in fitters:
             step, sources = fit(sources, task)
             if step:
@@ -72,7 +73,7 @@ class Features:
         return task
 
     def apply(self, rows: Domain) -> Domain:
-        rows = rows.unlabelled()
+        rows = replace(rows.unlabelled(), dates=None)
         for step in self.steps:
             rows = step.apply(rows)
         return rows
