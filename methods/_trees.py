@@ -7,6 +7,7 @@ from typing import Any, Literal, Self
 
 import numpy as np
 from scipy.special import softmax
+from threadpoolctl import threadpool_limits
 
 from tdgbench import MANY_CATEGORIES, Config, State, Task, TdgError, around, linear_range, log_range, setting
 
@@ -98,7 +99,8 @@ class Trees:
         return np.asarray(self.booster.predict(np.where(np.isnan(x), self.fill, x), raw_score=True, num_threads=1))
 
     def export_state(self) -> State:
-        text = self.booster.model_to_string().encode()
+        with threadpool_limits(1, "openmp"):  # See `from_state`.
+            text = self.booster.model_to_string().encode()
         arrays = {"model": np.frombuffer(text, np.uint8).copy(), "fill": self.fill.copy()}
         return State(arrays, {"sha256": hashlib.sha256(text).hexdigest()})
 
@@ -109,7 +111,11 @@ class Trees:
         if hashlib.sha256(text).hexdigest() != state.values["sha256"]:
             raise TdgError("the saved trees do not match their checksum; restore the model from a copy or fit it again")
         fill = state.arrays.get("fill", np.array(np.nan))  # a model without it gets its inputs filled
-        return cls(_lightgbm().Booster(model_str=text.decode()), fill)
+        lightgbm = _lightgbm()  # The limit below reaches only the libraries that are loaded.
+        # On macOS, an OpenMP thread that LightGBM starts after torch has loaded crashes the process.
+        with threadpool_limits(1, "openmp"):
+            booster = lightgbm.Booster(model_str=text.decode())
+        return cls(booster, fill)
 
 
 def flattened(x: np.ndarray) -> np.ndarray:
