@@ -87,7 +87,9 @@ def read_dates(table: RawTable, cells: pd.Series, usual_order: str = "") -> Date
     order = usual_order if usual_order in fitting else _only_order(cells, fitting)
     _require_unswapped(cells, readings[order])
     if usual_order in ORDERS and not given and order != usual_order:
-        table.warnings.append(f"column {cells.name!r} fits the order {order} and not {usual_order}, and was read so")
+        table.warn(
+            "other-date-order", f"column {cells.name!r} fits the order {order} and not {usual_order}, and was read so"
+        )
     return Dates(readings[order], np.array(offsets)[codes], Format(order), f"dates in the order {order}")
 
 

@@ -26,7 +26,7 @@ from tdgbench.reading.encodings import as_utf8
 from tdgbench.reading.frames import as_pandas, from_frame, read_parquet
 from tdgbench.reading.headers import HEAD_ROWS, Grid, grid_of, names_in, table_in
 from tdgbench.reading.limits import LIMITS, readable_as, require_bytes, require_size
-from tdgbench.reading.raw_table import Conventions, RawTable
+from tdgbench.reading.raw_table import RawTable
 from tdgbench.reading.workbooks import from_workbook
 from tdgbench.wording import counted
 
@@ -37,37 +37,46 @@ OTHER_FORMATS = (".xls", ".xlsb", ".ods", ".numbers", ".pkl", ".feather", ".arro
 
 
 def read_table(
-    source: Source, wanted: Sequence[str], conventions: Conventions, unused: Callable[[str], bool] = lambda name: False
+    source: Source,
+    wanted: Sequence[str],
+    *,
+    encoding: str = "",
+    sheets: Sequence[str] = (),
+    keeps_every_row: bool = False,
+    unused: Callable[[str], bool] = lambda name: False,
 ) -> RawTable:
     """`wanted` names pick the header out from titles, and its sheet from others. `unused` columns may stay unread."""
     if isinstance(source, str | Path):
-        table = _from_file(Path(source), wanted, conventions, unused)
+        table = _from_file(Path(source), wanted, encoding, keeps_every_row, unused)
     else:
-        table = from_frame("the table", as_pandas(source), wanted, conventions)
+        table = from_frame("the table", as_pandas(source), wanted, keeps_every_row)
     if not len(table.cells):
         raise TdgError(f"{table.name} has column names but no rows of data")
     return table
 
 
-def _from_file(path: Path, wanted: Sequence[str], conventions: Conventions, unused: Callable[[str], bool]) -> RawTable:
+def _from_file(
+    path: Path, wanted: Sequence[str], encoding: str, keeps_every_row: bool, unused: Callable[[str], bool]
+) -> RawTable:
     name = path.name or str(path)
     if not path.exists():
         raise TdgError(f"there is no file {path}")
     if path.is_dir():
-        return from_frame(name, read_parquet(name, path, unused), wanted, conventions)
+        return from_frame(name, read_parquet(name, path, unused), wanted, keeps_every_row)
     suffix, content = _unpacked(path)
     if content.startswith(b"PAR1\x15") or suffix in (".parquet", ".pq"):
-        return from_frame(name, read_parquet(name, content, unused), wanted, conventions)
+        return from_frame(name, read_parquet(name, content, unused), wanted, keeps_every_row)
     if suffix in OTHER_FORMATS:
         raise TdgError(f"{name}: {suffix} files are not read; save the table as CSV, TSV, Parquet or xlsx")
     if content.startswith(b"PK\x03\x04") or suffix in (".xlsx", ".xlsm"):
-        return from_workbook(name, content, wanted, conventions)
-    content, doubts = as_utf8(name, content, conventions.encoding)
+        return from_workbook(name, content, wanted, keeps_every_row)
+    content, doubts = as_utf8(name, content, encoding)
     if content.startswith(b'{"') or suffix in (".jsonl", ".ndjson", ".json"):
-        table = from_frame(name, _json_lines(name, content), wanted, conventions)
+        table = from_frame(name, _json_lines(name, content), wanted, keeps_every_row)
     else:
-        table = table_in(_delimited(name, content, wanted), wanted, conventions)
-    table.warnings.extend(doubts)
+        table = table_in(_delimited(name, content, wanted), wanted, keeps_every_row)
+    for doubt in doubts:
+        table.warn("guessed-encoding", doubt)
     return table
 
 

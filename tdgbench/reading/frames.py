@@ -13,7 +13,7 @@ from tdgbench.errors import TdgError
 from tdgbench.reading.cells import key_of, tidy, tidy_column
 from tdgbench.reading.headers import distinct_names
 from tdgbench.reading.limits import readable_as, require_bytes, require_size
-from tdgbench.reading.raw_table import Conventions, RawTable
+from tdgbench.reading.raw_table import RawTable
 
 _EXACT = {pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}  # beside a null, these would become floats
 _LOGS = {"_delta_log": "a Delta", ".hoodie": "a Hudi", "metadata/*.metadata.json": "an Iceberg"}
@@ -44,7 +44,7 @@ def _from_names(cells: pd.Series | Mapping[Any, Any]) -> pd.DataFrame:
         return pd.DataFrame(dict(cells) if any(map(pd.api.types.is_list_like, cells.values())) else [dict(cells)])
 
 
-def from_frame(name: str, frame: pd.DataFrame, wanted: Sequence[str], conventions: Conventions) -> RawTable:
+def from_frame(name: str, frame: pd.DataFrame, wanted: Sequence[str], keeps_every_row: bool) -> RawTable:
     """An index level is a column if it has a name, holds dates or is asked for as `index`."""
     require_size(name, *frame.shape)
     rows = pd.RangeIndex(1, len(frame) + 1)
@@ -62,8 +62,10 @@ def from_frame(name: str, frame: pd.DataFrame, wanted: Sequence[str], convention
     cells = pd.DataFrame({heading: tidy_column(column) for heading, column in given.items()}, rows)
     dtypes = {heading: column.dtype for heading, column in given.items()}
     units = {heading: "days" for heading, dtype in dtypes.items() if dtype.kind == "m"}
-    table = RawTable(name, cells, "", conventions, (*unnamed, *bare), dtypes, units, [], remarks)
-    return replace(table, written=pd.DataFrame(given, rows, copy=False)) if conventions.keeps_every_row else table
+    table = RawTable(name=name, cells=cells, unnamed=(*unnamed, *bare), dtypes=dtypes, units=units)
+    for remark in remarks:
+        table.warn("repeated-name", remark)
+    return replace(table, written=pd.DataFrame(given, rows, copy=False)) if keeps_every_row else table
 
 
 def read_parquet(name: str, source: Path | bytes, unused: Callable[[str], bool]) -> pd.DataFrame:

@@ -15,7 +15,7 @@ from tdgbench.reading.cells import key_of, key_or_text, keys_of, means_missing, 
 from tdgbench.reading.dates import is_date
 from tdgbench.reading.limits import require_size
 from tdgbench.reading.numbers import is_number
-from tdgbench.reading.raw_table import Conventions, RawTable
+from tdgbench.reading.raw_table import RawTable
 from tdgbench.wording import counted, some
 
 HEAD_ROWS = 100
@@ -61,7 +61,7 @@ def grid_of(name: str, records: Iterable[tuple[int, Sequence[Any]]], delimiter: 
     return Grid.of(name, written.mask(written == ""), pd.Series(lengths, dtype=int), delimiter)
 
 
-def table_in(grid: Grid, wanted: Sequence[str], conventions: Conventions) -> RawTable:
+def table_in(grid: Grid, wanted: Sequence[str], keeps_every_row: bool) -> RawTable:
     if grid.cells.empty:
         raise TdgError(f"{grid.name} is empty")
     position = _header_position(grid, wanted)
@@ -73,7 +73,7 @@ def table_in(grid: Grid, wanted: Sequence[str], conventions: Conventions) -> Raw
     extras = {
         "repeated header": repeats,
         "units": _units(body),
-        "totals or notes": _footer(header, body, grid.lengths, conventions.keeps_every_row),
+        "totals or notes": _footer(header, body, grid.lengths, keeps_every_row),
     }
     for kind, rows in extras.items():
         if skipped := [row for row in rows if row in body.index]:
@@ -84,14 +84,18 @@ def table_in(grid: Grid, wanted: Sequence[str], conventions: Conventions) -> Raw
     used = [place for place, heading in enumerate(headings) if heading or body[place].notna().any()]
     names, unnamed, warnings = distinct_names([headings[place] for place in used])
     require_size(grid.name, len(body), len(names))
-    if grid.delimiter and (short := list(body.index[grid.lengths[body.index] <= max(used)])):
-        warnings.append(f"row {some(short)}: fewer cells than the header has; the last columns were taken as empty")
     cells = body[used].set_axis(names, axis=1)
+    table = RawTable(name=grid.name, cells=cells, delimiter=grid.delimiter, unnamed=unnamed)
+    for note in notes:
+        table.note("skipped-rows", note)
+    for warning in warnings:
+        table.warn("repeated-name", warning)
+    if grid.delimiter and (short := list(body.index[grid.lengths[body.index] <= max(used)])):
+        table.warn(
+            "short-rows", f"row {some(short)}: fewer cells than the header has; the last columns were taken as empty"
+        )
     places = dict(zip(used, names, strict=True))
-    table = RawTable(grid.name, cells, grid.delimiter, conventions, unnamed, notes=notes, warnings=warnings)
-    written = (
-        grid.written.loc[body.index, used].set_axis(names, axis=1) if conventions.keeps_every_row else table.written
-    )
+    written = grid.written.loc[body.index, used].set_axis(names, axis=1) if keeps_every_row else table.written
     return replace(table, places=places, written=written)
 
 

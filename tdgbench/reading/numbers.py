@@ -75,6 +75,13 @@ def _mark_shown(table: RawTable) -> str:
     return table.found["mark"]
 
 
+def not_a_number(cells: pd.Series, reading: Numbers, cure: str = "") -> TdgError:
+    """Return the error for the first cell that `reading` could not read. `cure` replaces the usual advice."""
+    fault = "has another decimal mark than the rest" if reading.mixes_marks else "is not a number like the others"
+    cure = cure or f"correct it, or give it to {option('na_values')}"
+    return TdgError(f"{first_of(cells, reading.unread)} {fault}; {cure}")
+
+
 def only_mark(marks: Iterable[str]) -> str:
     return found.pop() if len(found := set(marks) - {""}) == 1 else ""
 

@@ -14,9 +14,9 @@ from tdgbench.core.table_spec import Format
 from tdgbench.errors import TdgError
 from tdgbench.options import option
 from tdgbench.reading.cells import by_value, first_of, key_of, missing
-from tdgbench.reading.columns import dates_in, fiscal_year, is_text, not_a_number
+from tdgbench.reading.date_columns import dates_in, fiscal_year, is_text
 from tdgbench.reading.dates import MONTHS, read_clock, share_of_dates
-from tdgbench.reading.numbers import read_numbers, readings_of
+from tdgbench.reading.numbers import not_a_number, read_numbers, readings_of
 from tdgbench.reading.numeric_dates import (
     calendar_seconds,
     kind_of_weeks,
@@ -88,7 +88,7 @@ def infer_times(table: RawTable, names: Sequence[str], wants_calendar: bool) -> 
     columns = [table.column(name, is_time=True) for name in names]
     for cells in columns:
         if missing(cells.head()).all() and missing(cells).all():
-            raise TdgError("; ".join([f"the time column {cells.name!r} has no values", *table.warnings]))
+            raise TdgError("; ".join([f"the time column {cells.name!r} has no values", *map(str, table.warnings)]))
     roles: list[str] = []
     for cells in columns:
         role = _role_among(cells, roles) if len(columns) > 1 else _role_alone(cells, wants_calendar)

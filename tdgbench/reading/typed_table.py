@@ -1,6 +1,6 @@
 """The way into this layer: `read` for a table to learn from, and `read_new` for rows to be read as that one was."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -65,10 +65,19 @@ class Layout:
         return [part.name for part in self.timeline.parts] + [column.name for column in self.columns + self.contents]
 
 
+def _read_table(
+    source: Source, sought: Sequence[str], conventions: Conventions, unused: Callable[[str], bool]
+) -> RawTable:
+    table = read_table(
+        source, sought, encoding=conventions.encoding, keeps_every_row=conventions.keeps_every_row, unused=unused
+    )
+    return replace(table, conventions=conventions)
+
+
 def read(source: Source, wanted: Wanted, conventions: Conventions) -> TypedTable:
     sought = possible_names([wanted.labels], wanted.time)
     unused = keys_of(possible_names(wanted.skipped)) - keys_of(sought)
-    table = read_table(source, sought, conventions, lambda name: key_of(tidy(name)) in unused)
+    table = _read_table(source, sought, conventions, lambda name: key_of(tidy(name)) in unused)
     [labels], time = table.named([wanted.labels]), table.named(wanted.time)
     skipped = replace(table, cells=table.cells[:0].assign(**dict.fromkeys(wanted.virtual))).named(wanted.skipped)
     kinds: dict[str, str] = {}
@@ -100,7 +109,7 @@ def read_new(
     conventions = replace(conventions, na_values=(*layout.na_values, *conventions.na_values), keeps_every_row=True)
     conventions = replace(conventions, encoding=conventions.encoding or layout.encoding)
     used = keys_of(sought := [*layout.needed, *others])
-    table = read_table(source, sought, conventions, lambda name: key_of(tidy(name)) not in used)
+    table = _read_table(source, sought, conventions, lambda name: key_of(tidy(name)) not in used)
     if lacking := [repr(name) for name in layout.needed if not table.find(name)]:
         found = some(map(repr, table.cells), 10)
         raise TdgError(f"{table.name} lacks {some(lacking)}, which the model needs; its columns are {found}")

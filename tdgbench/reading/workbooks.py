@@ -15,14 +15,14 @@ import pandas as pd
 
 from tdgbench.reading.headers import HEAD_ROWS, Grid, grid_of, names_in, table_in
 from tdgbench.reading.limits import readable_as, require_bytes, require_within
-from tdgbench.reading.raw_table import Conventions, RawTable
+from tdgbench.reading.raw_table import RawTable
 from tdgbench.wording import counted, some
 
 Range = tuple[int, int, int, int]  # its left, top, right and bottom, counted from 1
 _ESCAPE = re.compile("_x(00[01][0-9A-F])_")
 
 
-def from_workbook(name: str, content: bytes, wanted: Sequence[str], conventions: Conventions) -> RawTable:
+def from_workbook(name: str, content: bytes, wanted: Sequence[str], keeps_every_row: bool) -> RawTable:
     percent: Counter[int] = Counter()  # by column: the numbers shown as percentages, less the others
     blank: set[tuple[int, int]] = set()
 
@@ -46,20 +46,21 @@ def from_workbook(name: str, content: bytes, wanted: Sequence[str], conventions:
         formulas = Counter(
             place for n, row in written for place, cell in enumerate(row) if cell and (n, place) in blank
         )
-    table = _merged_table(grid, merged, wanted, conventions)
+    table = _merged_table(grid, merged, wanted, keeps_every_row)
     for place, heading in table.places.items():
         if percent[place] > 0:
             table.units[heading] = "%"
         if formulas[place]:
-            table.warnings.append(
+            table.warn(
+                "empty-formulas",
                 f"column {heading!r} has {counted(formulas[place], 'formula')} with no stored value, read as empty; "
-                "open the workbook in a spreadsheet program and save it"
+                "open the workbook in a spreadsheet program and save it",
             )
     if rivals:
         others = some(repr(sheet.title) for sheet in rivals)
-        table.warnings.append(f"only sheet {chosen.title!r} was read, though the same columns are in {others}")
+        table.warn("other-sheets", f"only sheet {chosen.title!r} was read, though the same columns are in {others}")
     elif len(sheets) > 1:
-        table.notes.append(f"read sheet {chosen.title!r}")
+        table.note("sheets", f"read sheet {chosen.title!r}")
     return table
 
 
@@ -77,11 +78,11 @@ def _merged_ranges(sheet: Any) -> list[Range]:
     return [range_boundaries(cells) for cells in re.findall(r"mergeCell\s+ref=.([A-Z]+\d+:[A-Z]+\d+)", after_cells)]
 
 
-def _merged_table(grid: Grid, merged: list[Range], wanted: Sequence[str], conventions: Conventions) -> RawTable:
+def _merged_table(grid: Grid, merged: list[Range], wanted: Sequence[str], keeps_every_row: bool) -> RawTable:
     """Titles and notes are merged across columns too, and must stand alone until the table is found."""
     down, across = [own for own in merged if own[0] == own[2]], [own for own in merged if own[0] != own[2]]
     grid = replace(grid, cells=_spread(grid.cells, grid.cells, down), written=_spread(grid.written, grid.written, down))
-    table = table_in(grid, wanted, conventions)
+    table = table_in(grid, wanted, keeps_every_row)
     cells, written = (_spread(frame, table.places, across) for frame in (table.cells, table.written))
     return replace(table, cells=cells, written=written)
 

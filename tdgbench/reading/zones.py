@@ -25,7 +25,9 @@ def on_one_clock(table: RawTable, cells: pd.Series, dates: Dates, zone: str | No
     offsets = np.broadcast_to(dates.offsets, len(cells))
     known = np.isfinite(instants := dates.seconds - offsets)
     if zone == "" and offsets[known].any():
-        table.warnings.append(f"the model knows no time zone, so the offsets in column {cells.name!r} were ignored")
+        table.warn(
+            "offsets-ignored", f"the model knows no time zone, so the offsets in column {cells.name!r} were ignored"
+        )
     if not known.any() or zone == "":
         return replace(dates, offsets=0, spelling=replace(dates.spelling, zone=zone or ""))
     zone = zone or _declared_zone(table.dtypes.get(str(cells.name))) or _zone_of(instants[known], offsets[known])

@@ -6,9 +6,8 @@ from hypothesis import strategies as st
 
 from tdgbench import TdgError
 from tdgbench.deploy import fit, load_model, predict
-from tdgbench.reading.encodings import as_utf8
+from tdgbench.reading.encodings import as_utf8, encoding_named
 from tdgbench.reading.files import read_table
-from tdgbench.reading.raw_table import Conventions
 from tests.tables.samples import Line, rising
 
 FOREIGN = [
@@ -32,7 +31,7 @@ WESTERN = ["Köln", "ação", "créée", "Hyvää", "¿Qué?", "l’été", "5 m
 def read(tmp_path):
     def table(word, saved_as, encoding=None):
         (tmp_path / "t.csv").write_bytes(f"x,y\n1,a\n2,{word}\n".encode(saved_as))
-        return read_table(tmp_path / "t.csv", ["y"], Conventions.given(None, None, None, encoding))
+        return read_table(tmp_path / "t.csv", ["y"], encoding=encoding_named(encoding) if encoding else "")
 
     return table
 
@@ -74,7 +73,7 @@ def test_valid_utf8_is_utf8_whatever_it_says(text, encoding):
 @pytest.mark.parametrize("name", ["cp9999", "base64", "rot13", 1251])
 def test_an_unknown_encoding_is_refused(name):
     with pytest.raises(TdgError, match=f"--encoding takes a name such as .* not {name!r}"):
-        Conventions.given(None, None, None, name)
+        encoding_named(name)
 
 
 def test_a_model_keeps_its_encoding_for_files_that_are_not_utf8(tmp_path):

@@ -16,7 +16,6 @@ from tdgbench import TdgError
 from tdgbench.reading import files, limits
 from tdgbench.reading.cells import key_of
 from tdgbench.reading.files import read_table
-from tdgbench.reading.raw_table import Conventions
 from tests.tables.samples import rows_of, shop, understood, uses
 
 SHOP = shop()
@@ -131,9 +130,9 @@ def test_a_file_as_people_save_it_gives_the_same_rows(form, file):
 )
 def test_reading_in_bulk_changes_no_cell_or_row_number(form, file, monkeypatch):
     path = file(FORMS[form])
-    by_row = read_table(path, ["sold"], Conventions())
+    by_row = read_table(path, ["sold"])
     monkeypatch.setattr(files, "HEAD_ROWS", 8)
-    in_bulk = read_table(path, ["sold"], Conventions())
+    in_bulk = read_table(path, ["sold"])
     pd.testing.assert_frame_equal(in_bulk.cells, by_row.cells)
 
 
@@ -227,19 +226,19 @@ def test_a_workbook_is_read_from_the_sheet_that_has_the_columns(tmp_path):
 @pytest.mark.parametrize("word", ["é", "€", "µg/m³", "Größe", "’"])
 def test_a_lone_sign_among_digits_keeps_its_spelling(word, encoding, file):
     for text, names in ((f"{word};y\n1;2\n", [word, "y"]), (f"y;{word}\n" + "1.5;-2.25\n" * 200, ["y", word])):
-        assert list(read_table(file(text.encode(encoding)), ["y"], Conventions()).cells) == names
+        assert list(read_table(file(text.encode(encoding)), ["y"]).cells) == names
 
 
 @given(st.lists(st.text("aé订,;\"'= ", min_size=1, max_size=6).map(lambda t: f"x{t}x"), min_size=2, max_size=6))
 def test_text_survives_being_saved(tmp_path_factory, words):
     path = tmp_path_factory.getbasetemp() / "words.csv"
     pd.DataFrame({"day": "2020-01-01", "word": words, "y": 1.5}).to_csv(path, index=False)
-    assert list(read_table(path, ["y"], Conventions()).cells.word) == [" ".join(word.split()) for word in words]
+    assert list(read_table(path, ["y"]).cells.word) == [" ".join(word.split()) for word in words]
 
 
 @pytest.mark.parametrize("last", ["Average,3", "fair,"])
 def test_a_last_row_with_a_category_of_its_own_is_data(last, file):
-    assert len(read_table(file(f"grade,size\ngood,1\npoor,2\n{last}\n"), ["size"], Conventions()).cells) == 3
+    assert len(read_table(file(f"grade,size\ngood,1\npoor,2\n{last}\n"), ["size"]).cells) == 3
 
 
 def test_a_row_cut_short_and_a_repeated_name_draw_warnings(file):
@@ -306,7 +305,7 @@ def test_json_lines_may_have_a_byte_order_mark(encoding, file):
 def test_parquet_parts_are_read_in_their_order(tmp_path):
     for part in range(12):
         pd.DataFrame({"n": [part]}).to_parquet(tmp_path / f"part.{part}.parquet")
-    assert read_table(tmp_path, [], Conventions()).cells.n.tolist() == list(range(12))
+    assert read_table(tmp_path, []).cells.n.tolist() == list(range(12))
 
 
 @pytest.mark.parametrize("log", ["_delta_log/0.json", ".hoodie/hoodie.properties", "metadata/v1.metadata.json"])
@@ -323,7 +322,7 @@ def test_parts_that_a_log_may_have_removed_are_refused(log, tmp_path):
 def test_an_int96_time_keeps_a_year_past_2262(tmp_path):
     ends = pd.Series(["9999-12-31", "2020-06-01"] * 20).astype("datetime64[us]")
     SHOP.assign(ends=ends).to_parquet(tmp_path / "t", use_deprecated_int96_timestamps=True)
-    assert read_table(tmp_path / "t", [], Conventions()).cells.ends.dt.year.tolist() == [9999, 2020] * 20
+    assert read_table(tmp_path / "t", []).cells.ends.dt.year.tolist() == [9999, 2020] * 20
     assert rows_of(understood(tmp_path / "t")) == rows_of(understood(SHOP.assign(ends=ends)))
 
 
@@ -333,7 +332,7 @@ def test_notes_under_several_columns_are_dropped(notes, file):
 
 
 def test_a_last_row_with_words_for_numbers_and_a_known_category_is_no_note(file):
-    assert len(read_table(file(f"{CLEAN},,pending,pending,yes\n"), ["sold"], Conventions()).cells) == 41
+    assert len(read_table(file(f"{CLEAN},,pending,pending,yes\n"), ["sold"]).cells) == 41
 
 
 def test_merged_cells_hold_their_value_and_a_merged_title_is_still_a_title(tmp_path):
@@ -344,7 +343,7 @@ def test_merged_cells_hold_their_value_and_a_merged_title_is_still_a_title(tmp_p
     for cells in ("A1:D1", "A3:A4", "A5:A6", "B4:B5", "C4:D4", "C5:D6", "A8:D9"):
         book.active.merge_cells(cells)
     book.save(tmp_path / "t.xlsx")
-    table = read_table(tmp_path / "t.xlsx", ["month"], Conventions(keeps_every_row=True))
+    table = read_table(tmp_path / "t.xlsx", ["month"], keeps_every_row=True)
     for found in (table.cells, table.written):
         assert found.where(found.notna(), None).to_dict("list") == {
             "month": ["2020-01", "2020-01", "2020-02", "2020-02", "2020-03"],

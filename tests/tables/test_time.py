@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -18,7 +19,8 @@ from tests.toys import make_split
 
 def times(columns, date_order="", calendar=True):
     frame = pd.DataFrame(columns if isinstance(columns, dict) else {"when": columns})
-    found = infer_times(read_table(frame, [], Conventions(date_order=date_order)), list(frame), calendar)
+    table = replace(read_table(frame, []), conventions=Conventions(date_order=date_order))
+    found = infer_times(table, list(frame), calendar)
     if not found.timeline.calendar:
         return found.values.tolist()
     return [str(moment).removesuffix(" 00:00:00") for moment in pd.to_datetime(found.values, unit="s")]
