@@ -12,10 +12,11 @@ DINOV2 = Encoder("facebook/dinov2-small", "ed25f3a31f01632728cabb09d1542f84ab7b0
 NETWORK = Backbone((128,), dropout=0.2)
 
 
-def domains_of(cells: pd.Series, y: pd.Series, period: pd.Series) -> list[Domain]:
+def domains_of(cells: pd.Series, y: pd.Series, period: pd.Series, dates: pd.Series) -> list[Domain]:
     """The column `cells` is the only input."""
     texts = {str(cells.name): cells.to_numpy(object)}
-    return domains_by_period(np.empty((len(y), 0)), y.to_numpy(np.int64), period.to_numpy(np.float64), texts=texts)
+    no_inputs = np.empty((len(y), 0))
+    return domains_by_period(no_inputs, y.to_numpy(np.int64), period.to_numpy(np.float64), texts=texts, dates=dates)
 
 
 def control(recipe: Recipe) -> Recipe:
@@ -25,7 +26,7 @@ def control(recipe: Recipe) -> Recipe:
         recipe,
         name=f"{recipe.name}-{plain}",
         label=f"{recipe.label}, {plain}",
-        columns=(replace(recipe.columns[0], encoder=None),),
+        columns=(replace(recipe.columns[0], encoder=None), *recipe.columns[1:]),
         group="wild-control",
         order=recipe.order + 10,
     )

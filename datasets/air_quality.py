@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from tdgbench import DataFile, Domain, Recipe, Task
+from tdgbench import DataFile, NamedDomains, Recipe, Task
 
 from ._frames import domains_of, in_months
 
@@ -14,10 +14,10 @@ TARGET = "NO2(GT)"
 PERIODS = 13  # the last takes the first days of April 2005 too
 
 
-def build(path: Path) -> list[Domain]:
+def build(path: Path) -> NamedDomains:
     table = pd.read_csv(path, sep=";", decimal=",").replace(-200, np.nan).dropna(subset=[*INPUTS, TARGET])
-    clock = in_months(pd.to_datetime(table["Date"], format="%d/%m/%Y"), "2004-03")
-    return domains_of(table[INPUTS], [], table[TARGET], clock, PERIODS)
+    dates = pd.to_datetime(table["Date"] + " " + table["Time"], format="%d/%m/%Y %H.%M.%S").rename("date")
+    return domains_of(table[INPUTS], [], table[TARGET], in_months(dates, "2004-03"), PERIODS, dates)
 
 
 AIR_QUALITY = Recipe(

@@ -5,15 +5,18 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from tdgbench import DataFile, Domain, Recipe, Task, domains_by_period
+from tdgbench import Column, DataFile, NamedDomains, Recipe, Task, domains_by_period
+
+from ._frames import date_column, number_columns
 
 
-def build(path: Path) -> list[Domain]:
+def build(path: Path) -> NamedDomains:
     table = pd.read_csv(path, parse_dates=["date"])
-    x = table.drop(columns=["date", "Appliances"]).to_numpy(np.float64)
+    inputs = table.drop(columns=["date", "Appliances"])
     days = (table["date"] - pd.Timestamp("2016-01-11")).dt.days.to_numpy()
-    # Periods of 15 days; the last one also takes the days left over.
-    return domains_by_period(x, table["Appliances"].to_numpy() / 10, np.minimum(days // 15, 8))
+    period = np.minimum(days // 15, 8)  # the last one also takes the days left over
+    domains = domains_by_period(inputs.to_numpy(np.float64), table["Appliances"] / 10, period, dates=table["date"])
+    return NamedDomains(domains, (date_column(), *number_columns(inputs.columns), Column("Appliances", role="target")))
 
 
 APPLIANCE = Recipe(

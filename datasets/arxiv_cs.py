@@ -6,7 +6,7 @@ import pandas as pd
 
 from tdgbench import Column, DataFile, Domain, Recipe, Task
 
-from ._frames import GITHUB
+from ._frames import GITHUB, class_column, date_column
 from ._wild import MINILM, NETWORK, control, domains_of
 
 SOURCE = f"{GITHUB}/staeiou/arxiv_archive/f043eb1d71da6ed2fb9eac63ab8707359ff606ea/processed_data/20200101/per_category"
@@ -30,7 +30,7 @@ def build(*files: Path) -> list[Domain]:
     table = table.assign(year=table["created"].str[:4].astype(int)).sort_values(["created", "title"], kind="stable")
     table = table[table["year"].between(FIRST_YEAR, LAST_YEAR)]
     titles = table["title"].str.lower().str.split().str.join(" ")
-    return domains_of(titles, table["primary_cat"].map(FIELDS.index), table["year"])
+    return domains_of(titles, table["primary_cat"].map(FIELDS.index), table["year"], table["created"])
 
 
 ARXIV_CS = Recipe(
@@ -43,7 +43,7 @@ ARXIV_CS = Recipe(
         DataFile(f"wild/arxiv-cs/{field}.tsv.xz", sha256, (f"{SOURCE}/{field}.tsv.xz",))
         for field, sha256 in CHECKSUMS.items()
     ),
-    columns=(Column("title", "text", encoder=MINILM),),
+    columns=(Column("title", "text", encoder=MINILM), date_column(), class_column("primary_cat")),
     order=61,
     group="wild",
     final_periods={"wild": 4},

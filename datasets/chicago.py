@@ -4,20 +4,22 @@ from pathlib import Path
 
 import pandas as pd
 
-from tdgbench import DataFile, Domain, Recipe, Task
+from tdgbench import DataFile, NamedDomains, Recipe, Task
 
 from ._frames import RDATASETS, domains_of, in_months
 
 CATEGORIES = ["weekday"]
+WEEKDAYS = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"]
 PERIODS = 16
 
 
-def build(path: Path) -> list[Domain]:
+def build(path: Path) -> NamedDomains:
     table = pd.read_csv(path)
     dates = pd.to_datetime(table["date"])
+    weekdays = pd.Categorical.from_codes(dates.dt.day_of_week, WEEKDAYS)
     # The first 20 are the riders of as many stations two weeks earlier.
-    inputs = table.loc[:, "Austin":"Cubs_Home"].assign(weekday=dates.dt.day_of_week, day=dates.dt.day_of_year)
-    return domains_of(inputs, CATEGORIES, table["ridership"], in_months(dates, "2001-01") / 12, PERIODS)
+    inputs = table.loc[:, "Austin":"Cubs_Home"].assign(weekday=weekdays, day_of_year=dates.dt.day_of_year)
+    return domains_of(inputs, CATEGORIES, table["ridership"], in_months(dates, "2001-01") / 12, PERIODS, dates)
 
 
 CHICAGO = Recipe(

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from tdgbench import DataFile, Domain, Recipe, Task
+from tdgbench import DataFile, NamedDomains, Recipe, Task
 
 from ._frames import RDATASETS, domains_of
 
@@ -13,10 +13,12 @@ CATEGORIES, NUMBERS = ["cd", "multi", "premium"], ["speed", "hd", "ram", "screen
 PERIODS = 11
 
 
-def build(path: Path) -> list[Domain]:
+def build(path: Path) -> NamedDomains:
     table = pd.read_csv(path)
     clock = (table["trend"] - 0.5) / 3
-    return domains_of(table[CATEGORIES + NUMBERS], CATEGORIES, table["price"].apply(np.log), clock, PERIODS)
+    months = pd.Series(np.datetime64("1993-01") + (table["trend"].to_numpy() - 1), name="month")
+    log_price = table["price"].apply(np.log).rename("log_price")
+    return domains_of(table[CATEGORIES + NUMBERS], CATEGORIES, log_price, clock, PERIODS, months)
 
 
 COMPUTERS = Recipe(

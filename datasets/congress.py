@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from tdgbench import DataFile, Domain, Recipe, Task
+from tdgbench import DataFile, NamedDomains, Recipe, Task
 
 from ._frames import GITHUB, domains_of
 
@@ -15,14 +15,16 @@ DEMOCRAT, REPUBLICAN = 100, 200
 PERIODS = 13
 
 
-def build(path: Path) -> list[Domain]:
+def build(path: Path) -> NamedDomains:
     table = pd.read_csv(path)
     table = table[table["party_code"].isin([DEMOCRAT, REPUBLICAN])]
     clock = (table["congress"] - 66.5) / 4  # the first period also takes the 66th Congress
-    inputs, is_republican = table[CATEGORIES + NUMBERS], table["party_code"] == REPUBLICAN
-    members = pd.factorize(table["bioguide_id"])[0]
-    domains = domains_of(inputs.assign(member=members), CATEGORIES, is_republican, clock, PERIODS)
-    return [replace(domain, x=domain.x[:, :-1], groups=domain.x[:, -1].astype(int)) for domain in domains]
+    is_republican = (table["party_code"] == REPUBLICAN).rename("party")
+    # The member is sorted into periods as a last input, and then becomes each row's group.
+    inputs = table[CATEGORIES + NUMBERS].assign(member=pd.factorize(table["bioguide_id"])[0])
+    named = domains_of(inputs, CATEGORIES, is_republican, clock, PERIODS, table["start_date"])
+    domains = [replace(domain, x=domain.x[:, :-1], groups=domain.x[:, -1].astype(int)) for domain in named.domains]
+    return NamedDomains(domains, tuple(column for column in named.columns if column.name != "member"))
 
 
 CONGRESS = Recipe(

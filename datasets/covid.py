@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from tdgbench import DataFile, Domain, Recipe, Task
+from tdgbench import DataFile, NamedDomains, Recipe, Task
 
 from ._frames import GITHUB, domains_of
 
@@ -16,14 +16,15 @@ SYMPTOMS = ["cough", "fever", "sore_throat", "shortness_of_breath", "head_ache"]
 PERIODS = 12
 
 
-def build(path: Path) -> list[Domain]:
+def build(path: Path) -> NamedDomains:
     with zipfile.ZipFile(path) as archive, archive.open(NAME) as file:
         table = pd.read_csv(file, dtype=dict.fromkeys([*CATEGORIES, "test_date", "corona_result"], "category"))
     had_reason = table[SYMPTOMS].any(axis=1) | (table["test_indication"] != "Other")
     table = table[had_reason & (table["corona_result"] != "other")]
     dates = pd.to_datetime(table["test_date"].astype(str))
     clock = ((dates - dates.min()).dt.days + 0.5) / 21
-    return domains_of(table[CATEGORIES + SYMPTOMS], CATEGORIES, table["corona_result"] == "positive", clock, PERIODS)
+    is_positive = table["corona_result"] == "positive"
+    return domains_of(table[CATEGORIES + SYMPTOMS], CATEGORIES, is_positive, clock, PERIODS, dates)
 
 
 COVID = Recipe(

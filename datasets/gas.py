@@ -4,9 +4,9 @@ from pathlib import Path
 
 import numpy as np
 
-from tdgbench import DataFile, Domain, Recipe, Task
+from tdgbench import Column, DataFile, Domain, Recipe, Task
 
-from ._frames import GITHUB
+from ._frames import GITHUB, class_column, number_columns
 
 SOURCE = f"{GITHUB}/HakanKARASU/Gas-Sensor-Array-Drift-Dataset/cca85594d3ea37955b78e942c192c802d4796a20"
 CHECKSUMS = {
@@ -20,6 +20,10 @@ CHECKSUMS = {
     "batch9.dat": "51f368ae8dee5d285be7f2029770e10eb12f342578830bc40ea852db19d19c9b",
 }
 MONTHS = (1.5, 6.5, 12.0, 14.5, 16.0, 18.5, 22.5, 27.0)
+GASES = ("ethanol", "ethylene", "ammonia", "acetaldehyde", "acetone", "toluene")
+# Of each sensor: its change of resistance, plain and normalised, and moving averages of its rise and its decay.
+READINGS = ("DR", "|DR|", "EMAi0.001", "EMAi0.01", "EMAi0.1", "EMAd0.001", "EMAd0.01", "EMAd0.1")
+INPUTS = [f"{reading}_{sensor}" for sensor in range(1, 17) for reading in READINGS]
 
 
 def build(*batches: Path) -> list[Domain]:
@@ -38,6 +42,7 @@ GAS = Recipe(
     domain_count=len(MONTHS),
     build=build,
     files=tuple(DataFile(f"drift/gas/{name}", sha256, (f"{SOURCE}/{name}",)) for name, sha256 in CHECKSUMS.items()),
+    columns=(Column("month", role="time"), *number_columns(INPUTS), class_column("gas", GASES)),
     order=30,
     group="drift",
     drift="jumps",

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from tdgbench import DataFile, Domain, Recipe, Task
+from tdgbench import DataFile, NamedDomains, Recipe, Task
 
 from ._frames import RDATASETS, domains_of, in_months
 
@@ -23,11 +23,12 @@ TARGET = "avg_price_per_room"
 PERIODS = 14
 
 
-def build(path: Path) -> list[Domain]:
+def build(path: Path) -> NamedDomains:
     table = pd.read_csv(path)
-    clock = in_months(pd.to_datetime(table["arrival_date"]), "2016-07")
+    dates = pd.to_datetime(table["arrival_date"])
     inputs = table.drop(columns=[*NAMES, *DATES, TARGET])
-    return domains_of(inputs, CATEGORIES, table[TARGET].apply(np.log), clock, PERIODS)
+    log_price = table[TARGET].apply(np.log).rename(f"log_{TARGET}")
+    return domains_of(inputs, CATEGORIES, log_price, in_months(dates, "2016-07"), PERIODS, dates)
 
 
 HOTEL = Recipe(

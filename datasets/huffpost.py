@@ -7,7 +7,7 @@ import pandas as pd
 
 from tdgbench import Column, DataFile, Domain, Recipe, Task
 
-from ._frames import GITHUB
+from ._frames import GITHUB, class_column, date_column
 from ._wild import MINILM, NETWORK, control, domains_of
 
 SOURCE = f"{GITHUB}/namra2000/Big_Data_News_Category_Analysis/ef4682d78cd5abf605c647e774d549a91a27f8a0/output"
@@ -46,7 +46,7 @@ def _domains(parts: tuple[Path, ...], periods_a_year: int) -> list[Domain]:
     table = table.assign(date=pd.to_datetime(table["date"]), headline=table["headline"].fillna("").str.lower())
     table = table[table["category"].isin(SECTIONS) & (table["date"] <= LAST_DAY)].sort_values("date", kind="stable")
     period = table["date"].dt.year + (table["date"].dt.month - 1) * periods_a_year // 12 / periods_a_year
-    return domains_of(table["headline"], table["category"].map(SECTIONS.index), period)
+    return domains_of(table["headline"], table["category"].map(SECTIONS.index), period, table["date"])
 
 
 HUFFPOST = Recipe(
@@ -59,7 +59,7 @@ HUFFPOST = Recipe(
         DataFile(f"wild/huffpost/{PART.format(n)}", sha256, (f"{SOURCE}/sentiment_output.parquet/{PART.format(n)}",))
         for n, sha256 in enumerate(CHECKSUMS)
     ),
-    columns=(Column("headline", "text", encoder=MINILM),),
+    columns=(Column("headline", "text", encoder=MINILM), date_column(), class_column("category")),
     order=60,
     group="wild",
     final_periods={"wild": 5},

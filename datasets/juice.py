@@ -40,6 +40,7 @@ JUICE = panel(
     target="units",
     domain_count=121,
     numbers=["price", "mean_price", "deal", "feat"],
+    date_name="arbitrary_date",
     label="Juice",
     order=55,
 )

@@ -11,6 +11,7 @@ import pandas as pd
 
 from tdgbench import Column, DataFile, Domain, Recipe, Task
 
+from ._frames import class_column, date_column
 from ._wild import DINOV2, NETWORK, control, domains_of
 
 LISTS = tuple(f"{part}-calibrated-shuffled.txt" for part in ("train", "val", "test"))
@@ -22,13 +23,16 @@ THINGS = (
     *("scoop", "turret", "wheel"),
 )
 SUN = 22  # a label that no image has
+FIRST_NOON = pd.Timestamp("2012-08-06 02:00")  # in UTC, on the Martian day of the landing, from which the files count
+MARTIAN_DAY = pd.Timedelta(seconds=88_775)
 
 
 def build(path: Path) -> list[Domain]:
     table = _labelled(path.read_bytes())
     day = table["path"].map(lambda name: int(PurePosixPath(name).name[:4]))
     period = pd.Series(np.searchsorted(FIRST_DAYS, day, "right") - 1)
-    return domains_of(table["image"], table["label"] - (table["label"] > SUN), period)
+    dates = (FIRST_NOON + day * MARTIAN_DAY).dt.floor("D")
+    return domains_of(table["image"], table["label"] - (table["label"] > SUN), period, dates)
 
 
 def checksum(content: bytes) -> str:
@@ -62,7 +66,7 @@ MARS = Recipe(
             checksum=checksum,
         ),
     ),
-    columns=(Column("image", "image", encoder=DINOV2),),
+    columns=(Column("image", "image", encoder=DINOV2), date_column(), class_column("label")),
     order=64,
     group="wild",
     final_periods={"wild": 4},

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tdgbench import Backbone, Domain, Recipe, Task
+from tdgbench import Backbone, Column, Domain, Recipe, Task
 
 
 def build() -> list[Domain]:
@@ -22,6 +22,7 @@ MOONS = Recipe(
     task=Task("classification", (2,), (0, 1), Backbone(hidden=(50, 50))),
     domain_count=10,
     build=build,
+    columns=(Column("horizontal"), Column("vertical"), Column("moon", "category", "target")),
     scaling="none",
     order=1,
     standard=True,

@@ -32,6 +32,7 @@ MOONS_FRESH = Recipe(
     task=moons.MOONS.task,
     domain_count=10,
     build=build,
+    columns=moons.MOONS.columns,
     scaling="none",
     order=11,
 )

@@ -18,6 +18,7 @@ MOONS_IRREGULAR = Recipe(
     task=moons.MOONS.task,
     domain_count=len(TIMES),
     build=build,
+    columns=moons.MOONS.columns,
     scaling="none",
     order=12,
 )

@@ -5,17 +5,22 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from tdgbench import Backbone, DataFile, Domain, Recipe, Task, domains_by_period
+from tdgbench import Backbone, DataFile, NamedDomains, Recipe, Task, domains_by_period
+
+from ._frames import class_column, date_column, number_columns
 
 # `timedelta` counts the days from publication to the data's collection, so it falls as time goes on.
 LAST_DAYS = (600, 480, 360, 240, 120)
 
 
-def build(path: Path) -> list[Domain]:
+def build(path: Path) -> NamedDomains:
     table = pd.read_csv(path, skipinitialspace=True)
-    x = table.drop(columns=["url", "timedelta", "shares"]).to_numpy(np.float64)
+    inputs = table.drop(columns=["url", "timedelta", "shares"])
     y = (table["shares"] > 1400).to_numpy(np.int64)
-    return domains_by_period(x, y, np.digitize(table["timedelta"], LAST_DAYS, right=True))
+    period = np.digitize(table["timedelta"], LAST_DAYS, right=True)
+    dates = pd.to_datetime(table["url"].str.extract(r"/(\d{4}/\d\d/\d\d)/")[0], format="%Y/%m/%d")
+    domains = domains_by_period(inputs.to_numpy(np.float64), y, period, dates=dates)
+    return NamedDomains(domains, (date_column(), *number_columns(inputs.columns), class_column("popularity")))
 
 
 ONP = Recipe(

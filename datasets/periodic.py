@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tdgbench import Backbone, Domain, Recipe, Task
+from tdgbench import Backbone, Column, Domain, Recipe, Task
 
 PERIOD = 6
 DOMAINS = 16  # so that the earliest rolling target has two full cycles behind it
@@ -25,6 +25,7 @@ PERIODIC = Recipe(
     task=Task("classification", (2,), (0, 1), Backbone(hidden=(50, 50))),
     domain_count=DOMAINS,
     build=build,
+    columns=(Column("horizontal"), Column("vertical"), Column("side", "category", "target")),
     scaling="none",
     order=21,
 )

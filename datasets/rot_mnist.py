@@ -7,6 +7,8 @@ import numpy as np
 
 from tdgbench import Backbone, DataFile, Domain, Recipe, Task
 
+from ._frames import class_column, pixel_columns
+
 MIRRORS = ("https://ossci-datasets.s3.amazonaws.com/mnist", "https://storage.googleapis.com/cvdf-datasets/mnist")
 CHECKSUMS = {
     "train-images-idx3-ubyte.gz": "440fcabf73cc546fa21475e81ea370265605f56be210a4024d2ca8f203523609",
@@ -38,6 +40,7 @@ ROT_MNIST = Recipe(
         DataFile(f"mnist/{name}", sha256, tuple(f"{mirror}/{name}" for mirror in MIRRORS))
         for name, sha256 in CHECKSUMS.items()
     ),
+    columns=(*pixel_columns(28), class_column("digit")),
     scaling="none",
     order=2,
     standard=True,

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from tdgbench import DataFile, Domain, Recipe, Task
+from tdgbench import DataFile, NamedDomains, Recipe, Task
 
 from ._frames import GITHUB, domains_of, in_months
 
@@ -14,14 +14,15 @@ CATEGORIES = ["use_type", "area"]
 PERIODS = 14
 
 
-def build(path: Path) -> list[Domain]:
+def build(path: Path) -> NamedDomains:
     import rdata
 
     in_days = {**rdata.conversion.DEFAULT_CLASS_MAP, "Date": lambda days, _: days}
     table = rdata.read_rda(path, constructor_dict=in_days)["seattle_sales"]
-    clock = in_months(pd.to_datetime(table["sale_date"], unit="D"), "2010-01") / 6
+    dates = pd.to_datetime(table["sale_date"], unit="D")
     inputs = table.drop(columns=["pinx", "sale_id", "sale_price", "sale_date"])
-    return domains_of(inputs, CATEGORIES, table["sale_price"].apply(np.log), clock, PERIODS)
+    log_price = table["sale_price"].apply(np.log).rename("log_sale_price")
+    return domains_of(inputs, CATEGORIES, log_price, in_months(dates, "2010-01") / 6, PERIODS, dates)
 
 
 SEATTLE = Recipe(

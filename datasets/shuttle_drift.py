@@ -23,5 +23,6 @@ SHUTTLE_DRIFT = Recipe(
     domain_count=8,
     build=build,
     files=shuttle.SHUTTLE.files,
+    columns=shuttle.SHUTTLE.columns,
     order=13,
 )

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from tdgbench import DataFile, Domain, Recipe, Task
+from tdgbench import DataFile, NamedDomains, Recipe, Task
 
 from ._frames import GITHUB, domains_of
 
@@ -23,12 +23,13 @@ CHECKSUMS = {
 PERIODS = 20
 
 
-def build(*years: Path) -> list[Domain]:
+def build(*years: Path) -> NamedDomains:
     tables = [pd.read_csv(path).rename(columns=str.strip) for path in years]
     # The rows are in order of time, and have no dates.
     clock = np.concatenate([4 * (year + (np.arange(len(t)) + 0.5) / len(t)) for year, t in enumerate(tables)])
     table = pd.concat(tables, ignore_index=True)
-    return domains_of(table.drop(columns=["CO", "NOX"]), [], table["NOX"], pd.Series(clock), PERIODS)
+    dates = pd.Series(np.datetime64("2011") + (clock // 4).astype(int), name="year")
+    return domains_of(table.drop(columns=["CO", "NOX"]), [], table["NOX"], pd.Series(clock), PERIODS, dates)
 
 
 TURBINE = Recipe(

@@ -8,7 +8,7 @@ import pandas as pd
 from tdgbench import Column, DataFile, Domain, Recipe, Task
 from tdgbench.disk import cache_folder, write_atomically
 
-from ._frames import GITHUB
+from ._frames import GITHUB, class_column, date_column
 from ._wild import MINILM, NETWORK, control, domains_of
 
 SOURCE = f"{GITHUB}/dgrtwo/unvotes/7eb7034314ff79c49c9e0785fcd9d216fa04cf14/data"
@@ -22,10 +22,11 @@ FIRST_YEAR, YEARS, PERIODS = 1945, 5, 15
 
 def build(roll_calls: Path, votes: Path) -> list[Domain]:
     table = _read(roll_calls).merge(_votes_of_the_us(votes), on="rcid").sort_values(["date", "rcid"])
-    table["period"] = (pd.to_datetime(table["date"], unit="D").dt.year - FIRST_YEAR) // YEARS
+    table["date"] = pd.to_datetime(table["date"], unit="D")
+    table["period"] = (table["date"].dt.year - FIRST_YEAR) // YEARS
     table = table[table["period"] < PERIODS]
     text = (table["short"].fillna("") + ". " + table["descr"].fillna("")).str.lower().rename("resolution")
-    return domains_of(text, table["vote"].map(VOTES.index), FIRST_YEAR + YEARS * table["period"])
+    return domains_of(text, table["vote"].map(VOTES.index), FIRST_YEAR + YEARS * table["period"], table["date"])
 
 
 def _votes_of_the_us(path: Path) -> pd.DataFrame:
@@ -52,7 +53,7 @@ UN_VOTES = Recipe(
     domain_count=PERIODS,
     build=build,
     files=tuple(DataFile(f"wild/un-votes/{name}", own, (f"{SOURCE}/{name}",)) for name, own in CHECKSUMS.items()),
-    columns=(Column("resolution", "text", encoder=MINILM),),
+    columns=(Column("resolution", "text", encoder=MINILM), date_column(), class_column("vote")),
     order=63,
     group="wild",
     final_periods={"wild": 4},

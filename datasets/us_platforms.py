@@ -8,7 +8,7 @@ import pandas as pd
 
 from tdgbench import Column, DataFile, Domain, Recipe, Task
 
-from ._frames import GITHUB
+from ._frames import GITHUB, class_column, date_column
 from ._wild import MINILM, NETWORK, control, domains_of
 
 SOURCE = f"{GITHUB}/thisismattmiller/party-platform/992704afe851705355fa67c64130a6099a264bac"
@@ -23,16 +23,18 @@ FEWEST_WORDS, MOST_WORDS = 8, 80
 
 def build(*parties: Path) -> list[Domain]:
     rows = [
-        (int(re.findall(r"\d{4}", platform["date"])[0]), party, " ".join(sentence.split()))
+        (platform["date"].strip(), party, " ".join(sentence.split()))
         for party, path in enumerate(parties)
         for platform in json.loads(path.read_bytes())
         for sentence in BREAKS.split(platform["text"])
         if FEWEST_WORDS <= len(sentence.split()) <= MOST_WORDS
     ]
-    table = pd.DataFrame(rows, columns=["year", "party", "sentence"]).drop_duplicates(["year", "sentence"])
+    table = pd.DataFrame(rows, columns=["date", "party", "sentence"])
+    table["date"] = pd.to_datetime(table["date"], format="%B %d, %Y")
+    table = table.assign(year=table["date"].dt.year).drop_duplicates(["year", "sentence"])
     # The two documents of a year have no order in time, so neither may come last.
     table = table[table["year"].isin(ELECTIONS)].sample(frac=1, random_state=0)
-    return domains_of(table["sentence"], table["party"], table["year"])
+    return domains_of(table["sentence"], table["party"], table["year"], table["date"])
 
 
 US_PLATFORMS = Recipe(
@@ -42,7 +44,7 @@ US_PLATFORMS = Recipe(
     domain_count=len(ELECTIONS),
     build=build,
     files=tuple(DataFile(f"wild/us-platforms/{name}", own, (f"{SOURCE}/{name}",)) for name, own in CHECKSUMS.items()),
-    columns=(Column("sentence", "text", encoder=MINILM),),
+    columns=(Column("sentence", "text", encoder=MINILM), date_column(), class_column("party")),
     order=62,
     group="wild",
     final_periods={"wild": 4},

@@ -7,8 +7,15 @@ import pandas as pd
 
 from tdgbench import DataFile, Domain, Recipe, Task, domains_by_period
 
+from ._frames import class_column, number_columns
+
 SOURCE = "https://raw.githubusercontent.com/scikit-multiflow/streaming-datasets"
 FOUR_YEARS = 1461  # rows; whole years give every domain the same mix of seasons
+# The file only numbers its columns. They are in the order, and the units, of NOAA's daily summaries.
+INPUTS = (
+    *("temperature", "dew_point", "sea_level_pressure", "visibility"),
+    *("wind_speed", "max_wind_speed", "max_temperature", "min_temperature"),
+)
 
 
 def build(path: Path) -> list[Domain]:
@@ -32,6 +39,7 @@ WEATHER = Recipe(
             (f"{SOURCE}/f1eb9f068c3450233721c3beac6fb0e880e9e7d7/weather.csv",),
         ),
     ),
+    columns=(*number_columns(INPUTS), class_column("weather")),
     order=22,
     group="drift",
     drift="little drift",

@@ -5,7 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from tdgbench import Backbone, DataFile, Domain, Recipe, Task, TdgError
+from tdgbench import Backbone, Column, DataFile, Domain, Recipe, Task, TdgError
+
+from ._frames import class_column, pixel_columns
 
 YEARS = range(1930, 2014)
 SHAPE = (1, 32, 32)
@@ -45,6 +47,7 @@ YEARBOOK = Recipe(
             checksum=lambda content: hashlib.blake2b(content).hexdigest(),
         ),
     ),
+    columns=(Column("year", role="time"), *pixel_columns(32), class_column("label")),
     scaling="none",
     order=65,
     origin=YEARS.index(1970),  # as in Wild-Time's Eval-Fix

@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, Any
 from tdgbench.catalog.downloads import DataFile
 from tdgbench.catalog.inventory import fetch
 from tdgbench.catalog.inventory import inventory as list  # noqa: F401
-from tdgbench.catalog.recipes import Recipe
+from tdgbench.catalog.recipes import NamedDomains, Recipe
 from tdgbench.catalog.registry import load_dataset
 from tdgbench.contract import Contract, check_method
+from tdgbench.core.by_period import domains_by_period
 from tdgbench.core.columns import Column, Encoder
-from tdgbench.core.data import Backbone, Dataset, Domain, Task, Vectors, domains_by_period
+from tdgbench.core.data import Backbone, Dataset, Domain, Task, Vectors
 from tdgbench.core.linear_model import LinearModel
 from tdgbench.core.method import Method, State
 from tdgbench.core.periods import Periods
@@ -61,6 +62,7 @@ __all__ = [
     "Method",
     "Metric",
     "Model",
+    "NamedDomains",
     "Periods",
     "Recipe",
     "Record",

@@ -23,13 +23,21 @@ _SHARED = (*_DECIDING, "label", "unit")  # the fields that a recipe and its data
 
 
 @dataclass(frozen=True, eq=False)
+class NamedDomains:
+    """What a recipe's `build` returns if only the files can tell the columns' names or the categories' levels."""
+
+    domains: Sequence[Domain]
+    columns: tuple[Column, ...]  #: in place of the recipe's, which must still declare any entity, text or image
+
+
+@dataclass(frozen=True, eq=False)
 class Recipe:
     """How to make a data set. Its rows must follow from `files` and the code of `build` alone."""
 
     name: str
     task: Task
     domain_count: int
-    build: Callable[..., Sequence[Domain]]  #: takes the path of each of `files`
+    build: Callable[..., Sequence[Domain] | NamedDomains]  #: takes the path of each of `files`
     files: tuple[DataFile, ...] = ()
     scaling: Scaling = "standard"
     label: str = ""  #: the spelling in tables, if not the name
@@ -100,10 +108,18 @@ class Recipe:
             raise DataUnavailable(f"no data for {self.name!r}: {error}. Put in place:{''.join(wanted)}") from None
 
     def load(self) -> Dataset:
-        domains = tuple(self.build(*self.paths()))
+        built = self.build(*self.paths())
+        if not isinstance(built, NamedDomains):
+            built = NamedDomains(built, self.columns)
+        if _planned(built.columns) != _planned(self.columns):
+            raise TdgError(
+                f"data set {self.name!r}: its recipe and its build name different entities, texts or images; "
+                "declare these in the recipe's columns too, since runs are planned before the rows are read"
+            )
+        domains = tuple(built.domains)
         if len(domains) != self.domain_count:
             raise TdgError(f"data set {self.name!r} declares {self.domain_count} domains but has {len(domains)}")
-        return Dataset(self.name, domains, self.task, **self._shared())
+        return Dataset(self.name, domains, self.task, **self._shared() | {"columns": built.columns})
 
     def encoded(self, device: str) -> Dataset:
         """With the vectors of its text and images."""
@@ -114,6 +130,12 @@ class Recipe:
 
     def _rows_identity(self) -> object:
         return [file.sha256 for file in self.files], fingerprint(self.build)
+
+
+def _planned(columns: Sequence[Column]) -> list[Column]:
+    """Returns the columns that decide which methods apply and which encoders are needed, without their levels."""
+    entities = [Column(column.name, role="entity") for column in columns if column.role == "entity"]
+    return [*entities, *(column for column in columns if column.is_content)]
 
 
 class LoadedRecipe(Recipe):

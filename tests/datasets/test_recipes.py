@@ -1,4 +1,5 @@
 import os
+import re
 from functools import cache
 from pathlib import Path
 
@@ -11,10 +12,14 @@ from tdgbench.core.protocols import Protocol
 
 
 @cache
-def loaded(name):
+def dataset(name):
     if not Registry().datasets[name].is_present:
         pytest.skip(f"the files of {name} are not in TDGBENCH_DATA")
-    return tdgbench.load_dataset(name).domains
+    return tdgbench.load_dataset(name)
+
+
+def loaded(name):
+    return dataset(name).domains
 
 
 def released(file):
@@ -185,3 +190,42 @@ def test_the_panels_have_their_rows_series_and_final_periods(name, rows, series,
     assert (len(x), len(np.unique(x[:, :entity], axis=0))) == (rows, series)
     tested = [{f.target for f in recipe.forecasts(Protocol.given(test, 6))} for test in ("validation", "rolling")]
     assert tested[1] == set(range(recipe.domain_count)[-final:]) and max(tested[0]) < min(tested[1])
+
+
+# The variants have the rows of another, and reading the UN's votes takes too long.
+NAMED = [name for name in Registry().datasets if not re.search("-(words|pixels|small)$|un-votes", name)]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", NAMED)
+def test_every_data_set_names_its_columns_its_categories_and_its_target(name):
+    data = dataset(name)
+    assert [column.role for column in data.columns].count("target") == 1
+    assert not [column.name for column in data.columns if re.fullmatch(r"x\d+", column.name)]
+    assert all(column.levels for column in data.raw_task.columns if column.kind == "category")
+    frame = data.to_frame()
+    assert frame.columns.is_unique and len(frame) == sum(len(domain.y) for domain in data.domains)
+    assert frame.groupby("domain")[frame.columns[1]].min().is_monotonic_increasing
+    assert len(repr(data)) < 160
+
+
+@pytest.mark.parametrize(
+    ("name", "row", "cells"),
+    [
+        ("appliance", 1, {"date": "2016-01-11 17:10:00", "lights": "30.0", "Appliances": "6.0"}),
+        ("onp", 0, {"date": "2013-01-07 00:00:00", "n_tokens_title": "12.0", "popularity": "unpopular"}),
+        ("bikes", 1, {"date": "2011-01-01 01:00:00", "hr=1": "1.0", "atemp": "0.2727", "cnt": "40.0"}),
+        ("computers", 0, {"month": "1993-01-01 00:00:00", "cd": "no", "premium": "yes", "hd": "80.0"}),
+        ("chicago", 1, {"date": "2001-01-23 00:00:00", "weekday": "Tuesday", "ridership": "15.762"}),
+        ("txhousing", 0, {"date": "2000-01-01 00:00:00", "city": "Abilene", "sales": "72.0"}),
+    ],
+)
+def test_a_frames_row_is_that_of_the_published_file(name, row, cells):
+    assert dataset(name).to_frame().iloc[row][list(cells)].map(str).to_dict() == cells
+
+
+def test_the_dates_of_elec2_agree_with_its_own_weekdays_and_half_hours():
+    frame = dataset("elec2").to_frame()
+    moments = frame["timestamp"].dt
+    assert (moments.day_of_week + 1 == frame["day"]).all()
+    np.testing.assert_allclose((2 * moments.hour + moments.minute / 30) / 47, frame["period"], atol=1e-5)
