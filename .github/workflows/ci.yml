@@ -26,7 +26,8 @@ jobs:
           path: ${{ env.TDGBENCH_CACHE }}/data
           key: data-${{ hashFiles('datasets/*.py') }}
           restore-keys: data-
-      - name: Fetch the gate's real data
+      # .ci/run contacts no index but pip's own, so PyTorch's processor-only build is installed here.
+      - name: Install, and fetch the gate's real data
         run: make install && .venv/bin/tdgbench fetch elec2 house computers congress txhousing wages
       - run: bash .ci/run
         env:
