@@ -3,6 +3,7 @@
 import importlib
 import importlib.util
 import inspect
+import weakref
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, get_args
@@ -16,7 +17,10 @@ from tdgbench.core.data import KINDS, Task, require_plain_name
 from tdgbench.core.method import Encoding, HistoryUse, Method
 from tdgbench.core.settings import Setting, Space, describe_settings
 from tdgbench.errors import TdgError, unknown
-from tdgbench.features.history.step import reach_for
+from tdgbench.features.history.horizons import reach_for
+
+# The classes that this process pickled. A copy would lack the names of their files, which a debugger needs.
+_ORIGINALS: weakref.WeakValueDictionary[bytes, type[Method]] = weakref.WeakValueDictionary()
 
 
 @dataclass(frozen=True)
@@ -46,8 +50,7 @@ class MethodEntry:
         """Which required packages are not installed, and how to get them; empty if none."""
         if not (absent := [name for name in self.requires if importlib.util.find_spec(name.partition(".")[0]) is None]):
             return ""
-        wanted = f"'tdgbench[{','.join(absent)}]'" if self.module.startswith("tdgbench.") else " ".join(absent)
-        return f"needs the package {' and '.join(absent)}: pip install {wanted}"
+        return f"needs the package {' and '.join(absent)}: pip install {' '.join(absent)}"
 
     def require_packages(self) -> None:
         if self.lack:
@@ -56,7 +59,7 @@ class MethodEntry:
     def load(self) -> type[Method]:
         self.require_packages()
         if self.pickled:
-            return cloudpickle.loads(self.pickled)
+            return _ORIGINALS.get(self.pickled) or cloudpickle.loads(self.pickled)
         return getattr(self.plugin.load() if self.plugin else importlib.import_module(self.module), self.attribute)
 
     def create(self, settings: Mapping[str, Any], seed: int = 0, device: str = "cpu") -> Method:
@@ -106,10 +109,10 @@ class MethodEntry:
 
 def describe_method(method: type[Method], **where: Any) -> MethodEntry:
     """The entry of a class. `where` says how to load it; by default it travels pickled."""
-    own = vars(method)
-    if "name" not in own:
+    declared = vars(method)
+    if "name" not in declared:
         raise TdgError(f'{method.__qualname__} needs a name of its own, such as name = "my-method"')
-    name = own["name"]
+    name = declared["name"]
     require_plain_name("method", name)
     if inspect.isabstract(method):
         raise TdgError(f"method {name!r} must define {' and '.join(sorted(method.__abstractmethods__))}")
@@ -123,12 +126,15 @@ def describe_method(method: type[Method], **where: Any) -> MethodEntry:
         raise TdgError(f'method {name!r} has uses_vectors, which needs input_encoding = "native"')
     if method.history not in get_args(HistoryUse):
         raise unknown(f"history of {name}", str(method.history), get_args(HistoryUse))
+    if not where:
+        where = {"pickled": cloudpickle.dumps(method)}
+        _ORIGINALS[where["pickled"]] = method
     return MethodEntry(
         name=name,
-        label=own.get("label", name),
-        group=own.get("group", "own"),
-        order=own.get("order", LAST),
-        settings_from=own.get("settings_from", name),
+        label=declared.get("label", name),
+        group=declared.get("group", "own"),
+        order=declared.get("order", LAST),
+        settings_from=declared.get("settings_from", name),
         tasks=tasks,
         unsupported_reason=method.unsupported_reason,
         min_sources=method.min_sources,
@@ -138,7 +144,7 @@ def describe_method(method: type[Method], **where: Any) -> MethodEntry:
         input_encoding=method.input_encoding,
         history=method.history,
         code=method_fingerprint(method),
-        **(where or {"pickled": cloudpickle.dumps(method)}),
+        **where,
     )
 
 

@@ -6,6 +6,7 @@ records list their versions.
 """
 
 import ast
+import dataclasses
 import dis
 import functools
 import sys
@@ -136,6 +137,8 @@ def _describe(value: object, seen: _Seen) -> object:
         return sorted(map(repr, value))
     if hasattr(value, "get_params"):  # a scikit-learn estimator, whose repr is abridged
         return _describe([type(value), value.get_params(deep=False)], seen)
+    if dataclasses.is_dataclass(value):  # Its repr may leave fields out, as that of a `Domain` does.
+        return _describe([type(value), [getattr(value, field.name) for field in dataclasses.fields(value)]], seen)
     seen.modules.add(type(value).__module__)
     return value if isinstance(value, np.ndarray) else repr(value)
 

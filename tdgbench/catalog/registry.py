@@ -210,7 +210,18 @@ def _recipes_in(source: ModuleType, only: str | None = None) -> list[Recipe]:
 
 
 def _values_in(source: ModuleType, only: str | None) -> list[object]:
-    return [value for attribute, value in vars(source).items() if only in (None, attribute)]
+    """Return a module's values, and those in its lists, tuples and dictionaries, each of them once."""
+    values: list[object] = []
+    for attribute, value in vars(source).items():
+        if only not in (None, attribute):
+            continue
+        if isinstance(value, dict):
+            values += value.values()
+        elif isinstance(value, list | tuple):
+            values += value
+        else:
+            values.append(value)
+    return list({id(value): value for value in values}.values())
 
 
 def _as_recipe(data: Dataset | Recipe) -> Recipe:

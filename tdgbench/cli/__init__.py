@@ -1,6 +1,7 @@
 """The `tdgbench` command. Each sub-command only wraps the Python function of the same name."""
 
 import atexit
+import bdb
 import gc
 import os
 import signal
@@ -28,6 +29,9 @@ def main() -> None:
             raise
         say(f"error: {error}")
         sys.exit(2)
+    except bdb.BdbQuit:
+        say("left the debugger; finished runs are kept")
+        sys.exit(130)
     except SystemExit as stop:
         if stop.code == 130:
             say("interrupted; finished runs are kept, and the same command resumes")

@@ -1,5 +1,6 @@
 """Commands for the benchmarks."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -82,12 +83,23 @@ def run(
     metric: MetricNames = None,
     oracle: Annotated[bool, typer.Option("--oracle", help="Add oracle runs, for the headroom table.")] = False,
     assignments: Assignments = None,
+    sweep: Annotated[
+        list[str] | None,
+        typer.Option("--sweep", metavar="KEY=V1,V2", help="A row for each value of a setting. Repeatable."),
+    ] = None,
+    sources: Annotated[
+        str | None, typer.Option("--sources", metavar="N[,N]", help="Only the newest N sources; a row for each N.")
+    ] = None,
     tuned: TunedFolder = None,
+    defaults: Annotated[bool, typer.Option("--defaults", help="Ignore all tuned settings.")] = False,
     plugins: PluginFiles = None,
     jobs: Jobs = None,
     device: Device = "cpu",
     scheduler: Scheduler = None,
     time_limit: TimeLimit = None,
+    debug: Annotated[
+        bool, typer.Option("--debug", help="Fit in this process, for breakpoint() and tracebacks.")
+    ] = False,
     strict: Strict = False,
     skip_missing: Annotated[
         bool, typer.Option("--skip-missing", help="Skip even named data sets without data.")
@@ -96,6 +108,8 @@ def run(
     with_reference: WithReference = False,
 ) -> None:
     """Run methods on data sets, then write the report. Finished runs are not repeated."""
+    if debug:
+        os.environ["TDGBENCH_TRACEBACK"] = "1"
     results = tdgbench.run(
         methods,
         datasets,
@@ -107,7 +121,11 @@ def run(
         metric=metric,
         oracle=oracle,
         settings=parse_assignments(assignments),
+        sweep=parse_assignments(sweep, "--sweep"),
+        sources=sources,
         tuned=tuned,
+        defaults=defaults,
+        debug=debug,
         plugins=plugins or (),
         jobs=jobs,
         device=device,
@@ -260,5 +278,6 @@ def finish(results: Results) -> None:
     print(results)
     say(f"results are in {results.report.folder}")
     if results.failed:
-        say(f"{len(results.failed)} of {len(results.records)} runs failed; each record holds the traceback")
+        failed = f"{len(results.failed)} of {len(results.records)} runs failed"
+        say(f"{failed}; each record holds the traceback, and `run --debug` shows it")
         raise typer.Exit(1)

@@ -26,7 +26,9 @@ DatasetNames = Annotated[
 ]
 Seeds = Annotated[int, typer.Option("--seeds", metavar="N", help="Run seeds 0..N-1.")]
 Out = Annotated[Path, typer.Option("--out", metavar="DIR", help="The folder for records and the report.")]
-Jobs = Annotated[int | None, typer.Option("--jobs", metavar="N", help="Worker processes; by default one a core.")]
+Jobs = Annotated[
+    int | None, typer.Option("--jobs", metavar="N", help="Worker processes; by default one a core, or one with a GPU.")
+]
 Device = Annotated[str, typer.Option("--device", metavar="DEVICE", help="cpu, cuda or cuda:N.")]
 Scheduler = Annotated[str | None, typer.Option("--scheduler", metavar="tcp://HOST:PORT", help="Run on a Dask cluster.")]
 PluginFiles = Annotated[
@@ -67,11 +69,11 @@ def _common(
     context.with_resource(spelled_as_flags())
 
 
-def parse_assignments(assignments: list[str] | None) -> dict[str, str]:
+def parse_assignments(assignments: list[str] | None, flag: str = "--set") -> dict[str, str]:
     settings = {}
     for assignment in assignments or ():
         key, equals, value = assignment.partition("=")
         if not equals:
-            raise TdgError(f"--set takes KEY=VALUE, not {assignment!r}")
+            raise TdgError(f"{flag} takes KEY=VALUE, not {assignment!r}")
         settings[key.strip()] = value.strip()
     return settings

@@ -8,7 +8,7 @@ import numpy as np
 
 from tdgbench.core.data import Domain, Task, Vectors
 from tdgbench.core.method import Method
-from tdgbench.core.seeding import one_thread, seed_everything
+from tdgbench.core.seeding import deterministic_kernels, one_thread, seed_everything
 from tdgbench.errors import TdgError
 from tdgbench.options import option
 
@@ -20,13 +20,13 @@ def fit_method(method: Method, sources: Sequence[Domain], task: Task) -> None:
 
     copies = list(map(copy, sources))
     method.source_times = [float(domain.time) for domain in sources]
-    with one_thread():
+    with one_thread(), deterministic_kernels(method.device):
         seed_everything(method.seed)
         method.fit(copies, task)
 
 
 def checked_prediction(method: Method, rows: Domain, task: Task) -> np.ndarray:
-    with one_thread():
+    with one_thread(), deterministic_kernels(method.device):
         prediction = np.asarray(called(method, x := rows.x.copy(), rows))
     expected = (len(x), task.outputs) if task.is_classification else (len(x),)
     if prediction.shape != expected or prediction.dtype.kind not in "biuf":
@@ -40,11 +40,13 @@ def checked_prediction(method: Method, rows: Domain, task: Task) -> np.ndarray:
 def called(method: Method, x: np.ndarray, rows: Domain) -> np.ndarray:
     """`predict`, with the arguments that this method takes."""
     time = rows.row_times if method.uses_row_times else rows.time
-    return method.predict(x, time, *[_vectors_for(method, rows)] * method.uses_vectors)
+    if method.uses_vectors:
+        return method.predict(x, time, _vectors_for(method, rows))  # type: ignore[call-arg]
+    return method.predict(x, time)
 
 
 def _vectors_for(method: Method, rows: Domain) -> Vectors:
-    return {name: own.copy() for name, own in rows.vectors.items() if method.uses_vectors}
+    return {name: vectors.copy() for name, vectors in rows.vectors.items() if method.uses_vectors}
 
 
 def rows_at(x: np.ndarray, time: float) -> Domain:

@@ -7,11 +7,11 @@ from typing import Any, ClassVar, Literal, TypeVar
 
 import numpy as np
 
-from tdgbench.core import settings
+from tdgbench.core import curves, settings
 from tdgbench.core.data import KINDS, Domain, Kind, Task
 from tdgbench.core.stages import Arrays, Stages
 
-Encoding = Literal["numbers", "native"]
+Encoding = Literal["numbers", "native", "none"]
 HistoryUse = Literal["used", "needed", "own"]
 Time = TypeVar("Time", float, np.ndarray)
 
@@ -53,6 +53,7 @@ class Method(ABC):
 
     #: "numbers": scaled, filled and encoded, as networks need. "native": the columns as they are, with NaN for a
     #: gap; those in `task.categorical` hold the codes 0, 1, ..., commonest first, and NaN for an unseen category.
+    #: "none": for a method that reads no input; x holds only the history's columns, if any.
     input_encoding: ClassVar[Encoding] = "numbers"
     #: If true, each source has `times`, and `predict` gets a (rows,) array of times.
     uses_row_times: ClassVar[bool] = False
@@ -90,6 +91,13 @@ class Method(ABC):
         `inputs` must hold everything else that the result depends on: settings, domains, arrays.
         """
         return self.stages.result(stage, inputs, compute, self.seed, self.device)
+
+    def log(self, name: str, value: Any) -> None:
+        """Add the next value to the training curve `name`, which is stored with the run and drawn in its report.
+
+        `value` is a number, or a tensor of one number. A fit can have 20 curves of any length.
+        """
+        curves.log(name, value)
 
     def export_state(self) -> State:
         """Optional, with `import_state`: all that `predict` needs, so that the model can be saved."""

@@ -9,12 +9,14 @@ from pathlib import Path
 
 import numpy as np
 
+from tdgbench.core.curves import Logged, log_again, recording
 from tdgbench.core.seeding import derived_seed, seed_everything
 from tdgbench.disk import write_atomically
 from tdgbench.hashing import digest
 
 Arrays = dict[str, np.ndarray]
 _COST = "__cost__"
+_CURVE = "__curve__"  # A stage's curves are stored with its arrays, under their names after this prefix.
 
 
 def clocks() -> np.ndarray:
@@ -37,13 +39,18 @@ class Stages:
         if arrays is None:
             start = clocks()
             seed_everything(derived_seed(seed, stage))
-            arrays = dict(compute())
+            logged: Logged = {}
+            with recording(logged):
+                arrays = dict(compute())
+            arrays |= {_CURVE + name: np.asarray(values) for name, values in logged.items()}
             arrays[_COST] = clocks() - start
             if path:
                 write_arrays(path, arrays)
         else:
             self.saved += arrays[_COST]
         self.cpu_seconds[stage] = self.cpu_seconds.get(stage, 0.0) + float(arrays.pop(_COST)[1])
+        curves = [name for name in arrays if name.startswith(_CURVE)]
+        log_again({name.removeprefix(_CURVE): arrays.pop(name).tolist() for name in curves})
         # Later draws must not depend on whether the stage ran.
         seed_everything(derived_seed(seed, f"after {stage}"))
         return arrays

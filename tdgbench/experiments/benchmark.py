@@ -13,6 +13,7 @@ from tdgbench.core.protocols import Horizons, Protocol
 from tdgbench.errors import TdgError
 from tdgbench.experiments.plan import Run, plan, seed_list
 from tdgbench.experiments.runner import Runner
+from tdgbench.experiments.variants import SourceCounts, Sweep, beside_stored, source_counts, sweep_points, varied
 from tdgbench.lineup import ORACLE_LEARNERS, TREE_ORACLE, methods_or_usual
 from tdgbench.options import option
 from tdgbench.reports import Choices, Report, write_report
@@ -51,12 +52,16 @@ def run(
     metric: Metrics | None = None,
     oracle: bool = False,
     settings: Mapping[str, Any] | None = None,
+    sweep: Sweep | None = None,
+    sources: SourceCounts | None = None,
     tuned: str | Path | None = None,
+    defaults: bool = False,
     plugins: Plugins = (),
     jobs: int | None = None,
     device: str = "cpu",
     scheduler: str | None = None,
     time_limit: float | None = None,
+    debug: bool = False,
     strict: bool = False,
     skip_missing: bool = False,
     pictures: bool = False,
@@ -78,11 +83,17 @@ def run(
         metric: What to train for and to report, by name or as a `Metric`; one for each kind of task at most.
         oracle: Add runs that see half of the target's labels, for the report's headroom table. `settings` do not
             apply to them.
-        settings: Values by `key`, or by `method.key` for one method.
+        settings: Values by `key`, or by `method.key` for one method. They never replace a stored run that had
+            other settings; each choice then gets a row of its own.
+        sweep: Several values by `key` or `method.key`. Each value, or each combination, gets a row.
+        sources: Give each fit only this many of the newest sources. Each number gets a row.
         tuned: A folder of tuned settings, in place of `out`/tuned. The shipped ones fill the gaps.
-        jobs: Worker processes; by default one a core.
+        defaults: Ignore all tuned settings.
+        jobs: Worker processes; by default one a core, or one with a GPU.
         scheduler: A Dask scheduler's address, in place of local workers.
         time_limit: Seconds after which a fit, with its predictions, is stopped and fails.
+        debug: Fit in this process, where `breakpoint()` works and a method's error is raised. Finished runs and cached
+            stages are made again.
         strict: Make missing data an error for the default data sets too.
         skip_missing: Mark named data sets as missing where their data is absent, unless `strict`.
         pictures: Store arrays for figures beside each record.
@@ -96,6 +107,10 @@ def run(
     registry, out, test = Registry(plugins), Path(out), Protocol.given(protocol, folds, horizon)
     entries, recipes = methods_or_usual(registry, methods), registry.select_datasets(datasets)
     metrics = registry.select_metrics(metric, (recipe.task.kind for recipe in recipes))
+    if defaults and tuned is not None:
+        raise TdgError(f"{option('defaults')} ignores tuned settings, and {option('tuned')} names some; leave one out")
+    if pictures and sources is not None:
+        raise TdgError(f"pictures show every source; leave out {option('pictures')} or {option('sources')}")
     planned = partial(
         plan,
         datasets=recipes,
@@ -103,21 +118,26 @@ def run(
         folder=out,
         protocol=test,
         metrics=metrics,
-        tuned=tuned_folders(out, tuned),
+        tuned=() if defaults else tuned_folders(out, tuned),
     )
-    runs = planned(entries, settings=settings, pictures=pictures)
+    runs = [replace(run, ignores_tuned=defaults) for run in planned(entries, settings=settings, pictures=pictures)]
+    runs = varied(runs, sweep_points(entries, sweep or {}), source_counts(sources))
+    if sweep and "validation" not in test.name:
+        say(f"these are final periods; to choose a value, sweep with {option('protocol', 'validation')}")
+    oracles = []
     if oracle:
         trees = [entry.name for entry in entries if entry.name == TREE_ORACLE]
         learners = planned(registry.select_methods([ORACLE_LEARNERS, *trees]))
-        runs += [run.as_oracle() for run in learners if test.is_fixed or run.forecast.horizon == test.horizons[0]]
-    runner = Runner(out, jobs, device, scheduler, time_limit)
+        oracles = [run.as_oracle() for run in learners if test.is_fixed or run.forecast.horizon == test.horizons[0]]
+    runner = Runner(out, jobs, device, scheduler, time_limit, debug=debug)
     with locked(out), contextlib.ExitStack() as locks:
         if (folder := protocol_folder(out, test.name, test.horizons)) != out:
             say(f"{out} holds the records of another protocol or horizon; these go to {folder}")
             locks.enter_context(locked(folder))
-            runs = [replace(run, folder=folder / run.folder.relative_to(out)) for run in runs]
         if test.is_fixed:
             require_same_origins(folder, runs)
+        runs = [*beside_stored(runs, folder), *oracles]
+        runs = [replace(run, folder=folder / run.folder.relative_to(out)) for run in runs]
         with runner:
             records = runner.complete(runs, require_data=strict or (datasets is not None and not skip_missing))
         return Results(records, write_report(folder, registry, list(metrics.values()) or None, Choices(with_reference)))

@@ -12,6 +12,7 @@ from tdgbench.core.data import Dataset
 from tdgbench.core.method import Encoding
 from tdgbench.core.stages import Arrays
 from tdgbench.experiments.plan import Run
+from tdgbench.features.past import remove_past_columns
 from tdgbench.features.plan import fitters_for
 from tdgbench.forecasting.splits import Split, checksum, oracle_split, split_at
 from tdgbench.grouping import grouped
@@ -54,22 +55,29 @@ def scored_on(dataset: Dataset, record: Record, prediction: np.ndarray) -> Recor
 def fits_of(runs: Sequence[Run], device: str = "cpu", *, raw: bool = False) -> Iterator[Fit]:
     """A data set is loaded, encoded and hashed once, and a split prepared once; each only when its turn comes.
 
-    `raw` rows pass no encoder and no feature step.
+    `raw` rows pass no encoder, and lose only their past-only columns.
     """
     for recipe, on_dataset in grouped(runs, lambda run: run.dataset).items():
         with blaming(f"data set {recipe.name!r}"):
             dataset = recipe.load() if raw else recipe.encoded(device)
         rows_checksum = functools.cache(functools.partial(checksum, dataset))
-        for (origin, encoding, reach, seen), on_split in grouped(on_dataset, _split_key).items():
-            rows = dataset.domains, dataset.raw_task, [] if raw else fitters_for(dataset, encoding, reach)
-            if seen is None:
-                split = split_at(origin, sorted({run.forecast.target for run in on_split}), *rows)
-            else:
-                split = oracle_split(origin, seen, *rows)
+        for on_split in grouped(on_dataset, _split_key).values():
+            split = _split_for(on_split, dataset, raw)
             for sharing in grouped(on_split, lambda run: run.fit_on_dataset).values():
                 yield Fit(sharing, dataset, rows_checksum, split)
             del split  # Its rows make room for the next one's.
 
 
-def _split_key(run: Run) -> tuple[int, Encoding, int, int | None]:
-    return run.forecast.origin, run.method.input_encoding, run.reach, run.forecast.target if run.oracle else None
+def _split_key(run: Run) -> tuple[int, int, Encoding, int, int | None]:
+    seen = run.forecast.target if run.oracle else None
+    return run.first_source, run.forecast.origin, run.method.input_encoding, run.reach, seen
+
+
+def _split_for(runs: Sequence[Run], dataset: Dataset, raw: bool) -> Split:
+    first = runs[0]
+    target, origin = first.forecast.target, first.forecast.origin
+    fitters = [remove_past_columns] if raw else fitters_for(dataset, first.method.input_encoding, first.reach)
+    if first.oracle:
+        return oracle_split(origin, target, dataset.domains, dataset.raw_task, fitters)
+    targets = sorted({run.forecast.target for run in runs})
+    return split_at(origin, targets, dataset.domains, dataset.raw_task, fitters, first.first_source)

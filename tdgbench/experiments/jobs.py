@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 import traceback
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -12,13 +12,15 @@ import numpy as np
 
 from tdgbench.catalog.entries import MethodEntry
 from tdgbench.catalog.plugins import cause_of
+from tdgbench.core.curves import Logged, recording, thinned
 from tdgbench.core.data import Domain, Task
 from tdgbench.core.fitting import checked_prediction, require_device, rows_at
 from tdgbench.core.method import Method
+from tdgbench.core.row_independence import require_independent_rows
 from tdgbench.core.seeding import TURN
 from tdgbench.core.stages import Arrays, Stages, clocks
 from tdgbench.experiments.kept_fits import fitted
-from tdgbench.experiments.machine import library_versions, processor
+from tdgbench.experiments.machine import MemoryGauge, library_versions, processor
 from tdgbench.forecasting.splits import Problem
 
 GRID_SIDE = 120
@@ -39,15 +41,16 @@ class Job:
     stage_folder: Path | None
     backbone_code: str
     fit_folder: Path | None = None
+    is_recorded: bool = True  # Whether a record will be written, for which memory is measured.
+    raises: bool = False  # Whether a method's error goes on to the caller, and not into the outcome.
 
 
 @dataclass(frozen=True, eq=False)
 class Answer:
-    """For one tested period. Its time is that of the whole fit and its own predictions."""
+    """The predictions for one tested period, and the fields of its record that say what they cost."""
 
     predictions: list[tuple[np.ndarray, ...]]  # [read-out][problem]
-    seconds: float
-    cpu_seconds: float
+    times: dict[str, float]
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,44 +64,69 @@ class Outcome:
 
 def perform(job: Job, problems: Sequence[Problem]) -> Outcome:
     """Each problem gets a model of its own; only an oracle has more than one."""
+    logged: Logged = {}
     with TURN:
         try:
-            return _perform(job, [dataclasses.replace(p, task=p.task.for_metric(job.metric)) for p in problems])
+            problems = [dataclasses.replace(problem, task=problem.task.for_metric(job.metric)) for problem in problems]
+            outcome = _perform(job, problems, logged)
         except (Exception, SystemExit) as error:
-            return failure(cause_of(error), error)
+            if job.raises:
+                raise
+            outcome = failure(cause_of(error), error)
+    outcome.details["curves"] = thinned(logged)  # Those of a failed fit may show why it failed.
+    return outcome
 
 
 def failure(reason: str, error: BaseException) -> Outcome:
     return Outcome(details={"reason": reason, "traceback": "".join(traceback.format_exception(error))})
 
 
-def _perform(job: Job, problems: Sequence[Problem]) -> Outcome:
+def _perform(job: Job, problems: Sequence[Problem], logged: Logged) -> Outcome:
     require_device(job.device)
-    new, fits = functools.partial(job.method.create, job.settings, job.seed, job.device), []
-    new()  # importing it is no part of its time
+    new = functools.partial(job.method.create, job.settings, job.seed, job.device)
+    new()  # Importing the method is no part of its time or its memory.
     stages = Stages(job.stage_folder, job.method.code + job.backbone_code)
-
-    def learn(sources: Sequence[Domain], task: Task) -> Callable[[Domain], list[np.ndarray]]:
-        fits.append(fitted(new, stages, sources, task, job.fit_folder))
-        return functools.partial(_read_out, fits[-1][0], job.readouts or ({},), task)
+    memory = MemoryGauge() if job.is_recorded else None
 
     start = clocks()
-    forecasts = [problem.forecasts(learn, job.targets) for problem in problems]
-    fitting, answers = clocks() - start, {}
-    for target in job.targets:
-        start = clocks()
-        predictions = list(zip(*(next(own)[1] for own in forecasts), strict=True))
-        answers[target] = Answer(predictions, *(fitting + stages.saved + clocks() - start).round(4).tolist())
+    with recording(logged):
+        method, reused = fitted(new, stages, problems[0].sources, problems[0].task, job.fit_folder)
+    models = [method, *(fitted(new, stages, other.sources, other.task, job.fit_folder)[0] for other in problems[1:])]
+    fitting = clocks() - start + stages.saved
 
-    details = {
-        "stage_seconds": {stage: round(cost, 4) for stage, cost in stages.cpu_seconds.items()},
-        "libraries": library_versions(),
-        "processor": processor(),
+    answers = {target: _answer(job, models, problems, target, fitting) for target in job.targets}
+    details: dict[str, Any] = {}
+    if memory:
+        details = {
+            "peak_memory": memory.added_at_peak(),
+            "stage_seconds": {stage: round(cost, 4) for stage, cost in stages.cpu_seconds.items()},
+            "libraries": library_versions(job.method.requires),
+            "processor": processor(),
+            "rows_checked": True,
+        }
+    pictures = _pictures(method, problems[0], job.targets[0]) if job.pictures else {}
+    # It comes last, so that its further calls of `predict` can change nothing that is stored.
+    require_independent_rows(method, problems[0].tested[job.targets[0]], problems[0].task)
+    return Outcome(answers, pictures, details, reused=reused)
+
+
+def _answer(
+    job: Job, models: Sequence[Method], problems: Sequence[Problem], target: int, fitting: np.ndarray
+) -> Answer:
+    """Predict one tested period. `fitting` holds the `clocks` that the fit took."""
+    start = clocks()
+    by_problem = [
+        _read_out(model, job.readouts or ({},), problem.task, problem.tested[target])
+        for model, problem in zip(models, problems, strict=True)
+    ]
+    predicting = clocks() - start
+    times = {
+        "seconds": fitting[0] + predicting[0],
+        "cpu_seconds": fitting[1] + predicting[1],
+        "fit_seconds": fitting[1],
+        "predict_seconds": predicting[1],
     }
-    method, reused = fits[0]
-    return Outcome(
-        answers, _pictures(method, problems[0], job.targets[0]) if job.pictures else {}, details, reused=reused
-    )
+    return Answer(list(zip(*by_problem, strict=True)), {name: round(float(time), 4) for name, time in times.items()})
 
 
 def _read_out(method: Method, readouts: Sequence[dict[str, Any]], task: Task, rows: Domain) -> list[np.ndarray]:

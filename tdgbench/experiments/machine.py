@@ -1,20 +1,30 @@
 """What a record says of the machine that made it, since scores repeat exactly only on the same one."""
 
 import contextlib
+import ctypes
 import functools
 import importlib.metadata
 import platform
 import re
+import sys
 from pathlib import Path
 
 LIBRARIES = ("tdgbench", "numpy", "scipy", "torch", "torchsde", "pot", "scikit-learn", "lightgbm")
+ENCODER_LIBRARIES = ("transformers", "sentence-transformers")
+_RESET_PEAK = "5"  # As written to /proc/self/clear_refs; see proc(5).
+
+
+def library_versions(further: tuple[str, ...] = ()) -> dict[str, str]:
+    """Return the versions of Python, of the libraries that every run may use, and of any `further` ones."""
+    versions = {"python": platform.python_version()}
+    return versions | installed_versions(LIBRARIES) | installed_versions(further)
 
 
 @functools.cache
-def library_versions() -> dict[str, str]:
-    versions = {"python": platform.python_version()}
-    for name in LIBRARIES:
-        with contextlib.suppress(ImportError, KeyError, OSError, TypeError):  # absent, or with damaged metadata
+def installed_versions(names: tuple[str, ...]) -> dict[str, str]:
+    versions = {}
+    for name in names:
+        with contextlib.suppress(ImportError, KeyError, OSError, TypeError):  # It is absent, or its metadata damaged.
             versions[name] = importlib.metadata.version(name)
     return versions
 
@@ -25,3 +35,30 @@ def processor() -> str:
     description = Path("/proc/cpuinfo")
     model = description.exists() and re.search(r"^model name\s*: (.+)$", description.read_text(), re.MULTILINE)
     return model[1] if model else platform.processor() or platform.machine()
+
+
+class MemoryGauge:
+    """Measures how far the process's resident memory rises from now on. Only Linux can start such a measure anew."""
+
+    def __init__(self) -> None:
+        self.start: int | None = None
+        with contextlib.suppress(OSError):
+            if sys.platform == "linux":
+                _release_freed_memory()
+                Path("/proc/self/clear_refs").write_text(_RESET_PEAK)
+                self.start = _peak_bytes()
+
+    def added_at_peak(self) -> int | None:
+        return None if self.start is None else max(0, _peak_bytes() - self.start)
+
+
+def _release_freed_memory() -> None:
+    """What an earlier run freed is still resident, and would hide this run's first allocations."""
+    library = ctypes.CDLL(None)
+    if hasattr(library, "malloc_trim"):
+        library.malloc_trim(0)
+
+
+def _peak_bytes() -> int:
+    status = Path("/proc/self/status").read_text()
+    return 1024 * int(status.partition("VmHWM:")[2].split()[0])

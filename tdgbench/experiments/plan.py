@@ -1,5 +1,6 @@
 """Plans: which runs an experiment consists of, with which settings. Planning loads neither torch nor data."""
 
+import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -12,14 +13,15 @@ from tdgbench.core.data import USUAL_METRIC, Kind
 from tdgbench.core.protocols import Forecast, Protocol
 from tdgbench.core.seeding import derived_seed
 from tdgbench.errors import TdgError
+from tdgbench.experiments.machine import ENCODER_LIBRARIES
 from tdgbench.hashing import digest
 from tdgbench.metrics import METRICS, Metric
 from tdgbench.options import option
 from tdgbench.store.folders import ORACLE_FOLDER
-from tdgbench.store.records import Record, Status
+from tdgbench.store.records import ORACLE_PREFIX, Record, Status, variant_label, variant_name
 from tdgbench.store.tuned import Tuned, find_tuned
 
-MAX_SEEDS = 1000
+MAX_SEEDS = 1000  # The seeds from here on are those of searches.
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,11 +42,24 @@ class Run:
     pictures: bool = False
     oracle: bool = False
     seed_by_origin: bool = False
+    sources: int | None = None  # The most sources that the fit gets, the newest first; None for all.
+    swept: tuple[str, ...] = ()
+    ignores_tuned: bool = False
+    variant: str = ""
 
     def __str__(self) -> str:
         target, horizon = self.forecast
-        ahead = f", horizon {horizon}" * (horizon > 1)
-        return f"{self.method.name} on {self.dataset.name} (target {target}{ahead}, seed {self.seed})"
+        ahead = f", horizon {horizon}" if horizon > 1 else ""
+        return f"{self.row} on {self.dataset.name} (target {target}{ahead}, seed {self.seed})"
+
+    @property
+    def row(self) -> str:
+        """The name under which the run is stored and shown."""
+        return variant_name(self.method.name, self.variant)
+
+    @property
+    def first_source(self) -> int:
+        return 0 if self.sources is None else max(0, self.forecast.origin + 1 - self.sources)
 
     @property
     def training_seed(self) -> int:
@@ -56,15 +71,26 @@ class Run:
         return self.method.reach(self.forecast.horizon, self.dataset.has_history)
 
     @property
+    def driver_libraries(self) -> tuple[str, ...]:
+        """The optional libraries that shape this run outside its worker: its encoders', and its search's."""
+        libraries: list[str] = []
+        if any(column.encoder for column in self.dataset.columns):
+            libraries += ENCODER_LIBRARIES
+        if self.seed >= MAX_SEEDS and self.protocol == "validation":
+            libraries.append("optuna")
+        return tuple(libraries)
+
+    @property
     def obstacle(self) -> str | None:
         """Why the method does not apply at this origin, if it does not."""
-        return self.method.obstacle(self.dataset.task, self.forecast.origin + 1, self.dataset.has_history)
+        sources = self.forecast.origin + 1 - self.first_source
+        return self.method.obstacle(self.dataset.task, sources, self.dataset.has_history)
 
     @cached_property
     def fit_on_dataset(self) -> str:
         """A hash that is equal for the runs on one data set that share their fit. It reads no rows."""
         method = (self.method.name, self.method.code, self.settings, self.training_seed, self.metric.name)
-        seen = (self.forecast.origin, self.reach, self.oracle and self.forecast.target)
+        seen = (self.first_source, self.forecast.origin, self.reach, self.oracle and self.forecast.target)
         return digest(*method, *seen, self.readouts, self.pictures)
 
     @cached_property
@@ -72,9 +98,15 @@ class Run:
         """A hash of all that decides the fitted model, the device apart."""
         return digest(self.fit_on_dataset, self.dataset.identity)
 
+    def changed_settings(self, stored: Record) -> list[str]:
+        """Return the names of the settings that both this run and `stored` have, with different values."""
+        as_stored = json.loads(json.dumps(self.settings, default=repr))
+        return [name for name, value in as_stored.items() if stored.settings.get(name, value) != value]
+
     def as_oracle(self) -> "Run":
         """The same learner, cross-fitted on the target, under a name and in a folder that no method shares."""
-        name, label = f"oracle-{self.method.name}", f"Oracle ({self.method.label})"
+        name = ORACLE_PREFIX + self.method.name
+        label = f"Oracle ({self.method.label})"
         learner = replace(self.method, name=name, label=label, group="oracle")
         return replace(self, method=learner, folder=self.folder / ORACLE_FOLDER, oracle=True)
 
@@ -86,7 +118,11 @@ class Run:
             "looks": self.tuned.looks if self.tuned else 0,
             "validated_on": self.tuned.validated_on if self.tuned else None,
             "overrides": list(self.overrides),
-            "method_label": self.method.label,
+            "variant": self.variant,
+            "swept": list(self.swept),
+            "sources": self.sources,
+            "ignores_tuned": self.ignores_tuned,
+            "method_label": variant_label(self.method.label, self.variant),
             "method_group": self.method.group,
             "method_order": self.method.order,
             "dataset_label": self.dataset.label or self.dataset.name,
@@ -96,7 +132,7 @@ class Run:
 
     def record(self, device: str, status: Status = "ok", **outcome: Any) -> Record:
         return Record(
-            method=self.method.name,
+            method=self.row,
             dataset=self.dataset.name,
             protocol=self.protocol,
             target=self.forecast.target,
@@ -111,6 +147,7 @@ class Run:
             device=device,
             key=digest(self.fit, self.forecast.target, device),
             code=self.method.code,
+            pictures=self.pictures,
             **self.description(),
             **outcome,
         )

@@ -1,5 +1,6 @@
 """Showing how far a batch of runs has come."""
 
+import os
 import time
 from typing import Self
 
@@ -13,7 +14,8 @@ from tdgbench.store.records import Record
 class RunProgress:
     """A bar with the time remaining on a terminal; in a log, a line for each run."""
 
-    def __init__(self, title: str, total: int, scores_shown: bool = True) -> None:
+    def __init__(self, title: str, total: int, scores_shown: bool = True, *, animated: bool = True) -> None:
+        """Without `animated` there are always lines, which leave the terminal to a debugger."""
         self.scores_shown = scores_shown
         self.bar = progress.Progress(
             progress.TextColumn("{task.description}", markup=False),
@@ -22,7 +24,7 @@ class RunProgress:
             progress.TimeElapsedColumn(),
             progress.TextColumn("{task.fields[remaining]}"),
             console=console,
-            disable=not (console.is_terminal or console.is_jupyter),
+            disable=not (animated and (console.is_terminal or console.is_jupyter)),
         )
         self.task = self.bar.add_task(title, total=total, remaining="")
         self.total, self.done, self.start = total, 0, time.monotonic()
@@ -42,6 +44,8 @@ class RunProgress:
         self.bar.update(self.task, advance=1, remaining=remaining)
         if not record.ok:
             warn(f"{run} failed: {record.reason}")
+            if os.environ.get("TDGBENCH_TRACEBACK"):
+                say(record.traceback)
         elif self.bar.disable:
             score = record.scores.get(run.metric.name)
             outcome = "done" if score is None or not self.scores_shown else f"{score:.4g}"

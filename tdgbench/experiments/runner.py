@@ -19,6 +19,7 @@ from tdgbench.errors import DataUnavailable, TdgError
 from tdgbench.experiments.cluster import DaskPool
 from tdgbench.experiments.fits import Fit, fits_of
 from tdgbench.experiments.jobs import Job, Outcome, perform
+from tdgbench.experiments.machine import installed_versions
 from tdgbench.experiments.plan import Run
 from tdgbench.experiments.progress import RunProgress
 from tdgbench.experiments.workers import LocalPool, Pool
@@ -43,7 +44,8 @@ class Runner:
     """A context manager whose workers start when first needed and serve every call of `complete` and `forecasts`.
 
     With `in_process`, the calling process does the fitting and no worker starts. Stages are cached below `out`, and
-    whole fits in `fit_folder`, unless the workers are on a cluster.
+    whole fits in `fit_folder`, unless the workers are on a cluster. With `debug`, the calling process fits even
+    what is finished or cached, and a method's error goes on to the caller.
     """
 
     def __init__(
@@ -56,6 +58,7 @@ class Runner:
         *,
         in_process: bool = False,
         fit_folder: Path | None = None,
+        debug: bool = False,
         keeps_fits: bool = False,
     ) -> None:
         if jobs is not None and jobs < 1 and jobs != -1:
@@ -66,16 +69,19 @@ class Runner:
             raise TdgError(
                 f"{option('time_limit')} ends a worker process, which on a cluster is not ours to end; leave one out"
             )
-        if in_process and (time_limit or scheduler):
+        self.in_process = in_process or debug
+        if self.in_process and (time_limit or scheduler):
             needs_workers = option("time_limit" if time_limit else "scheduler")
             raise TdgError(f"{option('debug')} fits in this process, and {needs_workers} needs workers; leave one out")
         self.time_limit = time_limit
-        self.in_process = in_process
+        self.debug = debug
         require_device(device, here=not scheduler)
+        if jobs is None and device != "cpu":
+            jobs = 1  # Each worker would keep its own CUDA context, of some hundreds of MB, on the one card.
         self.jobs = loky.cpu_count() if jobs in (None, -1) else jobs
         self.device = device
         self.scheduler = scheduler
-        self.stage_folder = out.resolve() / ".cache" / "stages" if out and not scheduler else None
+        self.stage_folder = out.resolve() / ".cache" / "stages" if out and not (scheduler or debug) else None
         if keeps_fits and out:
             fit_folder = out / ".cache" / "fits"
         self.fit_folder = fit_folder.resolve() if fit_folder and not scheduler else None
@@ -107,7 +113,7 @@ class Runner:
             fits = len({run.fit for run in pending})
             shared = f" from {fits} fits" if fits < len(pending) else ""
             say(f"{title}: {len(pending)} to do{shared}, {len(records)} finished or skipped")
-            with RunProgress(title, len(pending), scores_shown) as bar:
+            with RunProgress(title, len(pending), scores_shown, animated=not self.debug) as bar:
                 for fit, outcome in self._performed(pending):
                     for run in fit.runs:
                         records[run] = self._store(run, fit, outcome)
@@ -121,12 +127,14 @@ class Runner:
         """
         applicable = [run for run in runs if not run.obstacle]
         predicted: dict[Run, Predicted] = {}
-        for fit, outcome in self._performed(applicable):
+        for fit, outcome in self._performed(applicable, is_recorded=False):
             predicted |= _predicted(fit, outcome)
             del fit  # Its rows make room before the next split is prepared.
         return {run: predicted[run] for run in applicable}
 
     def _finished(self, run: Run) -> Record | None:
+        if self.debug:
+            return None
         planned = run.record(self.device)
         try:
             stored = read_record(path) if (path := planned.path(run.folder)).exists() else None
@@ -158,34 +166,34 @@ class Runner:
         record = run.record(self.device, "skipped", reason="its data is not on this machine", data_missing=True)
         return record if any(map(Path.exists, record.places(run.folder))) else write_record(run.folder, record)
 
-    def _performed(self, runs: Sequence[Run]) -> Iterator[tuple[Fit, Outcome]]:
+    def _performed(self, runs: Sequence[Run], *, is_recorded: bool = True) -> Iterator[tuple[Fit, Outcome]]:
         """Yield each fit that the runs need with its outcome, as it ends."""
         fits = fits_of(runs, "cpu" if self.scheduler else self.device)
         if self.in_process:
-            yield from map(self._performed_here, fits)
+            yield from map(functools.partial(self._performed_here, is_recorded=is_recorded), fits)
             return
         if self._pool is None:
             self._pool = DaskPool(self.scheduler) if self.scheduler else LocalPool(self.jobs, self.time_limit)
         in_doubt: list[Run] = []
-        for fit, outcome in self._outcomes(self._pool, fits):
+        for fit, outcome in self._outcomes(self._pool, fits, is_recorded):
             if outcome.in_doubt:
                 in_doubt += fit.runs
             else:
                 yield fit, outcome
         for alone in fits_of(in_doubt):
-            yield from self._outcomes(self._pool, iter([alone]))
+            yield from self._outcomes(self._pool, iter([alone]), is_recorded)
 
-    def _performed_here(self, fit: Fit) -> tuple[Fit, Outcome]:
+    def _performed_here(self, fit: Fit, is_recorded: bool) -> tuple[Fit, Outcome]:
         with borrowed_generators():
-            outcome = perform(self._job(fit), fit.split.problems)
+            outcome = perform(self._job(fit, is_recorded), fit.split.problems)
         self.reused_fits += outcome.reused
         return fit, outcome
 
-    def _outcomes(self, pool: Pool, queue: Iterator[Fit]) -> Iterator[tuple[Fit, Outcome]]:
+    def _outcomes(self, pool: Pool, queue: Iterator[Fit], is_recorded: bool) -> Iterator[tuple[Fit, Outcome]]:
         in_flight: dict[Future[Outcome], Fit] = {}
         while True:
             for _, fit in zip(range(pool.capacity() - len(in_flight)), queue, strict=False):
-                in_flight[pool.submit(self._job(fit), fit.split)] = fit
+                in_flight[pool.submit(self._job(fit, is_recorded), fit.split)] = fit
             if not in_flight:
                 return
             for future in wait(in_flight, timeout=1, return_when=FIRST_COMPLETED).done:
@@ -193,7 +201,7 @@ class Runner:
                 self.reused_fits += outcome.reused
                 yield in_flight.pop(future), outcome
 
-    def _job(self, fit: Fit) -> Job:
+    def _job(self, fit: Fit, is_recorded: bool) -> Job:
         run = fit.runs[0]
         return Job(
             method=run.method,
@@ -207,6 +215,8 @@ class Runner:
             stage_folder=self.stage_folder,
             fit_folder=self.fit_folder,
             backbone_code=run.dataset.backbone_code,
+            is_recorded=is_recorded,
+            raises=self.debug,
         )
 
     def _store(self, run: Run, fit: Fit, outcome: Outcome) -> Record:
@@ -217,7 +227,8 @@ class Runner:
         answer, labels = outcome.answers[target], Labels.of(fit.dataset, target)
         candidates = [fit.split.restored(target, predictions) for predictions in answer.predictions]
         best = _best_readout(run, labels, candidates) if run.readouts else 0
-        details = outcome.details | {"seconds": answer.seconds, "cpu_seconds": answer.cpu_seconds}
+        details = outcome.details | answer.times
+        details["libraries"] = details["libraries"] | installed_versions(run.driver_libraries)
         details |= {"chosen_readout": run.readouts[best] if run.readouts else {}}
         if (path := labels_path(run.folder, fit.record(run, self.device, "ok"))) not in self._labelled:
             fit.write_labels(run)

@@ -25,14 +25,17 @@ import loky
 from loky.backend import resource_tracker
 
 from tdgbench.disk import writing
+from tdgbench.errors import TdgError
 from tdgbench.experiments.jobs import Job, Outcome, failure, perform
 from tdgbench.forecasting.splits import Problem, Split
 from tdgbench.store.records import Record
 
 _DIED = "the worker process died"
+# torch reports a lack of memory as an OutOfMemoryError, or as a RuntimeError with one of the last two texts.
+_ACCIDENTS = (_DIED, "MemoryError", "CUDA error: out of memory", "DefaultCPUAllocator")
 _SET_PARENT_DEATH_SIGNAL = 1
 _ENVIRONMENT = {
-    **dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1"),
+    **dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"),
     # Else glibc hands each step's tensors back to the kernel, and the next step faults them in again.
     "MALLOC_TRIM_THRESHOLD_": str(2**28),
     "MALLOC_MMAP_THRESHOLD_": str(2**25),
@@ -148,12 +151,16 @@ def outcome_of(future: Future[Outcome]) -> Outcome:
 
 def is_accident(record: Record) -> bool:
     """Whether the run failed through the machine, which says nothing of its settings."""
-    return record.status == "failed" and record.reason.startswith((_DIED, MemoryError.__name__))
+    return record.status == "failed" and any(sign in record.reason for sign in _ACCIDENTS)
 
 
 def collect_rarely() -> None:
     """Importing torch, SciPy or matplotlib makes very many lasting objects, which Python would search many times."""
     gc.set_threshold(*gc.get_threshold()[:2], 100)  # young objects are collected as ever
+
+
+def _refuse_breakpoint(*arguments: object, **options: object) -> None:
+    raise TdgError("breakpoint() needs a terminal, and a worker process has none; use `run --debug`, or debug=True")
 
 
 def _start_worker(driver: int) -> None:
@@ -165,6 +172,8 @@ def _start_worker(driver: int) -> None:
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if "PYTHONBREAKPOINT" not in os.environ:
+        sys.breakpointhook = _refuse_breakpoint
     collect_rarely()
     os.dup2(2, 1)
     if sys.platform == "linux":  # the watching thread cannot run during a C call that holds the interpreter

@@ -49,9 +49,16 @@ class Split:
 
 
 def split_at(
-    origin: int, targets: Iterable[int], domains: Sequence[Domain], task: Task, fitters: Sequence[Fitter]
+    origin: int,
+    targets: Iterable[int],
+    domains: Sequence[Domain],
+    task: Task,
+    fitters: Sequence[Fitter],
+    first_source: int = 0,
 ) -> Split:
-    problem, features = _problem(domains[: origin + 1], {target: domains[target] for target in targets}, task, fitters)
+    """Return the split whose sources run from `first_source` to `origin`. No step sees a domain before them."""
+    future = {target: domains[target] for target in targets}
+    problem, features = _problem(domains[first_source : origin + 1], future, task, fitters)
     return Split((problem,), (features,), slice(None))
 
 

@@ -31,7 +31,7 @@ from tdgbench.store.scores import with_scores
 ORACLE_FOLDER = "oracle"  # below the folder of the runs that the oracles are paired with
 NAMES = "names.json"
 PACKED = ".jsonl.gz"
-_PLAIN = re.compile(r"\w[\w.+-]*")
+_PLAIN = re.compile(r"\w[\w.+@=-]*")
 _FILE_NAME = re.compile(r"([\w-]+)-t\d+-h(\d+)-s-?\d+\.json")
 
 
@@ -97,6 +97,12 @@ def write_record(folder: Path, record: Record, arrays: Arrays | None = None) -> 
     for stale in (former, former.with_suffix(".npz"), *([] if record.arrays_sha256 else [path.with_suffix(".npz")])):
         stale.unlink(missing_ok=True)
     return record
+
+
+def remove_record(folder: Path, record: Record) -> None:
+    for path in record.places(folder):
+        path.unlink(missing_ok=True)
+        path.with_suffix(".npz").unlink(missing_ok=True)
 
 
 def write_arrays(folder: Path, record: Record, arrays: Arrays) -> Record:

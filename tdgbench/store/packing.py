@@ -1,4 +1,4 @@
-"""Packing records for a repository: a few small files with scores and provenance, but no predictions or labels."""
+"""Packing records for a repository: a few small files with scores and provenance, but no predictions or curves."""
 
 import dataclasses
 import gzip
@@ -25,7 +25,7 @@ def pack(folder: Path, root: Path, below: Path = Path(), records: Sequence[Recor
     packed, records = [], found if records is None else records
     for record in records:
         pictures = {k: v for k, v in read_arrays(folder, record).items() if k not in ("prediction", "losses")}
-        bare = dataclasses.replace(record, arrays_sha256="")
+        bare = dataclasses.replace(record, arrays_sha256="", curves={})
         packed.append(write_arrays(destination, bare, pictures) if pictures else bare)
     renewed = {(record.method, record.dataset) for record in packed}
     packed += [record for record in before if (record.method, record.dataset) not in renewed]

@@ -2,19 +2,25 @@
 
 import dataclasses
 import math
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
 import msgspec
 
+from tdgbench.core.curves import Curves
 from tdgbench.core.data import Kind
 from tdgbench.core.protocols import Forecast
 from tdgbench.errors import TdgError
+from tdgbench.hashing import digest
 from tdgbench.store.migrations import require_known_format
 from tdgbench.store.migrations.records import former_record_name, upgraded_record
 
-FORMAT = 2
+FORMAT = 3
+VARIANT_MARK = "@"
+LONGEST_VARIANT_NAME = 60
+ORACLE_PREFIX = "oracle-"
 OUTSIDE = "outside"  # the device of a prediction that was handed in, and not made by the harness
 # How tables show a run. These stand once, in the folder's names.json.
 NAME_FIELDS = {
@@ -33,7 +39,7 @@ class DamagedRecord(TdgError):
 class Record:
     """One method's predictions for one tested period, at one horizon, with one seed."""
 
-    method: str
+    method: str  #: the row's name: that of the method, or for a variant one such as "knn@k=150"
     dataset: str
     protocol: str
     target: int
@@ -75,10 +81,41 @@ class Record:
     processor: str = ""
     tuned_for: str = ""  #: the metric of the search
     looks: int = 0  #: of the search: its trials, times the read-outs tried on each
+    variant: str = ""  #: what sets this row apart from others of its method, such as "k=150, sources=3"
+    swept: list[str] = field(default_factory=list)  #: the settings that a sweep varied
+    sources: int | None = None  #: the most sources that the fit was given; None for all
+    ignores_tuned: bool = False  #: it was run with the defaults on request
+    pictures: bool = False  #: arrays for figures were asked for
+    fit_seconds: float | None = None  #: processor time of the fit, cached stages included
+    predict_seconds: float | None = None  #: processor time of this prediction
+    peak_memory: int | None = None  #: the most bytes that the run added to its process; measured on Linux
+    curves: Curves = field(default_factory=dict)  #: by name: the "steps" and "values" that the fit logged
+    rows_checked: bool = False  #: a row's prediction was found not to depend on the other tested rows
+    harness: str = ""  #: the fingerprint of all else that led to the result: feature steps, recipe and libraries
+    inputs: str = ""  #: a hash of the arrays that the method was given, and of how its answer was scored
+    fit_key: str = ""  #: a hash of all that the fit received
+    #: The `code`, `harness` and `inputs` that were last shown to give this result too, and the `evidence` for that.
+    agreed: dict[str, str] = field(default_factory=dict)
 
     @property
     def ok(self) -> bool:
         return self.status == "ok"
+
+    @property
+    def base_method(self) -> str:
+        """The method that was run, also in the row of a variant or an oracle."""
+        name = self.method.partition(VARIANT_MARK)[0]
+        return name.removeprefix(ORACLE_PREFIX) if self.oracle else name
+
+    @property
+    def base_label(self) -> str:
+        """The row's label without its variant."""
+        return (self.method_label or self.method).removesuffix(f" ({self.variant})")
+
+    @property
+    def latest_code(self) -> str:
+        """The newest code of the method that is known to give this result."""
+        return self.agreed.get("code", self.code)
 
     @property
     def is_outside(self) -> bool:
@@ -108,6 +145,21 @@ class Record:
     def places(self, folder: Path) -> tuple[Path, Path]:
         """Where it may lie: under today's name, or under that of an older format."""
         return self.path(folder), self.path(folder).with_name(former_record_name(self.target, self.seed))
+
+
+def variant_name(method: str, variant: str) -> str:
+    """Return the name of a variant's row. It is fit to name a file, and holds no comma, so that lists can name it."""
+    if not variant:
+        return method
+    spelled = variant.replace(", ", "+")
+    plain = re.sub(r"[^\w.+=-]", "_", spelled, flags=re.ASCII)[:LONGEST_VARIANT_NAME]
+    if plain != spelled or not plain.islower():  # The hash keeps apart what a file's name could not.
+        plain = f"{plain}-{digest(variant)[:6]}"
+    return f"{method}{VARIANT_MARK}{plain}"
+
+
+def variant_label(label: str, variant: str) -> str:
+    return f"{label} ({variant})" if variant else label
 
 
 def as_json(record: Record) -> dict[str, Any]:

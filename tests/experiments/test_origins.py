@@ -81,7 +81,7 @@ def test_rows_are_prepared_once_for_all_seeds_and_methods(tmp_path, monkeypatch)
         real = getattr(fits, name)
         monkeypatch.setattr(fits, name, lambda *given, real=real: calls.append(real.__name__) or real(*given))
     tdgbench.run("constant,shifted", line_dataset(), seeds=3, protocol="rolling", plugins=PLUGIN, out=tmp_path)
-    assert calls == ["checksum", *["split_at"] * 3]
+    assert sorted(calls) == ["checksum", *["split_at"] * 3]
 
 
 class Clock(tdgbench.Method):

@@ -16,7 +16,7 @@ import pytest
 import tdgbench
 from tdgbench import Domain, TdgError
 from tdgbench.catalog.registry import Registry
-from tdgbench.experiments.machine import library_versions
+from tdgbench.experiments.machine import installed_versions
 from tdgbench.experiments.plan import plan
 from tdgbench.experiments.runner import Runner
 from tdgbench.store.folders import read_arrays, read_records
@@ -85,11 +85,12 @@ def test_only_new_changed_or_damaged_runs_are_made(tmp_path, capsys, quick):
     assert [fits(2), fits(2, shift=0), fits(3), fits(3, shift=0.1)] == [2, 0, 1, 3]
     plugin.write_text(plugin.read_text().replace("0.01", "0.02"))
     assert fits(3) == 3
-    next(out.rglob("paper-t5-h1-s0.json")).write_text('{"format": 1, "meth')
-    next(out.rglob("paper-t5-h1-s1.npz")).write_bytes(b"")
+    [edited] = [path.parent for path in out.rglob("paper-t5-h1-s0.json") if '"shift": 0.0' in path.read_text()]
+    (edited / "paper-t5-h1-s0.json").write_text('{"format": 1, "meth')
+    (edited / "paper-t5-h1-s1.npz").write_bytes(b"")
     assert fits(3) == 2
     assert "t5-h1-s0.json is damaged" in capsys.readouterr().err
-    assert len(rows_of(out)) == 3
+    assert len(rows_of(out)) == 6  # Each value of `shift` has its row.
 
 
 @pytest.mark.parametrize(
@@ -222,10 +223,10 @@ def test_records_of_format_1_open_whole():
 
 def test_a_record_of_a_later_format_is_refused_and_kept(tmp_path, quick):
     path = run(tmp_path, 1).records[0].path(tmp_path)
-    path.write_text('{"format": 3}')
+    path.write_text('{"format": 99}')
     with pytest.raises(TdgError, match="upgrade tdgbench"):
         run(tmp_path, 1)
-    assert path.read_text() == '{"format": 3}'
+    assert path.read_text() == '{"format": 99}'
 
 
 def test_a_run_past_the_time_limit_fails_and_the_others_finish(tmp_path):
@@ -268,7 +269,7 @@ def test_a_library_folder_without_metadata_has_no_effect(tmp_path, monkeypatch, 
     for name in ("broken", "lightgbm"):
         (tmp_path / f"{name}-1.dist-info").mkdir()
     monkeypatch.syspath_prepend(tmp_path)
-    library_versions.cache_clear()
+    installed_versions.cache_clear()
     [record] = run(tmp_path / "out", 1, jobs=-1).records
-    library_versions.cache_clear()
+    installed_versions.cache_clear()
     assert record.ok and record.libraries["numpy"] == np.__version__ and record.processor

@@ -1,0 +1,44 @@
+"""The check that a fitted method predicts each tested row without looking at the other tested rows."""
+
+import numpy as np
+
+from tdgbench.core.data import Domain, Task
+from tdgbench.core.fitting import checked_prediction
+from tdgbench.core.method import Method
+from tdgbench.core.seeding import seed_everything
+from tdgbench.errors import TdgError
+
+WATCHED_ROWS = 64
+TOLERANCE = 1e-3  # Of a probability, or of a standardised value.
+NOISE_MARGIN = 10
+
+
+def require_independent_rows(method: Method, rows: Domain, task: Task) -> None:
+    """Predict some of the `rows` in two different companies, and raise if their predictions differ.
+
+    Both batches have one shape, with the watched rows in the same places, so rounding cannot tell them apart. One is
+    filled up with the rows whose inputs are lowest, and the other with those whose inputs are highest.
+    """
+    count = min(WATCHED_ROWS, len(rows.x) // 3)
+    if count == 0:
+        return
+    order = np.argsort(np.nansum(rows.x.reshape(len(rows.x), -1), axis=1), kind="stable")
+    watched = order[np.linspace(count, len(order) - count - 1, count).astype(int)]
+
+    def predicted_among(others: np.ndarray) -> np.ndarray:
+        batch = rows.subset(np.column_stack([others, watched]).ravel())
+        seed_everything(method.seed)
+        return checked_prediction(method, batch, task)[1::2].astype(np.float64)
+
+    among_lowest = predicted_among(order[:count])
+    among_highest = predicted_among(order[-count:])
+    if np.allclose(among_lowest, among_highest, rtol=TOLERANCE, atol=TOLERANCE):
+        return
+    # A method that draws new random numbers at each call differs from itself too, which shows no dependence.
+    change = np.abs(among_highest - among_lowest).max()
+    noise = np.abs(among_highest - predicted_among(order[-count:])).max()
+    if change > NOISE_MARGIN * noise:
+        raise TdgError(
+            f"a row's prediction changes by up to {change:.2g} with the other rows passed to predict, as with batch "
+            "statistics. A method may see only one tested row at a time; take any statistics from the sources in fit"
+        )
