@@ -18,7 +18,6 @@ from tdgbench.deploy import fit, load_model, predict
 from tdgbench.deploy.outputs import write_table
 from tdgbench.disk import write_json
 from tdgbench.reading.files import read_table
-from tdgbench.reading.raw_table import Conventions
 from tests.tables.samples import Line, rising
 from tests.tables.test_models import NEW, PLUGIN
 
@@ -39,7 +38,7 @@ def in_scratch_folder(tmp_path, monkeypatch):
 @pytest.mark.parametrize("name", ["p.parquet", "p.XLSX", "p.jsonl", "p.tsv", "p.csv.gz", "p.zip", "p.jsonl.xz", "p"])
 def test_the_format_is_the_one_that_the_name_says(name, model):
     result = predict(model, ROWS, out=name)
-    written = read_table(name, [], Conventions()).cells
+    written = read_table(name, []).cells
     assert [label.lstrip("'") for label in written.prediction] == ["01", "=HIGH()", "=HIGH()"]
     assert written.probability_01.astype(float).tolist() == pytest.approx(result.probability_01.tolist())
     assert Path(name).read_bytes().startswith(b"year,") == (name == "p")
@@ -162,7 +161,7 @@ def test_control_characters_make_no_further_row_and_survive_a_workbook(model):
     keeping(model, cells, "p.csv")
     assert [record[0] for record in records("p.csv")[1:]] == cells
     keeping(model, cells, "p.xlsx")
-    assert read_table("p.xlsx", [], Conventions(keeps_every_row=True)).written.own.tolist() == cells
+    assert read_table("p.xlsx", [], keeps_every_row=True).written.own.tolist() == cells
     with pytest.raises(TdgError, match="a cell holds 32,767 characters"):
         keeping(model, ["x" * 40_000], "p.xlsx")
 
@@ -182,7 +181,7 @@ def test_kept_cells_of_any_type_can_be_written(name, model):
     odd |= {"month": pd.Period("2020-01"), "flag": True, "moment": pd.Timestamp("2020-01-01", tz="UTC")}
     ROWS.assign(**odd).to_parquet("new.parquet")
     predict(model, "new.parquet", keep=list(odd), out=name)
-    assert read_table(name, [], Conventions(keeps_every_row=True)).written.text.tolist() == [" a "] * 3
+    assert read_table(name, [], keeps_every_row=True).written.text.tolist() == [" a "] * 3
 
 
 def test_a_dictionary_or_a_series_is_one_row(model):

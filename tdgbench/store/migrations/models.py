@@ -4,12 +4,13 @@ import numpy as np
 
 from tdgbench.core.stages import Arrays
 from tdgbench.store.migrations import Stored
+from tdgbench.store.migrations.steps import upgraded_steps
 
 
 def upgraded_model(stored: Stored, arrays: Arrays, version: int) -> tuple[Stored, Arrays]:
     """Before format 3, one set of arrays did the work of all the feature steps, and a model had one fit."""
     if version >= 3:
-        return stored, arrays
+        return stored | {"fits": [f | {"steps": upgraded_steps(f["steps"], arrays)} for f in stored["fits"]]}, arrays
 
     def below(prefix: str) -> dict[str, str]:
         return {key.removeprefix(prefix): key for key in arrays if key.startswith(prefix)}
