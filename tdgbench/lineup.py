@@ -3,7 +3,7 @@
 from tdgbench.catalog.entries import MethodEntry
 from tdgbench.catalog.registry import Methods, Registry
 from tdgbench.core.data import Dataset
-from tdgbench.stats.recommendation import Priors
+from tdgbench.stats.recommendation import Roles
 
 TABLE1_METHODS = "baselines,ctot"
 ORACLE_LEARNERS = "last-domain,inc-finetune"
@@ -35,12 +35,8 @@ BACKTEST_METHODS = (CONSTANT, TIMELESS, "recent-trees", "trend-trees", "blend")
 PANEL_METHODS = (CONSTANT, *NAIVE, "smoothing", "lag-trees", "trend-trees", "blend")
 QUICK_METHODS = (CONSTANT, *NAIVE, "smoothing", LINEAR, TIMELESS, "recent-trees", "lag-trees", "trend-trees")
 SIMPLEST_FIRST = (*QUICK_METHODS, "offline", "last-domain", "inc-finetune", "ctot-plus", "blend")  # then all others
-PRIORS = Priors(
-    {"blend": 0.0, "trend-trees": 0.07, "recent-trees": 0.07, TIMELESS: 0.15}
-    | {LINEAR: 0.03, "lag-trees": 0.07, "smoothing": 0.07, **dict.fromkeys(NAIVE, 0.3)},
-    others_behind=0.12,
-    constant=CONSTANT,
-)
+ROLES = Roles(default="blend", constant=CONSTANT)
+PRIORS = ROLES
 DESCRIPTIONS = {
     CONSTANT: "one answer for every row",
     "last-value": "the same as last period",
@@ -56,15 +52,19 @@ DESCRIPTIONS = {
 
 
 def methods_or_usual(registry: Registry, wanted: Methods | None, usual: str = TABLE1_METHODS) -> list[MethodEntry]:
-    """With none named, the `usual` ones and the user's own."""
+    """Return the `wanted` methods or, if none is named, the `usual` ones and the user's own."""
     if wanted is None:
         wanted = [usual, *(name for name, entry in registry.methods.items() if entry.group == "own")]
     return registry.select_methods(wanted)
 
 
 def backtest_methods(registry: Registry, wanted: Methods | None, dataset: Dataset) -> list[MethodEntry]:
-    """A table with history always gets the naive rules."""
-    *usual, last = PANEL_METHODS if dataset.has_history else BACKTEST_METHODS
-    chosen = methods_or_usual(registry, wanted, ",".join([*usual, *[LINEAR] * bool(dataset.contents), last]))
-    naive = registry.select_methods(NAIVE) if dataset.has_history else []
-    return [*(entry for entry in naive if entry not in chosen), *chosen]
+    """Return the methods that a backtest runs. A table with history always gets the naive rules."""
+    usual = list(PANEL_METHODS if dataset.has_history else BACKTEST_METHODS)
+    if dataset.contents:
+        usual.insert(-1, LINEAR)  # The slowest method stays last.
+    chosen = methods_or_usual(registry, wanted, ",".join(usual))
+    if not dataset.has_history:
+        return chosen
+    missing_rules = [entry for entry in registry.select_methods(NAIVE) if entry not in chosen]
+    return [*missing_rules, *chosen]

@@ -1,90 +1,167 @@
 """What a backtest's scores advise: which method to deploy, what to expect of it, and how often to retrain it."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from statistics import fmean
+from typing import Self
 
 import numpy as np
 
 from tdgbench.analysis.score_table import Board, Entry
 from tdgbench.metrics import Metric
-from tdgbench.stats.recommendation import Priors, Recommendation, behind, choose, next_period
+from tdgbench.stats.recommendation import Roles, choose, clearly_worse, is_still_good, next_period
 
-WORTH_RETRAINING = 0.05  # of the error
-SURE = 1.64  # standard errors
+RESTS_ON = 0.05  # The error rests on some columns if it is clearly higher without them, and by this share.
+
+
+@dataclass(frozen=True)
+class OlderModel:
+    """How the recommended method did when it was trained some periods earlier."""
+
+    age: int  # in periods
+    further_error: float  # as a share of a fresh model's error on the same periods
+    is_still_good: bool
 
 
 @dataclass(frozen=True, eq=False)
 class Advice:
-    choice: Recommendation
     chosen: Entry
-    expected: tuple[float, float] | None  # the range of the next period's score; None from one tested period
-    ageing: dict[int, float]  # by a model's age in periods: its further error, as a share of a fresh one's
-    doubts: dict[int, float]  # the standard error of each
-
-    def excess_over(self, method: str) -> float:
-        """How much more error the chosen method had, as a share of that one's."""
-        return _share(self.choice.errors[self.choice.method], self.choice.errors[method])
-
-    def best_of(self, methods: Sequence[str]) -> str | None:
-        """The one with the least error, among those that have a result."""
-        return min(
-            (name for name in methods if name in self.choice.errors), key=self.choice.errors.__getitem__, default=None
-        )
+    errors: dict[str, float]  # the mean error of each method that finished every period, simplest first
+    older_models: list[OlderModel]  # youngest first
 
     @property
-    def retrain_every(self) -> int | None:
-        """In periods: the first costly age, if age clearly costs; one after all, if it clearly does not. Else None."""
-        for age, cost in self.ageing.items():
-            later = [own for other, own in self.ageing.items() if other > age]
-            if cost > max(WORTH_RETRAINING, SURE * self.doubts[age]) and all(own > WORTH_RETRAINING for own in later):
-                first = next(other for other, own in self.ageing.items() if own > WORTH_RETRAINING)
-                return 1 + max((other for other in self.ageing if other < first), default=0)
-        harmless = all(cost + self.doubts[age] <= WORTH_RETRAINING for age, cost in self.ageing.items())
-        return 1 + max(self.ageing) if self.ageing and harmless else None
+    def method(self) -> str:
+        return self.chosen.row
+
+    @property
+    def choice(self) -> Self:
+        return self
+
+    @property
+    def scores(self) -> np.ndarray:
+        """The recommended method's score on each tested period."""
+        return _period_scores(self.chosen)
+
+    @property
+    def expected_range(self) -> tuple[float, float] | None:
+        """The range of the next period's score, or None if only one period was tested."""
+        return expected_range(self.scores, self.chosen.metric)
+
+    @property
+    def retrain_every(self) -> int:
+        """The periods between two fits, such that a model is never used at an age that was not shown to be good."""
+        oldest_good_age = 0
+        for model in self.older_models:
+            if not model.is_still_good:
+                break
+            oldest_good_age = model.age
+        return oldest_good_age + 1
+
+    def excess_over(self, method: str) -> float:
+        """Return how much more error the recommended method had than `method`, as a share of that one's error."""
+        return _excess(self.errors[self.method], self.errors[method])
+
+    def best_of(self, methods: Iterable[str]) -> str | None:
+        """Return the one of `methods` with the least error, or None if none of them finished."""
+        finished = [name for name in methods if name in self.errors]
+        return min(finished, key=lambda name: self.errors[name], default=None)
+
+    def is_much_worse_at(self, scores: Sequence[float]) -> bool:
+        """Return whether `scores`, one for each tested period, are clearly and notably worse than the method's own."""
+        errors = errors_of(np.array(scores, float), self.chosen.metric)
+        promised = errors_of(self.scores, self.chosen.metric)
+        is_notable = _excess(float(errors.mean()), float(promised.mean())) > RESTS_ON
+        if len(errors) != len(promised):
+            return is_notable  # The periods cannot be paired, so the means must decide.
+        return is_notable and clearly_worse(errors, promised)
 
 
-def advise(board: Board, older: Sequence[Entry], simplest_first: Sequence[str], priors: Priors) -> Advice | None:
-    """None if no method finished on every tested period. `board` has the judged horizon, and `older` any others."""
-    targets, cells = {record.target for record in board.records}, {entry.row: entry for entry in board.entries}
-    in_order = [cells[name] for name in dict.fromkeys([*simplest_first, *cells]) if name in cells]
-    complete = [entry for entry in in_order if entry.seeds and {record.target for record in entry.records} == targets]
-    if not complete or not (shared := set.intersection(*({r.target for r in entry.scored} for entry in complete))):
+def advise(board: Board, older: Sequence[Entry], simplest_first: Sequence[str], roles: Roles) -> Advice | None:
+    """Return the advice, or None if no method finished on every tested period.
+
+    `board` has the horizon that is judged. `older` has the entries of longer horizons, which show how a model ages.
+    """
+    finished = _finished_entries(board, simplest_first)
+    if not finished:
         return None
-    errors = {entry.row: _errors(entry.on_targets(shared)) for entry in complete}
-    choice = choose(errors, rows := max(1, fmean(record.rows for record in complete[0].scored)), priors)
-    chosen = cells[choice.method]
-    return Advice(
-        choice, chosen, expected_range(chosen.values.mean(axis=0), chosen.metric), *_ageing(chosen, older, rows)
-    )
+    shared = set.intersection(*(_scored_targets(entry) for entry in finished.values()))
+    if not shared:
+        return None
+    errors = {name: _errors_on(entry, shared) for name, entry in finished.items()}
+    chosen = finished[choose(errors, roles)]
+    mean_errors = {name: float(by_period.mean()) for name, by_period in errors.items()}
+    return Advice(chosen, mean_errors, _older_models(chosen, older))
 
 
-def _errors(entry: Entry) -> np.ndarray:
-    """(periods,) distances from a perfect score or, where a metric names none, losses."""
-    perfect, scores = entry.metric.perfect_score, entry.values.mean(axis=0) if entry.seeds else np.empty(0)
-    return -scores if perfect is None else np.abs(scores - perfect)
+def errors_of(scores: np.ndarray, metric: Metric) -> np.ndarray:
+    """Return the distances from a perfect score or, where the metric names none, the negated scores."""
+    if metric.perfect_score is None:
+        return -scores
+    return np.abs(scores - metric.perfect_score)
 
 
 def expected_range(scores: np.ndarray, metric: Metric) -> tuple[float, float] | None:
-    """Of the next period's score, from those of earlier ones."""
-    if (span := next_period(scores)) is None:
+    """Return the range of the next period's score, within what the metric can give, or None from a single score."""
+    ends = next_period(scores)
+    if ends is None:
         return None
-    lowest = {"lower": metric.perfect_score, "higher": 0 if metric.perfect == 1 else None}.get(metric.direction)
-    highest = metric.perfect if metric.direction == "higher" else 100 if metric.unit == "%" else None
-    low, high = np.clip(span, -np.inf if lowest is None else lowest, highest)
+    low, high = np.clip(ends, *_possible_scores(metric))
     return float(low), float(high)
 
 
-def _ageing(fresh: Entry, cells: Sequence[Entry], rows: float) -> tuple[dict[int, float], dict[int, float]]:
-    """Each older model is compared with the fresh one on the same periods."""
-    costs, doubts = {}, {}
-    for older in sorted((cell for cell in cells if cell.row == fresh.row), key=lambda cell: cell.first.horizon):
-        shared = {r.target for r in older.scored} & {r.target for r in fresh.scored}
-        if (age := older.first.horizon - fresh.first.horizon) > 0 and shared:
-            own, other = (_errors(cell.on_targets(shared)) for cell in (older, fresh))
-            costs[age], doubts[age] = _share(float(own.mean()), float(other.mean())), behind(own, other, rows)[1]
-    return costs, doubts
+def _possible_scores(metric: Metric) -> tuple[float, float]:
+    """Return the lowest and the highest score that the metric can give, as far as they are known."""
+    lowest = -math.inf
+    highest = 100.0 if metric.unit == "%" else math.inf
+    if metric.direction == "lower":
+        lowest = metric.perfect or 0.0
+    elif metric.direction == "higher" and metric.perfect is not None:
+        highest = metric.perfect
+        if metric.perfect == 1:
+            lowest = 0.0
+    return lowest, highest
 
 
-def _share(error: float, other: float) -> float:
+def _finished_entries(board: Board, simplest_first: Sequence[str]) -> dict[str, Entry]:
+    """Return the entries that have a result on every tested period, by method and simplest first."""
+    targets = {record.target for record in board.records}
+    entries = {entry.row: entry for entry in board.entries}
+    finished = {}
+    for name in [*simplest_first, *entries]:
+        entry = entries.get(name)
+        if entry is not None and entry.seeds and {record.target for record in entry.records} == targets:
+            finished[name] = entry
+    return finished
+
+
+def _older_models(fresh: Entry, entries: Sequence[Entry]) -> list[OlderModel]:
+    """Compare the method at each longer horizon with its fresh self, on the periods that both predicted."""
+    models = []
+    for entry in sorted(entries, key=lambda entry: entry.first.horizon):
+        age = entry.first.horizon - fresh.first.horizon
+        shared = _scored_targets(entry) & _scored_targets(fresh)
+        if entry.row != fresh.row or age <= 0 or not shared:
+            continue
+        older_errors = _errors_on(entry, shared)
+        fresh_errors = _errors_on(fresh, shared)
+        further_error = _excess(float(older_errors.mean()), float(fresh_errors.mean()))
+        models.append(OlderModel(age, further_error, is_still_good(older_errors, fresh_errors)))
+    return models
+
+
+def _scored_targets(entry: Entry) -> set[int]:
+    return {record.target for record in entry.scored}
+
+
+def _period_scores(entry: Entry) -> np.ndarray:
+    """Return the score on each period, as the mean over the seeds."""
+    return entry.values.mean(axis=0)
+
+
+def _errors_on(entry: Entry, targets: set[int]) -> np.ndarray:
+    return errors_of(_period_scores(entry.on_targets(targets)), entry.metric)
+
+
+def _excess(error: float, other: float) -> float:
+    """Return how far `error` lies above `other`, as a share of `other`. Any error is 100 % more than none."""
     return (error - other) / (abs(other) or abs(error) or 1)

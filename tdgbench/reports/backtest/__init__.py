@@ -1,40 +1,61 @@
 """The sections of a backtest's report: the advice first, then its evidence, then what was understood of the table."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from tdgbench.analysis.advice import advise
+from tdgbench.analysis.advice import Advice, advise
 from tdgbench.analysis.score_table import Board, Entry
 from tdgbench.errors import TdgError
-from tdgbench.lineup import NAIVE, PRIORS
+from tdgbench.lineup import NAIVE, ROLES
 from tdgbench.reports.backtest.advice import advice_blocks
 from tdgbench.reports.backtest.drift import columns_table, drift_blocks, periods_table
 from tdgbench.reports.backtest.errors import error_blocks
+from tdgbench.reports.backtest.plots import method_looks
 from tdgbench.reports.backtest.predictions import predicted_blocks
 from tdgbench.reports.backtest.series import series_figures
 from tdgbench.reports.blocks import Section, Table
 from tdgbench.reports.importance import importance_table
-from tdgbench.store.backtests import FILE, read_overview
+from tdgbench.store.backtests import FILE, Overview, Summary, read_overview
 
 
 def sections(folder: Path, board: Board, older: Sequence[Entry]) -> list[Section]:
-    """`board` has the judged horizon, and `older` the cells of every one."""
-    overview, records = read_overview(folder), board.records
-    summary, tested = overview.summary, sorted({record.target for record in records})
-    if len({record.data_checksum for record in records if record.ok}) > 1 or tested[-1] >= len(summary.periods):
+    """Return the report's sections. `board` has the horizon that is judged, and `older` the entries of every one."""
+    overview = read_overview(folder)
+    tested = sorted({record.target for record in board.records})
+    checksums = {record.data_checksum for record in board.records if record.ok}
+    if len(checksums) > 1 or tested[-1] >= len(overview.summary.periods):
         raise TdgError(f"{folder} holds records that are not of the table in its {FILE}; run the backtest again")
-    advice = advise(board, older, overview.simplest_first, PRIORS)
-    drawn = [] if advice is None else [e for e in board.entries if e.row in (advice.chosen.row, advice.best_of(NAIVE))]
-    importance = overview.importance.get(advice.chosen.row) if advice else None
-    drawn.sort(key=lambda entry: entry.row in NAIVE)
+
+    if overview.undeclared and any(entry.horizon < board.entries[0].horizon for entry in older):
+        # The scores without those columns were measured at the shortest horizon alone.
+        overview = replace(overview, undeclared=replace(overview.undeclared, scores=[]))
+    advice = advise(board, older, overview.simplest_first, ROLES)
     return [
         Section("Recommendation", advice_blocks(overview, board, advice)),
-        Section("A few series", series_figures(overview, drawn) if drawn else []),
-        Section("Predicted against actual", predicted_blocks(advice.chosen, overview) if advice else []),
-        Section("What drives it", [importance_table(importance)] if importance else []),
+        *(_on_the_recommended_method(overview, board, advice) if advice else []),
         Section("Error by period", error_blocks(overview, board, tested)),
         Section("How much the data drifts", drift_blocks(overview, tested)),
-        Section("What was understood", [Table(["The table"], [[line] for line in summary.sentences + summary.notes])]),
+        Section("What was understood", [_summary_table(overview.summary)]),
         Section("Columns", [columns_table(overview)], folded=True),
         Section("Periods", [periods_table(overview, tested)], folded=True),
     ]
+
+
+def _on_the_recommended_method(overview: Overview, board: Board, advice: Advice) -> list[Section]:
+    looks = method_looks(board)
+    naive_rule = advice.best_of(NAIVE)
+    drawn = [advice.chosen]
+    if naive_rule != advice.method:
+        drawn += [entry for entry in board.entries if entry.row == naive_rule]
+    importance = overview.importance.get(advice.method)
+    return [
+        Section("A few series", series_figures(overview, drawn, looks)),
+        Section("Predicted against actual", predicted_blocks(advice.chosen, overview, looks[advice.method])),
+        Section("What drives it", [importance_table(importance)] if importance else []),
+    ]
+
+
+def _summary_table(summary: Summary) -> Table:
+    lines = [*summary.sentences, *map(str, summary.notes)]
+    return Table(["The table"], [[line] for line in lines])

@@ -1,180 +1,232 @@
 """The answers that open a backtest's report, in plain words."""
 
-from tdgbench.analysis.advice import Advice
+from statistics import fmean
+
+from tdgbench.analysis.advice import Advice, OlderModel
 from tdgbench.analysis.score_table import Board, Entry, unit_of
-from tdgbench.lineup import CONSTANT, DESCRIPTIONS, NAIVE, TIMELESS
-from tdgbench.options import command_line, option
+from tdgbench.lineup import CONSTANT, DESCRIPTIONS, NAIVE, ROLES, TIMELESS
+from tdgbench.options import option
+from tdgbench.reports.backtest.commands import commands_table
 from tdgbench.reports.backtest.drift import drifted_inputs
-from tdgbench.reports.backtest.errors import in_words
-from tdgbench.reports.blocks import Block, Paragraph, Table
+from tdgbench.reports.backtest.measures import capitalised, meaning_of, measure_of
+from tdgbench.reports.blocks import Block, Paragraph
 from tdgbench.reports.digits import decimals_for, number
 from tdgbench.reports.importance import drivers
-from tdgbench.stats.recommendation import RANGE
-from tdgbench.store.backtests import Overview
+from tdgbench.stats.recommendation import RANGE_LEVEL, WORTH_RETRAINING
+from tdgbench.store.backtests import Overview, Undeclared
 from tdgbench.wording import counted, some
 
-MEANINGS = {
-    "auc": "AUC is the chance that a row of a class is ranked above a row of another: 0.5 is guessing, and 1 is "
-    "perfect. “Error” below is its distance from 1.",
-    "average_precision": "That is the share of flags that are right, over all thresholds: the class's share is "
-    "guessing, and 1 is perfect. “Error” below is its distance from 1.",
-    "mae": "That is how far a prediction is from the truth on average.",
-}
+ROUNDS_TO_NOTHING = 0.005  # A smaller share would be shown as 0%.
 
 
 def standing_so_far(board: Board) -> str:
-    entries = sorted((entry for entry in board.entries if entry.seeds), key=lambda entry: entry.loss)
-    scores = ", ".join(f"{entry.row} {_score(entry.mean, entry, board)}" for entry in entries)
-    return f"so far, by {in_words(entries[0])}, best first: {scores}" if entries else ""
+    """Return a line with the score of each method that has finished, or "" if none has."""
+    finished = sorted((entry for entry in board.entries if entry.seeds), key=lambda entry: entry.loss)
+    if not finished:
+        return ""
+    scores = ", ".join(f"{entry.row} {_shown(entry.mean, board)}" for entry in finished)
+    return f"so far, by {measure_of(finished[0].metric)}, best first: {scores}"
 
 
 def advice_blocks(overview: Overview, board: Board, advice: Advice | None) -> list[Block]:
-    warnings = [Paragraph(f"Warning: {message}.") for message in overview.summary.warnings]
+    """Return the recommendation, the answers that go with it, the table's warnings and the commands to run next."""
+    warnings = [Paragraph(f"Warning: {warning}.") for warning in overview.summary.warnings]
     if advice is None:
-        return [Paragraph("None: no method has a score on every tested period. Table 1 says why.", True), *warnings]
-    unit = overview.fit_options.get("every") or "period"
+        verdict = Paragraph("None: no method has a score on every tested period. Table 1 says why.", bold=True)
+        return [verdict, *warnings]
+    if advice.method == CONSTANT and len(advice.errors) > 1:
+        answers = _against_deploying(overview, board, advice)
+    else:
+        answers = _for_deploying(overview, board, advice)
+    return [*answers, *warnings, commands_table(overview, advice.chosen)]
+
+
+def _for_deploying(overview: Overview, board: Board, advice: Advice) -> list[Paragraph]:
     entity = [line.name for line in overview.summary.columns if line.use == "entity"]
-    leaning = drivers(overview.importance.get(advice.chosen.row, {}), entity)
+    important = drivers(overview.importance.get(advice.method, {}), entity)
     answers = {
         "Why": _reasons(overview, board, advice),
-        "What to expect": _expectation(advice, board, unit),
+        "What to expect": _expectation(overview, board, advice),
         "What it gains": _gains(board, advice),
-        "What drives it": leaning and f"{leaning}.",
-        "How often to retrain": _retraining(advice, unit),
-        "Inputs that drifted": drifted_inputs(overview) if overview.drift.columns else "",
+        "What drives it": f"{important}." if important else "",
+        "How often to retrain": _retraining(overview, advice),
+        "Inputs that drifted": drifted_inputs(overview),
     }
-    if advice.choice.method == CONSTANT and len(advice.choice.errors) > 1:
-        why = Paragraph(f"Why: {_why_nothing(overview, board, advice)}")
-        anyway = Paragraph(f"If you need a prediction all the same, use {CONSTANT}. {answers['What to expect']}")
-        verdict = Paragraph("No model here is worth deploying.", bold=True)
-        return [verdict, why, anyway, *warnings, _commands(overview, advice.chosen)]
-    return [
-        Paragraph(f"Use {advice.choice.method}.", bold=True),
-        *(Paragraph(f"{question}: {answer}") for question, answer in answers.items() if answer),
-        *warnings,
-        _commands(overview, advice.chosen),
-    ]
+    paragraphs = [Paragraph(f"{question}: {answer}") for question, answer in answers.items() if answer]
+    return [*_opening(overview, board, advice), *paragraphs]
 
 
-def _score(value: float, entry: Entry, board: Board) -> str:
-    decimals = decimals_for(other.mean for other in board.entries if other.seeds)
-    return f"{number(value, decimals)} {unit_of(entry)}".strip()
+def _opening(overview: Overview, board: Board, advice: Advice) -> list[Paragraph]:
+    """Return the first sentence. If the error rests on columns that may not be known in time, it says so."""
+    plain = Paragraph(f"Use {advice.method}.", bold=True)
+    undeclared = overview.undeclared
+    if undeclared is None:
+        return [plain]
+    if not _was_measured_alike(undeclared, advice.chosen):
+        return [plain, _how_to_declare(undeclared)]
+    if not advice.is_much_worse_at(undeclared.scores):
+        return [plain]
+    names = some(map(repr, undeclared.columns))
+    verb = "is" if len(undeclared.columns) == 1 else "are"
+    sentence = (
+        f"Use {advice.method}, whose {_measure(overview, advice.chosen)} was {_shown(advice.chosen.mean, board)} if "
+        f"{names} {verb} known when you predict, and {_shown(fmean(undeclared.scores), board)} if not."
+    )
+    return [Paragraph(sentence, bold=True), _how_to_declare(undeclared)]
+
+
+def _was_measured_alike(undeclared: Undeclared, chosen: Entry) -> bool:
+    """Return whether the stored scores compare with these. A report can be asked for other methods or metrics."""
+    return (
+        bool(undeclared.scores) and undeclared.method == chosen.row and chosen.metric.name == chosen.first.trained_for
+    )
+
+
+def _how_to_declare(undeclared: Undeclared) -> Paragraph:
+    columns = ",".join(undeclared.columns)
+    return Paragraph(
+        f"The scores below use each predicted row's own {some(map(repr, undeclared.columns))}, and the table cannot "
+        "show whether you will have that in time. Say which it is, and run the backtest again: give "
+        f"{option('known')} the columns that are fixed beforehand, as a price is, and {option('past')} those that "
+        f"are measured afterwards, as a count of customers is. For example: {option('past', columns)}."
+    )
 
 
 def _reasons(overview: Overview, board: Board, advice: Advice) -> str:
-    cells, choice = {entry.row: entry for entry in board.entries}, advice.choice
-    name, best = choice.method, choice.best
-    own, theirs = (_score(cells[row].mean, cells[row], board) for row in (name, best))
-    periods, measure = _periods(overview, cells[name]), in_words(cells[name])
-    if overview.positive is not None and cells[name].metric.name == "average_precision":
-        measure += f" for class {overview.summary.task.rpartition('the positive one is ')[2]}"
-    reasons = [f"It uses {DESCRIPTIONS[name]}."] if name in DESCRIPTIONS else []
-    reasons += [f"Predicting {periods} from earlier ones, its {measure} was {own}."]
-    if len(choice.errors) == 1:
-        reasons += ["No other method has a result to compare with."]
-    elif choice.errors[name] == choice.errors[best]:
-        reasons += ["No other method did better."]
-    elif choice.expected != name:
-        loss = advice.excess_over(best)
-        reasons += [f"{best} had {theirs}, so this one has {loss:.1%} more error, but it is simpler and quicker."]
-    else:
-        reasons += [
-            f"{best} had {theirs}, but that lead is too slight or unsteady to count on; "
-            f"more {option('folds')} may tell."
-        ]
-    if unfinished := [row for row in overview.simplest_first if row not in choice.errors]:
-        reasons += [f"Left out for want of a result on every period: {', '.join(unfinished)}."]
-    return " ".join(reasons)
-
-
-def _periods(overview: Overview, entry: Entry) -> str:
-    """Those that have a score, by name unless they are the last ones."""
-    periods, scored = overview.summary.periods, sorted({record.target for record in entry.scored})
-    if scored != list(range(len(periods) - len(scored), len(periods))) or overview.fit_options.get("label_delay"):
-        return some(periods[target].label for target in scored)
-    return f"the last {len(scored)} periods" if scored[1:] else "the last period"
-
-
-def _why_nothing(overview: Overview, board: Board, advice: Advice) -> str:
-    cells, errors = {entry.row: entry for entry in board.entries}, advice.choice.errors
-    other = advice.best_of([name for name in errors if name != CONSTANT])
-    assert other
-    own, theirs = (_score(cells[row].mean, cells[row], board) for row in (CONSTANT, other))
-    doubt = (
-        ""
-        if advice.choice.is_sure
-        else f" The test is too small to rule out a slight gain; more {option('folds')} may tell."
+    chosen = advice.chosen
+    sentences = []
+    if advice.method in DESCRIPTIONS:
+        sentences.append(f"It uses {DESCRIPTIONS[advice.method]}.")
+    sentences.append(
+        f"Predicting {_tested_periods(overview, chosen)} from earlier ones, its {_measure(overview, chosen)} was "
+        f"{_shown(chosen.mean, board)}."
     )
+    sentences.append(_against_the_best(board, advice))
+    unfinished = [name for name in overview.simplest_first if name not in advice.errors]
+    if unfinished:
+        sentences.append(f"Left out for want of a result on every period: {', '.join(unfinished)}.")
+    return " ".join(sentences)
+
+
+def _against_the_best(board: Board, advice: Advice) -> str:
+    best = advice.best_of(name for name in advice.errors if name != advice.method)
+    if best is None:
+        return "No other method has a result to compare with."
+    if advice.errors[advice.method] <= advice.errors[best]:
+        return "No other method did better."
+    lead = f"its lead over {ROLES.default}, the usual choice," if advice.method == ROLES.default else "that"
     return (
-        f"Predicting {_periods(overview, cells[CONSTANT])} from earlier ones, the {in_words(cells[CONSTANT])} of "
-        f"one answer for every row (constant) was {own}. The best of the others, {other}, had {theirs}, which is not "
-        "clearly better. So under this measure the inputs and the time do not help; look for other inputs."
-        f"{doubt}"
+        f"{best} had {_score_of(best, board)}, but {lead} is too slight or unsteady to count on; more "
+        f"{option('folds')} may tell."
     )
 
 
-def _expectation(advice: Advice, board: Board, unit: str) -> str:
-    entry, horizon = advice.chosen, advice.chosen.first.horizon
-    when = f"next {unit}" if horizon == 1 else f"{counted(horizon, unit)} ahead"
-    words = f"{in_words(entry)} of about {_score(entry.mean, entry, board)} {when}"
-    if advice.expected is None:
-        words += "; one tested period gives no range"
+def _against_deploying(overview: Overview, board: Board, advice: Advice) -> list[Paragraph]:
+    best = advice.best_of(name for name in advice.errors if name != CONSTANT)
+    assert best is not None
+    why = (
+        f"Why: Predicting {_tested_periods(overview, advice.chosen)} from earlier ones, the "
+        f"{_measure(overview, advice.chosen)} of one answer for every row ({CONSTANT}) was "
+        f"{_score_of(CONSTANT, board)}. The best of the others, {best}, had {_score_of(best, board)}, which is not "
+        "clearly better. So under this measure the inputs and the time do not help; look for other inputs."
+    )
+    if advice.errors[best] < advice.errors[CONSTANT]:
+        why += f" The test is too small to rule out a slight gain; more {option('folds')} may tell."
+    return [
+        Paragraph("No model here is worth deploying.", bold=True),
+        Paragraph(why),
+        Paragraph(f"If you need a prediction all the same, use {CONSTANT}. {_expectation(overview, board, advice)}"),
+    ]
+
+
+def _expectation(overview: Overview, board: Board, advice: Advice) -> str:
+    chosen = advice.chosen
+    unit = _period_unit(overview)
+    horizon = chosen.first.horizon
+    when = f"next {unit}" if horizon == 1 else f"when predicting {counted(horizon, unit)} ahead"
+    sentence = f"{capitalised(measure_of(chosen.metric))} of about {_shown(chosen.mean, board)} {when}"
+    if advice.expected_range is None:
+        sentence += "; one tested period gives no range."
     else:
-        ends = " and ".join(_score(end, entry, board) for end in advice.expected)
-        words += f", and between {ends} in {RANGE * 5:.0f} {unit}s of 5"
-    return f"{words[0].upper()}{words[1:]}. {MEANINGS.get(entry.metric.name, '')}".strip()
+        low, high = advice.expected_range
+        sentence += f", and between {_shown(low, board)} and {_shown(high, board)}"
+        sentence += f" in {RANGE_LEVEL * 5:.0f} {unit}s of 5."
+    return f"{sentence} {meaning_of(chosen.metric, chosen.first.dataset_label)}".strip()
 
 
 def _gains(board: Board, advice: Advice) -> str:
-    cells, choice, gains = {entry.row: entry for entry in board.entries}, advice.choice, []
-    # With history, the timeless trees get its columns too, so the rule to beat is the naive one.
-    rival = (
-        (naive, f"the better naive rule, {DESCRIPTIONS[naive]}")
-        if (naive := advice.best_of(NAIVE))
-        else (TIMELESS, "ignoring time")
-    )
-    for name, what in (rival, (CONSTANT, "doing nothing"))[:: 1 if naive else -1]:
-        if name in choice.errors and name != choice.method:
-            share = advice.excess_over(name)
-            change = f"{abs(share):.0%} {'more' if share > 0 else 'less'} error than"
-            score = _score(cells[name].mean, cells[name], board)
-            gains.append(f"{change if abs(share) >= 0.005 else 'the same error as'} {what} ({name}: {score})")
-    if choice.method == naive:
-        gains.append("no model beat this naive rule")
-    elif not naive and choice.method == TIMELESS and len(choice.errors) > 2:
-        gains.append("knowing the time adds little here")
-    words = "; ".join(gains)
-    return words and f"{words[0].upper()}{words[1:]}."
-
-
-def _retraining(advice: Advice, unit: str) -> str:
-    if not advice.ageing:
-        return ""
-    effects = ", and ".join(
-        f"{counted(age, unit)} older it had {f'{cost:.0%} more' if cost >= 0.005 else 'no more'} error"
-        for age, cost in advice.ageing.items()
-    )
-    if (every := advice.retrain_every) is None:
-        return f"Too noisy to tell, so every {unit} is the safe choice. When the model was {effects}."
-    if every > max(advice.ageing):
-        return f"Every {every} {unit}s is enough; longer was not tested. When the model was {effects}."
-    return f"Every {counted(every, unit) if every > 1 else unit}. When the model was {effects}."
-
-
-def _commands(overview: Overview, entry: Entry) -> Table:
-    own = overview.method_options.get(entry.row, {})
-    metric = entry.metric.name if entry.metric.name != entry.first.metric else None
-    fitting = {**overview.fit_options, "method": entry.row, **own, "metric": metric, "out": "model.tdg"}
-    interval = 0.9 if entry.first.kind == "regression" else None
-    scoring = {"plugins": own.get("plugins"), "interval": interval, "out": "predictions.csv"}
-    if overview.needs_rows:
-        predicting = command_line("predict", "model.tdg", "NEW_ROWS.csv", **scoring)
+    naive_rule = advice.best_of(NAIVE)
+    if naive_rule:
+        # With history, the timeless trees get its columns too, so the one to beat is the naive rule.
+        rivals = {naive_rule: f"the better naive rule, {DESCRIPTIONS[naive_rule]}", CONSTANT: "doing nothing"}
     else:
-        predicting = command_line(
-            "predict",
-            "model.tdg",
-            periods=entry.first.horizon if fitting.get("label_delay") else fitting.get("horizon") or 1,
-            **scoring,
-        )
-    commands = [command_line("fit", overview.file, **fitting), predicting]
-    return Table(["Run next"], [[command] for command in commands])
+        rivals = {CONSTANT: "doing nothing", TIMELESS: "ignoring time"}
+
+    gains = []
+    for name, description in rivals.items():
+        if name in advice.errors and name != advice.method:
+            gains.append(f"{_compared(advice.excess_over(name))} {description} ({name}: {_score_of(name, board)})")
+    if advice.method == naive_rule:
+        gains.append("no model beat this naive rule")
+    elif advice.method == TIMELESS and not naive_rule and len(advice.errors) > 2:
+        gains.append("knowing the time adds little here")
+    return f"{capitalised('; '.join(gains))}." if gains else ""
+
+
+def _compared(excess: float) -> str:
+    if abs(excess) < ROUNDS_TO_NOTHING:
+        return "the same error as"
+    return f"{abs(excess):.0%} {'more' if excess > 0 else 'less'} error than"
+
+
+def _retraining(overview: Overview, advice: Advice) -> str:
+    if not advice.older_models:
+        return ""
+    unit = _period_unit(overview)
+    every = advice.retrain_every
+    interval = f"Every {unit}" if every == 1 else f"Every {every} {unit}s"
+    effects = ", and ".join(_effect_of_age(model, unit) for model in advice.older_models)
+    evidence = f"When the model was {effects}."
+
+    too_old = next((model for model in advice.older_models if not model.is_still_good), None)
+    if too_old is None:
+        return f"{interval} is enough; longer was not tested. {evidence}"
+    if too_old.further_error <= WORTH_RETRAINING:
+        return f"{interval} is the safe choice, since the test is too noisy to show that longer will do. {evidence}"
+    return f"{interval}. {evidence}"
+
+
+def _effect_of_age(model: OlderModel, unit: str) -> str:
+    amount = f"{model.further_error:.0%}" if model.further_error >= ROUNDS_TO_NOTHING else "no"
+    return f"{counted(model.age, unit)} older it had {amount} more error"
+
+
+def _tested_periods(overview: Overview, entry: Entry) -> str:
+    """Return the periods that have a score: as a count if they are the table's last ones, and otherwise by name."""
+    periods = overview.summary.periods
+    scored = sorted({record.target for record in entry.scored})
+    last_ones = list(range(len(periods) - len(scored), len(periods)))
+    if scored != last_ones or overview.label_delay:
+        return some(periods[target].label for target in scored)
+    return "the last period" if len(scored) == 1 else f"the last {len(scored)} periods"
+
+
+def _period_unit(overview: Overview) -> str:
+    return overview.every or "period"
+
+
+def _measure(overview: Overview, entry: Entry) -> str:
+    """Return the metric's name, with the class that it is about if that matters."""
+    if entry.metric.name == "average_precision" and overview.positive_name:
+        return f"{measure_of(entry.metric)} for class {overview.positive_name}"
+    return measure_of(entry.metric)
+
+
+def _score_of(method: str, board: Board) -> str:
+    return _shown(next(entry.mean for entry in board.entries if entry.row == method), board)
+
+
+def _shown(score: float, board: Board) -> str:
+    """Return a score with its unit, and with as many decimals as the methods' scores have."""
+    decimals = decimals_for(entry.mean for entry in board.entries if entry.seeds)
+    return f"{number(score, decimals)} {unit_of(board.entries[0])}".strip()

@@ -1,21 +1,23 @@
 """How far the table's columns have moved, and what each column and period holds."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from statistics import fmean
 from typing import TYPE_CHECKING
 
 from tdgbench.grouping import grouped
-from tdgbench.reports.backtest.errors import period_axis
+from tdgbench.reports.backtest.plots import GREY, period_axis
 from tdgbench.reports.blocks import Block, Figure, Paragraph, Table
 from tdgbench.reports.digits import decimals_for, number
-from tdgbench.reports.figures.style import look, plain_number, short
+from tdgbench.reports.figures.style import INK, plain_number, short
 from tdgbench.store.backtests import Overview
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure as Canvas
 
-SHIFT_WORDS = ((0.05, "little"), (0.2, "moderately"), (float("inf"), "strongly"))
+MODERATE_SHIFT = 0.05
+STRONG_SHIFT = 0.2
 MOST_NAMED = 5
+MOST_MARKERS = 60  # More periods are drawn as a bare line.
 SHIFT_MEANING = (
     "A shift is the share of a period’s rows that would need another value for a column to be distributed as it "
     "was before, beyond what chance gives: 0 is no change, and 1 no overlap. It does not show a change in how the "
@@ -23,77 +25,98 @@ SHIFT_MEANING = (
 )
 
 
-def drifted_inputs(overview: Overview) -> str:
-    shifts = overview.drift.columns
-    moved = sorted((name for name in shifts if shifts[name] >= SHIFT_WORDS[0][0]), key=lambda name: -shifts[name])
-    if not moved:
-        return "None; in the tested periods, each is spread much as it was before."
-    by_word = grouped(moved[:MOST_NAMED], lambda name: shift_in_words(shifts[name]))
-    more = f"; and {len(moved) - MOST_NAMED} more" if moved[MOST_NAMED:] else ""
-    return "; ".join(f"{', '.join(names)} ({word})" for word, names in by_word.items()) + f"{more}."
+def moved_columns(shifts: Mapping[str, float]) -> list[str]:
+    """Return the columns that have moved more than a little, the greatest shift first."""
+    moved = [name for name, shift in shifts.items() if shift >= MODERATE_SHIFT]
+    return sorted(moved, key=lambda name: -shifts[name])
 
 
 def shift_in_words(shift: float) -> str:
-    return next(word for bound, word in SHIFT_WORDS if shift < bound)
+    """Return how far a column has moved, as in "strongly (a shift of 0.31)"."""
+    return f"{_degree(shift)} (a shift of {shift:.2f})"
+
+
+def drifted_inputs(overview: Overview) -> str:
+    """Return a sentence that names the inputs that moved most, or "" if the table has no inputs."""
+    shifts = overview.drift.columns
+    if not shifts:
+        return ""
+    moved = moved_columns(shifts)
+    if not moved:
+        return "None; in the tested periods, each is spread much as it was before."
+    by_degree = grouped(moved[:MOST_NAMED], lambda name: _degree(shifts[name]))
+    parts = [f"{', '.join(names)} ({degree})" for degree, names in by_degree.items()]
+    if len(moved) > MOST_NAMED:
+        parts.append(f"and {len(moved) - MOST_NAMED} more")
+    return f"{'; '.join(parts)}."
 
 
 def drift_blocks(overview: Overview, tested: Sequence[int]) -> list[Block]:
-    drift, summary = overview.drift, overview.summary
-
-    def verdict(shifts: Sequence[float]) -> str:
-        shift = fmean(shifts[target - 1] for target in tested)
-        return f"{shift_in_words(shift)} (a shift of {shift:.2f})"
-
-    sentences = [f"In the tested periods the target has moved {verdict(drift.target)} from the rows before them."]
+    """Return the shifts of the target and the inputs, in words and as a plot."""
+    drift = overview.drift
+    # The lists of shifts start with the second period.
+    target_shift = fmean(drift.target[period - 1] for period in tested)
+    text = f"In the tested periods the target has moved {shift_in_words(target_shift)} from the rows before them."
     if drift.inputs:
-        sentences += [f"The inputs have moved {verdict(drift.inputs)} on average."]
-
-    def draw(canvas: "Canvas") -> None:
-        indices = range(len(summary.periods))
-        level, shifts = canvas.subplots(2, sharex=True)
-        size = {"markersize": 4 if len(indices) < 60 else 0}
-        level.plot(indices, drift.level, **look(0), **size)
-        level.set_ylabel(short(drift.level_name))
-        level.yaxis.set_major_formatter(plain_number)
-        for index, (name, values) in enumerate({"target": drift.target, "inputs": drift.inputs}.items()):
-            if values:
-                shifts.plot(indices[1:], values, label=name, **look(index), **size)
-        shifts.set_ylabel("shift from earlier rows")
-        shifts.set_ylim(bottom=0)
-        for axes, label in ((level, None), (shifts, "tested")):
-            axes.axvspan(tested[0] - 0.5, tested[-1] + 0.5, color="0.92", label=label)
-        period_axis(shifts, summary, indices)
-        canvas.legend(loc="outside right lower")
-
-    figure = Figure("backtest-drift", "The target’s level in each period, and each period’s shift.", draw, (8.0, 4.0))
-    return [Paragraph(" ".join(sentences)), Paragraph(SHIFT_MEANING), figure]
+        input_shift = fmean(drift.inputs[period - 1] for period in tested)
+        text += f" The inputs have moved {shift_in_words(input_shift)} on average."
+    return [Paragraph(text), Paragraph(SHIFT_MEANING), _figure(overview, tested)]
 
 
 def columns_table(overview: Overview) -> Table:
-    shifts = overview.drift.columns
-    rows = [
-        [line.name, line.use, f"{line.missing:,}" if line.missing else "", _shift(shifts.get(line.name)), line.detail]
-        for line in overview.summary.columns
-    ]
+    """Return a table of how each column was read."""
+    rows = []
+    for column in overview.summary.columns:
+        missing = f"{column.missing:,}" if column.missing else ""
+        shift = overview.drift.columns.get(column.name)
+        rows.append([column.name, column.use, missing, "" if shift is None else f"{shift:.2f}", column.detail])
     return Table(["Column", "Used as", "Missing", "Shift", "Read as"], rows, text_columns=(0, 1, 4))
 
 
 def periods_table(overview: Overview, tested: Sequence[int]) -> Table:
+    """Return a table of each period's size, the target's level in it, and its shifts."""
     drift = overview.drift
     decimals = decimals_for(drift.level)
-    rows = [
-        [
-            period.label,
-            "tested" if index in tested else "",
-            f"{period.rows:,}",
-            number(drift.level[index], decimals),
-            *(_shift(shifts[index - 1] if index and shifts else None) for shifts in (drift.target, drift.inputs)),
-        ]
-        for index, period in enumerate(overview.summary.periods)
-    ]
+    rows = []
+    for index, period in enumerate(overview.summary.periods):
+        use = "tested" if index in tested else ""
+        level = number(drift.level[index], decimals)
+        shifts = [_shift_cell(drift.target, index), _shift_cell(drift.inputs, index)]
+        rows.append([period.label, use, f"{period.rows:,}", level, *shifts])
     header = ["Period", "Use", "Rows", f"Target\n{drift.level_name}", "Shift\nof the target", "Shift\nof the inputs"]
     return Table(header, rows, text_columns=(0, 1))
 
 
-def _shift(value: float | None) -> str:
-    return "" if value is None else f"{value:.2f}"
+def _figure(overview: Overview, tested: Sequence[int]) -> Figure:
+    drift = overview.drift
+    periods = range(len(overview.summary.periods))
+    marker = "." if len(periods) < MOST_MARKERS else ""
+
+    def draw(canvas: "Canvas") -> None:
+        level, shifts = canvas.subplots(2, sharex=True)
+        level.plot(periods, drift.level, color=GREY, marker=marker)
+        level.set_ylabel(short(drift.level_name))
+        level.yaxis.set_major_formatter(plain_number)
+        level.axvspan(tested[0] - 0.5, tested[-1] + 0.5, color="0.92")
+
+        shifts.plot(periods[1:], drift.target, label="target", color=GREY, marker=marker)
+        if drift.inputs:
+            shifts.plot(periods[1:], drift.inputs, label="inputs", color=INK, marker=marker, ls=":", lw=1)
+        shifts.set_ylabel("shift from earlier rows")
+        shifts.set_ylim(bottom=0)
+        shifts.axvspan(tested[0] - 0.5, tested[-1] + 0.5, color="0.92", label="tested")
+        period_axis(shifts, overview.summary, periods)
+        canvas.legend(loc="outside right lower")
+
+    return Figure("backtest-drift", "The target’s level in each period, and each period’s shift.", draw, (8.0, 4.0))
+
+
+def _degree(shift: float) -> str:
+    if shift < MODERATE_SHIFT:
+        return "little"
+    return "moderately" if shift < STRONG_SHIFT else "strongly"
+
+
+def _shift_cell(shifts: Sequence[float], period: int) -> str:
+    """Return a period's shift as text. The first period has none, since no rows come before it."""
+    return f"{shifts[period - 1]:.2f}" if shifts and period > 0 else ""

@@ -1,0 +1,70 @@
+"""What a backtest's report says first, and how it marks and colours the methods."""
+
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import tdgbench
+from tdgbench.store.backtests import Undeclared, read_overview, write_overview
+
+pytestmark = pytest.mark.usefixtures("quick")
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    """A backtest of thirty shops with noisy, steady sales, on which smoothing wins; and its scores."""
+    rng = np.random.default_rng(0)
+    months = pd.date_range("2022", periods=14, freq="MS")
+    table = pd.DataFrame({"date": months.repeat(30), "shop": [f"s{n}" for n in range(30)] * 14})
+    table["units"] = np.tile(np.linspace(100, 900, 30), 14) * (1 + 0.05 * rng.normal(size=len(table)))
+    folder = tmp_path_factory.mktemp("backtest")
+    options = {"time": "date", "target": "units", "every": "month", "methods": "constant,smoothing", "jobs": 1}
+    result = tdgbench.backtest(table, horizon=[1, 2], out=folder, **options)
+    runs = [record for record in result.records if (record.method, record.horizon) == ("smoothing", 1)]
+    return folder, np.array([record.value for record in sorted(runs, key=lambda record: record.target)])
+
+
+def report_with(undeclared, finished, tmp_path, **options):
+    folder = shutil.copytree(finished[0], tmp_path / "copy")
+    write_overview(folder, replace(read_overview(folder), undeclared=undeclared))
+    return " ".join(str(tdgbench.report(folder, **options)).split())
+
+
+def test_the_first_sentence_names_the_columns_that_the_error_rests_on_and_gives_both_errors(finished, tmp_path):
+    scores = finished[1]
+    text = report_with(Undeclared("smoothing", ["visitors", "rain"], (3 * scores).tolist()), finished, tmp_path)
+    assert text.startswith(
+        f"Recommendation Use smoothing, whose mean absolute error was {scores.mean():.1f} if 'visitors', 'rain' are "
+        f"known when you predict, and {3 * scores.mean():.1f} if not."
+    )
+    assert "known" in text.partition("Why:")[0] and "visitors,rain" in text
+    assert "in the units of 'units'" in text
+
+
+@pytest.mark.parametrize("gaps", [[0.6] * 4, [-10] * 4, [-3, 6, -3, 6]])
+def test_columns_that_change_the_error_little_or_by_chance_are_not_named(finished, tmp_path, gaps):
+    assert finished[1].mean() == pytest.approx(21, abs=1)
+    text = report_with(Undeclared("smoothing", ["visitors"], (finished[1] + gaps).tolist()), finished, tmp_path)
+    assert text.startswith("Recommendation Use smoothing. Why:")
+
+
+@pytest.mark.parametrize("options", [{"metric": "rmse"}, {"horizon": 2}, {"methods": "last-value"}])
+def test_scores_of_another_test_are_not_compared_but_the_columns_are_still_named(finished, tmp_path, options):
+    text = report_with(Undeclared("smoothing", ["visitors"], [999.0] * 4), finished, tmp_path, **options)
+    opening = text.partition("Why:")[0]
+    assert "'visitors'" in opening and "999" not in opening
+
+
+def test_a_method_has_one_colour_in_every_plot_and_no_other_line_has_it(finished, tmp_path, canvases):
+    report_with(None, finished, tmp_path)
+    colours = {}
+    for name in ("backtest-series", "backtest-predicted", "backtest-errors", "backtest-drift"):
+        for line in (line for axes in canvases[name].axes for line in axes.lines):
+            label = "smoothing" if line.get_label() == "predicted" else line.get_label()
+            colours.setdefault(label, set()).add(line.get_color())
+    methods = [colours.pop(name) for name in ("constant", "last-value", "last-season", "smoothing")]
+    assert [len(found) for found in methods] == [1] * 4 and len(set.union(*methods)) == 4
+    assert set.union(*methods).isdisjoint(set.union(*colours.values()))
