@@ -3,12 +3,14 @@
 import hashlib
 import io
 import os
+import time
 import zipfile
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
 
 import unlzw3
 
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
 TIMEOUT_SECONDS = (4, 30)  # to connect, and between two pieces of an answer
 ATTEMPTS = 3
 BACKOFF_SECONDS = 1.0
+LONGEST_WAIT_SECONDS = 10  # between two attempts, whatever the server asks for
 BUSY = (408, 429, 500, 502, 503, 504)  # statuses that may pass
 
 
@@ -32,7 +35,7 @@ class DataFile:
     path: str  #: below the data folder
     sha256: str
     urls: tuple[str, ...]
-    member: str = ""  #: if the URLs give a zip archive: the file's name in it; a `.Z` member is uncompressed too
+    member: str = ""  #: if a URL gives a zip archive: the file's name in it; a `.Z` member is uncompressed too
     checksum: Callable[[bytes], str] | None = None  #: if `sha256` is not that of the file's bytes: what computes it
 
     @property
@@ -78,43 +81,70 @@ def _matches(file: DataFile, content: bytes) -> bool:
     return (file.checksum(content) if file.checksum else hashlib.sha256(content).hexdigest()) == file.sha256
 
 
+class _Failure(Exception):
+    """One request's. If another may do better, `wait` has the seconds to leave before it."""
+
+    def __init__(self, fault: str, wait: float | None = None) -> None:
+        super().__init__(fault)
+        self.wait = wait
+
+
 def _download(file: DataFile) -> bytes:
-    """Tries each mirror in turn. urllib3 waits for a busy server; an answer that was cut or damaged is asked again."""
+    """Try each mirror in turn, and again after a short wait if it was busy or its answer was cut or damaged."""
+    faults = {}
+    for url in file.urls:
+        host = urlsplit(url).netloc
+        say(f"downloading {file.path} from {host}")
+        for attempt in range(1, ATTEMPTS + 1):
+            try:
+                return _fetched(file, url)
+            except _Failure as failure:
+                faults[url] = str(failure)
+                if failure.wait is None or attempt == ATTEMPTS:
+                    break
+                wait = min(max(failure.wait, attempt * BACKOFF_SECONDS), LONGEST_WAIT_SECONDS)
+                say(f"{url} {failure}; trying again in {wait:.0f} s")
+                time.sleep(wait)
+    causes = "; ".join(f"{url} {fault}" for url, fault in faults.items())
+    raise DataUnavailable(f"the download of {file.path} failed: {causes}" if causes else "no download is known")
+
+
+def _fetched(file: DataFile, url: str) -> bytes:
+    """Return the file's verified content, from one request. A mirror may serve it outside its archive."""
     import requests
-    from urllib3.exceptions import HTTPError
+    from urllib3.exceptions import HTTPError, ProtocolError
+
+    try:
+        with requests.get(url, timeout=TIMEOUT_SECONDS, stream=True) as answer:
+            bodies = _bodies(answer)
+    except (HTTPError, requests.ReadTimeout):
+        raise _Failure("was cut off", wait=0) from None
+    except requests.RequestException as error:
+        if error.args and isinstance(error.args[0], ProtocolError):
+            raise _Failure("was cut off", wait=0) from None
+        raise _Failure(f"could not be reached ({type(error).__name__})") from None
+
+    status = f"HTTP {answer.status_code} {answer.reason}".strip()
+    if not answer.ok:
+        raise _Failure(f"answered {status}", _asked_wait(answer) if answer.status_code in BUSY else None)
+    for body in bodies:
+        content = _unpack(body, file.member)
+        if content and _matches(file, content):
+            return content
+    if bodies[0][:200].lstrip().lower().startswith((b"<!doctype html", b"<html")):
+        raise _Failure(f"answered {status} with a web page, not the file", wait=0)
+    raise _Failure(f"is damaged: its checksum differs ({status}), and it was not kept", wait=0)
+
+
+def _asked_wait(answer: "requests.Response") -> float:
+    """Return the seconds of the Retry-After header, which may also be a date, or 0."""
+    from urllib3.exceptions import InvalidHeader
     from urllib3.util import Retry
 
-    patience = Retry(
-        ATTEMPTS - 1,
-        connect=0,
-        backoff_factor=BACKOFF_SECONDS,
-        status_forcelist=BUSY,
-        raise_on_status=False,
-    )
-    failures = {}
-    with requests.Session() as session:
-        for scheme in ("http://", "https://"):
-            session.mount(scheme, requests.adapters.HTTPAdapter(max_retries=patience))
-        for url in file.urls:
-            for _ in range(ATTEMPTS):
-                try:
-                    with session.get(url, timeout=TIMEOUT_SECONDS, stream=True) as answer:
-                        bodies = _bodies(answer)
-                except HTTPError:
-                    failures[url] = "was cut off"
-                    continue
-                except requests.RequestException as error:
-                    failures[url] = f"could not be reached ({type(error).__name__})"
-                    break
-                for body in bodies if answer.ok else ():
-                    if (content := _unpack(body, file.member)) and _matches(file, content):
-                        say(f"downloaded {file.path}")
-                        return content
-                failures[url] = _fault(answer, bodies[0])
-                if not answer.ok:
-                    break
-    causes = "; ".join(f"{url} {fault}" for url, fault in failures.items())
-    raise DataUnavailable(f"the download of {file.path} failed: {causes}" if causes else "no download is known")
+    try:
+        return Retry().parse_retry_after(answer.headers.get("Retry-After", "0"))
+    except InvalidHeader:
+        return 0
 
 
 def _bodies(answer: "requests.Response") -> list[bytes]:
@@ -128,18 +158,9 @@ def _bodies(answer: "requests.Response") -> list[bytes]:
         return [sent]
 
 
-def _fault(answer: "requests.Response", body: bytes) -> str:
-    status = f"HTTP {answer.status_code} {answer.reason}".strip()
-    if not answer.ok:
-        return f"answered {status}"
-    if body[:200].lstrip().lower().startswith((b"<!doctype html", b"<html")):
-        return f"answered {status} with a web page, not the file"
-    return f"is damaged: its checksum differs ({status}), and it was not kept"
-
-
 def _unpack(fetched: bytes, member: str) -> bytes | None:
     """The file's content, or None if the archive is damaged."""
-    if not member:
+    if not member or not fetched.startswith(b"PK"):
         return fetched
     try:
         with zipfile.ZipFile(io.BytesIO(fetched)) as archive:

@@ -32,8 +32,14 @@ PAGES = {
     "/cut": zipped("in/file", CONTENT)[:40],
     "/gz": gzip.compress(CONTENT),
 }
-HEADERS = {"/gz": {"Content-Encoding": "gzip"}, "/busy-1": {"Retry-After": "6"}}
-TROUBLES = {"busy": (503, 0, b""), "cut": (200, 99, b"a"), "page": (200, 0, b"<!DOCTYPE html>Back soon")}
+HEADERS = {"/gz": {"Content-Encoding": "gzip"}}
+TROUBLES = {
+    "busy": (503, 0, b""),
+    "limited": (429, 0, b""),
+    "cut": (200, 99, b"a"),
+    "dropped": (None, 0, b""),
+    "page": (200, 0, b"<!DOCTYPE html>Back soon"),
+}
 
 
 @pytest.fixture
@@ -48,6 +54,8 @@ def server(tmp_path, monkeypatch):
             status, length, body = (200, 0, PAGES[self.path]) if self.path in PAGES else (404, 0, b"")
             if times:
                 status, length, body = TROUBLES[trouble] if len(requests) <= int(times) else (200, 0, CONTENT)
+            if status is None:
+                return
             self.send_response(status)
             self.send_header("Content-Length", str(length or len(body)))
             for header in HEADERS.get(self.path, {}).items():
@@ -72,7 +80,9 @@ def server(tmp_path, monkeypatch):
         running.shutdown()
 
 
-@pytest.mark.parametrize(("page", "member"), [("plain", ""), ("zip", "in/file"), ("lzw", "file.Z")])
+@pytest.mark.parametrize(
+    ("page", "member"), [("plain", ""), ("zip", "in/file"), ("lzw", "file.Z"), ("plain", "in/file")]
+)
 def test_a_file_is_downloaded_and_unpacked_once(server, page, member):
     assert [locate(server(page, member=member)).read_bytes() for _ in range(2)] == [CONTENT, CONTENT]
     assert server.requests == [f"/{page}"]
@@ -133,10 +143,16 @@ def test_a_refused_connection_means_missing_data(server):
             locate(server("plain", port=closed.getsockname()[1]))
 
 
-def test_a_server_that_asks_for_patience_gets_it(server, monkeypatch):
-    monkeypatch.setattr(time, "sleep", (waits := []).append)
-    assert locate(server("busy-1")).read_bytes() == CONTENT
-    assert waits == [6]
+@pytest.mark.parametrize(
+    ("asked", "wait"), [("6", 6), ("3600", 10), ("Fri, 31 Dec 2100 23:59:59 GMT", 10), ("soon", 0)]
+)
+def test_a_server_that_asks_for_patience_gets_a_short_announced_wait(server, monkeypatch, capsys, asked, wait):
+    waits = []
+    monkeypatch.setattr(time, "sleep", waits.append)
+    monkeypatch.setitem(HEADERS, "/limited-9", {"Retry-After": asked})
+    assert locate(server("limited-9", "plain")).read_bytes() == CONTENT
+    assert waits == [wait, wait]
+    assert f"answered HTTP 429 Too Many Requests; trying again in {wait} s" in " ".join(capsys.readouterr().err.split())
 
 
 @pytest.mark.parametrize("content", [CONTENT, PAGES["/gz"]], ids=["for the way", "the file's own"])

@@ -6,7 +6,7 @@ import tdgbench
 from tdgbench import TdgError
 from tdgbench.catalog.registry import Registry
 
-ADVICE = r"'catboost' needs the package catboost: pip install 'tdgbench\[catboost\]'"
+ADVICE = "'catboost' needs the package catboost: pip install catboost"
 
 
 @pytest.fixture(autouse=True)
