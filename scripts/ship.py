@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 from tdgbench.reports.render.csv_files import write_csv, write_runs
-from tdgbench.store.folders import read_records
+from tdgbench.store.folders import read_records, result_folders
 from tdgbench.store.packing import pack
 from tdgbench.store.tuned import read_tuned, write_tuned
 
@@ -18,10 +18,11 @@ REFERENCE = ROOT / "results" / "reference"
 
 
 def ship(out: Path) -> None:
-    folders = [path.parent for path in out.rglob("records") if "tuning" not in path.relative_to(out).parts]
+    folders = result_folders(out)
     for folder in folders:
         records, damaged = read_records(folder)
-        unsound = [r for r in records if r.status == "failed" or r.data_missing or (r.overrides and folder == out)]
+        by_hand = [r for r in records if r.variant or (r.overrides and folder == out)]
+        unsound = [r for r in records if r.status == "failed" or r.data_missing] + by_hand
         if faults := damaged + [f"{r.path(folder)}: {r.reason or 'settings were given by hand'}" for r in unsound]:
             sys.exit("\n".join([*faults, f"nothing was taken from {out}"]))
 

@@ -1,118 +1,205 @@
-"""The tests of the leaderboard: what a method must be run on to stand beside the reference results."""
+"""The suites: each experiment of the shipped results, defined once.
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from pathlib import Path
-from typing import NamedTuple
+A data set joins a suite through its recipe's `group`, or by being `standard`. All else about a suite stands here.
+"""
 
-from tdgbench.catalog.registry import Registry
-from tdgbench.core.protocols import Protocol
+from dataclasses import dataclass, replace
+from typing import Any
+
+from tdgbench.core.protocols import FIXED, Horizons, Protocol
 from tdgbench.errors import unknown
-from tdgbench.lineup import SERIES_BASELINE, SUITE_BASELINE, USUAL_BASELINE
-from tdgbench.store.records import Record
+
+PAPER = "paper"  # The name under which the standard data sets count their final periods.
+CONTROL_FOLDER = "control"
 
 
-class Test(NamedTuple):
-    """One of the runs that a suite asks of a method."""
+@dataclass(frozen=True)
+class Part:
+    """Some methods on some data sets, both as `run` takes them."""
 
-    dataset: str
-    protocol: str
-    target: int
-    horizon: int
-    seed: int
-
-    def __str__(self) -> str:
-        return f"{self.dataset} (target {self.target}, horizon {self.horizon}, seed {self.seed})"
-
-
-def test_of(record: Record) -> Test:
-    return Test(record.dataset, record.protocol, record.target, record.horizon, record.seed)
+    methods: str
+    datasets: str | None  # None for the standard ones.
+    folder: str = ""  # Below that of the suite.
 
 
 @dataclass(frozen=True)
 class Suite:
+    """Methods on data sets under one protocol, with the place of its results below the reference results."""
+
     name: str
-    title: str
-    description: str
-    datasets: str | None  # as `run` takes them
+    methods: str
+    datasets: str | None  # None for the standard ones.
     protocol: Protocol
     seeds: int
-    folder: str  # of its results, below the reference results
-    baseline: str
+    folder: str
+    further: tuple[Part, ...] = ()
+    oracle: bool = False
+    skips_missing: bool = False  # Whether a data set without its files is marked as missing, and is no error.
+    # How the leaderboard shows it, if it does.
+    title: str = ""
+    description: str = ""
+    baseline: str = "inc-finetune"  # Error ratios are taken to this method.
 
-    def tests(self, registry: Registry) -> list[Test]:
-        return [
-            Test(recipe.name, self.protocol.name, *forecast, seed)
-            for recipe in registry.select_datasets(self.datasets)
-            for forecast in recipe.forecasts(self.protocol)
-            for seed in range(self.seeds)
-        ]
+    @property
+    def parts(self) -> tuple[Part, ...]:
+        return (Part(self.methods, self.datasets), *self.further)
 
-    def runs_among(self, found: Mapping[Path, Sequence[Record]], registry: Registry) -> dict[Path, list[Record]]:
-        """Those of each folder's records that belong to this suite."""
-        tests = set(self.tests(registry))
-        kept = {place: [record for record in own if test_of(record) in tests] for place, own in found.items()}
-        return {place: own for place, own in kept.items() if own}
+    def validation(self, horizons: tuple[int, ...] = (1,)) -> "Suite":
+        """Return the same experiment on as many periods before the final ones."""
+        protocol = Protocol("validation", self.protocol.folds, horizons)
+        return replace(self, name=f"{self.name}-validation", protocol=protocol, folder=f"{self.folder}/validation")
+
+    def runs_among(self, found: Any, registry: Any) -> Any:
+        from tdgbench.store.suite_runs import runs_among
+
+        return runs_among(self, found, registry)
 
 
-SUITES = {
+_EVERY_METHOD = "yardsticks,baselines,rivals,ctot,ours"
+_CONTROL_METHODS = "linear,baselines,ctot-sde"
+_ROLLING_DATA = "moons-fresh,moons-irregular,shuttle-drift,drifting-slope,periodic,weather,bikes,elec2,house,appliance"
+
+STANDARD = Suite(
+    name="standard",
+    methods=_EVERY_METHOD,
+    datasets=None,
+    protocol=Protocol("paper"),
+    seeds=5,
+    folder="",
+    title="Standard",
+    description="The seven data sets of the CTOT paper, tested on their last period.",
+)
+DRIFT = Suite(
+    name="drift",
+    methods=_EVERY_METHOD,
+    datasets="drift",
+    protocol=Protocol("rolling", folds=4, horizons=(1, 2, 3)),
+    seeds=1,
+    folder="drift",
+    oracle=True,
+    title="Drift",
+    description="Twelve real tables that change over time, tested on their last four periods.",
+    baseline="recent-trees",
+)
+PANEL = Suite(
+    name="panel",
+    methods=f"forecasters,{_EVERY_METHOD}",
+    datasets="panel",
+    protocol=Protocol("rolling", folds=6, horizons=(1, 3)),
+    seeds=1,
+    folder="panel",
+    title="Panel",
+    description="Nine real tables of shops, places or people, in which every method gets each series’ history.",
+    baseline="last-season",
+)
+WILD = Suite(
+    name="wild",
+    methods=f"{_EVERY_METHOD},linear-vectors",
+    datasets="wild",
+    protocol=Protocol("rolling", folds=4),
+    seeds=1,
+    folder="wild",
+    further=(Part(_CONTROL_METHODS, "wild-control", CONTROL_FOLDER),),
+    title="Wild",
+    description="Five real data sets of text and images, read by pretrained encoders.",
+)
+HUFFPOST_FIXED = Suite(
+    name="huffpost-fixed",
+    methods=WILD.methods,
+    datasets="huffpost-yearly",
+    protocol=Protocol("fixed"),
+    seeds=3,
+    folder="wild/fixed",
+    further=(Part(_CONTROL_METHODS, "huffpost-yearly-words", CONTROL_FOLDER),),
+    title="HuffPost, fixed",
+    description=(
+        "News headlines: one fit to the end of 2015, tested on 2016, 2017 and 2018, as in Wild-Time’s Eval-Fix."
+    ),
+)
+TABLE1 = replace(STANDARD, name="table1", methods="baselines,ctot")
+ROLLING = Suite(
+    name="rolling",
+    methods="yardsticks,baselines,ctot-sde,ours,gi,drain",
+    datasets=_ROLLING_DATA,
+    protocol=Protocol("rolling", folds=3),
+    seeds=3,
+    folder="rolling",
+    oracle=True,
+    skips_missing=True,
+)
+PLUS_ABLATIONS = Suite(
+    name="plus-ablations",
+    methods="baselines,ctot-plus,plus-ablations",
+    datasets=f"moons,rot-mnist,onp,shuttle,{_ROLLING_DATA}",
+    protocol=Protocol("validation"),
+    seeds=3,
+    folder="validation",
+)
+BLEND_ABLATIONS = replace(
+    DRIFT.validation(),
+    name="blend-ablations",
+    methods="blend,blend-ablations",
+    folder="drift/ablations",
+    oracle=False,
+    baseline="blend",
+)
+# The cells that the accuracy gate needs beside those of the standard suite. They belong in no table.
+GATE = Suite(name="gate", methods=_EVERY_METHOD, datasets="drifting-slope", protocol=Protocol(), seeds=5, folder="gate")
+GATE_VALIDATION = Suite(
+    name="gate-validation",
+    methods="recent-trees,trend-trees,blend",
+    datasets="computers,congress",
+    protocol=Protocol("validation"),
+    seeds=5,
+    folder="gate",
+    further=(Part("lag-trees,blend", "txhousing,wages"),),
+)
+
+# The final tests, which the leaderboard shows and a submission may enter.
+SUITES = {suite.name: suite for suite in (DRIFT, PANEL, WILD, STANDARD, HUFFPOST_FIXED)}
+OTHER_SUITES = {
     suite.name: suite
     for suite in (
-        Suite(
-            "drift",
-            "Drift",
-            "Twelve real tables that change over time, tested on their last four periods.",
-            "drift",
-            Protocol("rolling", 4, (1, 2, 3)),
-            seeds=1,
-            folder="drift",
-            baseline=SUITE_BASELINE,
-        ),
-        Suite(
-            "panel",
-            "Panel",
-            "Nine real tables of shops, places or people, in which every method gets each series’ history.",
-            "panel",
-            Protocol("rolling", 6, (1, 3)),
-            seeds=1,
-            folder="panel",
-            baseline=SERIES_BASELINE,
-        ),
-        Suite(
-            "wild",
-            "Wild",
-            "Five real data sets of text and images, read by pretrained encoders.",
-            "wild",
-            Protocol("rolling", 4),
-            seeds=1,
-            folder="wild",
-            baseline=USUAL_BASELINE,
-        ),
-        Suite(
-            "standard",
-            "Standard",
-            "The seven data sets of the CTOT paper, tested on their last period.",
-            None,
-            Protocol("paper"),
-            seeds=5,
-            folder="",
-            baseline=USUAL_BASELINE,
-        ),
-        Suite(
-            "huffpost-fixed",
-            "HuffPost, fixed",
-            "News headlines: one fit to the end of 2015, tested on 2016, 2017 and 2018, as in Wild-Time’s Eval-Fix.",
-            "huffpost-yearly",
-            Protocol("fixed"),
-            seeds=3,
-            folder="wild/fixed",
-            baseline=USUAL_BASELINE,
-        ),
+        TABLE1,
+        ROLLING,
+        PLUS_ABLATIONS,
+        DRIFT.validation(),
+        PANEL.validation(PANEL.protocol.horizons),
+        WILD.validation(),
+        BLEND_ABLATIONS,
+        GATE,
+        GATE_VALIDATION,
     )
 }
 
 
+def all_suites() -> dict[str, Suite]:
+    return SUITES | OTHER_SUITES
+
+
 def suite_named(name: str) -> Suite:
-    if name not in SUITES:
-        raise unknown("suite", name, SUITES)
-    return SUITES[name]
+    suites = all_suites()
+    if name not in suites:
+        raise unknown("suite", name, suites)
+    return suites[name]
+
+
+def suite_given(name: str | None, protocol: str | None, folds: int | None, horizon: Horizons | None) -> Suite:
+    """Return the named suite, or else Table 1, with whatever is given in place of its own protocol."""
+    if name is None:
+        return replace(TABLE1, protocol=Protocol.given(protocol or TABLE1.protocol.name, folds, horizon))
+    suite = suite_named(name)
+    protocol = protocol or suite.protocol.name
+    if protocol not in FIXED:
+        folds = suite.protocol.folds if folds is None else folds
+        horizon = suite.protocol.horizons if horizon is None else horizon
+    return replace(suite, protocol=Protocol.given(protocol, folds, horizon))
+
+
+def final_periods_in_suites(group: str, is_standard: bool, most_folds: int) -> dict[str, int]:
+    """Return how many last periods of a data set are final, for each suite that its group or standing puts it in."""
+    counts = {PAPER: STANDARD.protocol.folds} if is_standard else {}
+    for suite in SUITES.values():
+        if any(part.datasets == group for part in suite.parts):
+            counts[suite.name] = min(suite.protocol.folds, most_folds)
+    return counts

@@ -9,20 +9,18 @@ from tdgbench.console import warn
 from tdgbench.grouping import grouped
 from tdgbench.metrics import METRICS
 from tdgbench.options import option
-from tdgbench.store.folders import read_records, sub_folder_name
+from tdgbench.store.folders import read_records
 from tdgbench.store.records import Record
-
-SUITES, PARTS = ("drift", "panel", "wild"), ("", "validation", "fixed")
+from tdgbench.suites import GATE, all_suites
 
 
 def shipped_entries(own: Sequence[Entry]) -> list[Entry]:
     """The other methods' cells for the data sets, protocols, horizons, targets and metrics of `own`."""
-    root, ours = package_folder("reference"), [record for entry in own for record in entry.records]
-    methods, tests = {record.method for record in ours}, {_test(record) for record in ours if is_built_in(record)}
-    below = {sub_folder_name(record.protocol, [horizon]) for record in ours for horizon in (1, record.horizon)}
+    ours = [record for entry in own for record in entry.records]
+    methods = {record.method for record in ours}
+    tests = {_test(record) for record in ours if is_built_in(record)}
     offers: dict[str, list[tuple[Path, list[Record]]]] = {}
-    suites = (root / suite / part / own for suite in SUITES for part in PARTS for own in ("", "control"))
-    for folder in (root, *(root / name for name in sorted(below)), *suites):
+    for folder in _folders_of_suites({record.protocol for record in ours}):
         records, damaged = read_records(folder)
         for message in damaged:
             warn(f"{message}; it is left out")
@@ -38,6 +36,13 @@ def shipped_entries(own: Sequence[Entry]) -> list[Entry]:
     if lacking := [entry for entry in entries if entry.metric.name not in METRICS]:
         warn(_why_not_scored(lacking))
     return [entry for entry in entries if entry not in lacking]
+
+
+def _folders_of_suites(protocols: set[str]) -> list[Path]:
+    root = package_folder("reference")
+    suites = [suite for suite in all_suites().values() if suite.protocol.name in protocols]
+    folders = [root / suite.folder / part.folder for suite in suites for part in suite.parts]
+    return [folder for folder in dict.fromkeys(folders) if folder != root / GATE.folder]
 
 
 def _why_not_scored(lacking: Sequence[Entry]) -> str:

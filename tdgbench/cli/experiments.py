@@ -19,7 +19,6 @@ from tdgbench.cli.options import (
     Out,
     PluginFiles,
     Scheduler,
-    Seeds,
     Strict,
     TimeLimit,
     TunedFolder,
@@ -32,8 +31,11 @@ from tdgbench.core.protocols import PROTOCOLS
 from tdgbench.experiments.benchmark import DEFAULT_OUT, Results
 from tdgbench.experiments.tuning import DEFAULT_TRIALS
 from tdgbench.studies import STUDIES
+from tdgbench.suites import all_suites
 
-ProtocolName = Annotated[str, typer.Option("--protocol", metavar="NAME", help=", ".join(PROTOCOLS) + ".")]
+ProtocolName = Annotated[
+    str | None, typer.Option("--protocol", metavar="NAME", help=f"{', '.join(PROTOCOLS)}; by default paper.")
+]
 Horizons = Annotated[
     str | None,
     typer.Option("--horizon", metavar="H[,H]", help="Periods from the last one trained on to the tested one (1)."),
@@ -75,9 +77,15 @@ def fetch(
 def run(
     methods: MethodNames = None,
     datasets: DatasetNames = None,
-    seeds: Seeds = 5,
-    out: Out = DEFAULT_OUT,
-    protocol: ProtocolName = "paper",
+    suite: Annotated[
+        str | None, typer.Option(metavar="NAME", help=f"A shipped experiment: {', '.join(all_suites())}.")
+    ] = None,
+    seeds: Annotated[int | None, typer.Option(metavar="N", help="Run seeds 0..N-1; by default 5.")] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help=f"The folder for records and the report; by default {DEFAULT_OUT}."),
+    ] = None,
+    protocol: ProtocolName = None,
     folds: Folds = None,
     horizon: Horizons = None,
     metric: MetricNames = None,
@@ -107,12 +115,13 @@ def run(
     pictures: Annotated[bool, typer.Option("--pictures", help="Store arrays for figures.")] = False,
     with_reference: WithReference = False,
 ) -> None:
-    """Run methods on data sets, then write the report. Finished runs are not repeated."""
+    """Run methods on data sets, then write the report. A stored run that still holds is not repeated."""
     if debug:
         os.environ["TDGBENCH_TRACEBACK"] = "1"
     results = tdgbench.run(
         methods,
         datasets,
+        suite=suite,
         seeds=seeds,
         out=out,
         protocol=protocol,
@@ -145,7 +154,7 @@ def tune(
     datasets: DatasetNames = None,
     trials: Annotated[int, typer.Option(metavar="N", help="Trials for each method on each data set.")] = DEFAULT_TRIALS,
     out: Out = DEFAULT_OUT,
-    protocol: ProtocolName = "paper",
+    protocol: ProtocolName = None,
     folds: Folds = None,
     horizon: Horizons = None,
     shared: Annotated[bool, typer.Option("--shared", help="One set of settings for all the data sets.")] = False,
@@ -164,7 +173,7 @@ def tune(
         methods,
         datasets,
         trials=trials,
-        protocol=protocol,
+        protocol=protocol or "paper",
         folds=folds,
         horizon=horizon,
         shared=shared,

@@ -5,11 +5,13 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from tdgbench.catalog.entries import MethodEntry, overrides_by_method
+from tdgbench.catalog.recipes import Recipe
 from tdgbench.catalog.registry import Datasets, Methods, Metrics, Plugins, Registry
 from tdgbench.console import say
-from tdgbench.core.protocols import Horizons, Protocol
+from tdgbench.core.protocols import Horizons
 from tdgbench.errors import TdgError
 from tdgbench.experiments.plan import Run, plan, seed_list
 from tdgbench.experiments.runner import Runner
@@ -21,6 +23,7 @@ from tdgbench.store.folders import protocol_folder, read_records
 from tdgbench.store.locks import locked
 from tdgbench.store.records import Record
 from tdgbench.store.tuned import tuned_folders
+from tdgbench.suites import Suite, suite_given
 
 DEFAULT_OUT = Path("results/latest")
 
@@ -44,9 +47,10 @@ def run(
     methods: Methods | None = None,
     datasets: Datasets | None = None,
     *,
-    seeds: int | Iterable[int] = 5,
-    out: str | Path = DEFAULT_OUT,
-    protocol: str = "paper",
+    suite: str | None = None,
+    seeds: int | Iterable[int] | None = None,
+    out: str | Path | None = None,
+    protocol: str | None = None,
     folds: int | None = None,
     horizon: Horizons | None = None,
     metric: Metrics | None = None,
@@ -67,16 +71,19 @@ def run(
     pictures: bool = False,
     with_reference: bool = False,
 ) -> Results:
-    """Run every method on every data set, reusing finished runs, and write the report.
+    """Run every method on every data set, and write the report. A stored run that still holds is not repeated.
 
     A run that fails is recorded and listed in `Results.failed`; it raises nothing.
 
     Args:
         methods: Names, groups or `Method` classes. By default the baselines, CTOT and any plug-in's methods.
         datasets: Names, or `Dataset` or `Recipe` objects. By default the standard ones, skipping those without data.
-        seeds: N for seeds 0..N-1, or the seeds themselves.
-        protocol: "paper", "validation", "rolling", "fixed" or "fixed-validation". The last two test every period after
-            one origin, and take neither `folds` nor `horizon`.
+        suite: An experiment of the shipped results, such as "table1", "drift" or "drift-validation". It sets the
+            methods, data sets, seeds, protocol, folds, horizons and oracles that you do not give.
+        seeds: N for seeds 0..N-1, or the seeds themselves; by default 5.
+        out: The folder for the records and the report; by default results/latest, or the suite's folder in it.
+        protocol: "paper" (the default), "validation", "rolling", "fixed" or "fixed-validation". The last two test every
+            period after one origin, and take neither `folds` nor `horizon`.
         folds: "rolling" tests the last N periods (3 by default), and "validation" the N before the last N (1).
         horizon: Predict each target from the sources that end this many domains before it; by default 1. Several
             share their fits.
@@ -104,43 +111,72 @@ def run(
         >>> [(record.method, record.status) for record in results.records]
         [('constant', 'ok'), ('linear', 'ok')]
     """
-    registry, out, test = Registry(plugins), Path(out), Protocol.given(protocol, folds, horizon)
-    entries, recipes = methods_or_usual(registry, methods), registry.select_datasets(datasets)
-    metrics = registry.select_metrics(metric, (recipe.task.kind for recipe in recipes))
     if defaults and tuned is not None:
         raise TdgError(f"{option('defaults')} ignores tuned settings, and {option('tuned')} names some; leave one out")
     if pictures and sources is not None:
         raise TdgError(f"pictures show every source; leave out {option('pictures')} or {option('sources')}")
+    registry = Registry(plugins)
+    chosen = suite_given(suite, protocol, folds, horizon)
+    test = chosen.protocol
+    out = DEFAULT_OUT / chosen.folder if out is None else Path(out)
+    parts = _selected_parts(chosen, registry, methods, datasets)
+    metrics = registry.select_metrics(metric, (recipe.task.kind for part in parts for recipe in part.recipes))
     planned = partial(
         plan,
-        datasets=recipes,
-        seeds=seed_list(seeds),
-        folder=out,
+        seeds=seed_list(chosen.seeds if seeds is None else seeds),
         protocol=test,
         metrics=metrics,
         tuned=() if defaults else tuned_folders(out, tuned),
     )
-    runs = [replace(run, ignores_tuned=defaults) for run in planned(entries, settings=settings, pictures=pictures)]
+
+    # Until `out` is locked it is not known which folder takes the records, so the runs' folders are relative to it.
+    entries = list({entry.name: entry for part in parts for entry in part.entries}.values())
+    overrides = overrides_by_method(entries, settings or {})
+    runs = []
+    for part in parts:
+        given = {f"{entry.name}.{key}": value for entry in part.entries for key, value in overrides[entry.name].items()}
+        runs += planned(part.entries, part.recipes, folder=part.folder, settings=given, pictures=pictures)
+    runs = [replace(run, ignores_tuned=defaults) for run in runs]
     runs = varied(runs, sweep_points(entries, sweep or {}), source_counts(sources))
+    if oracle or chosen.oracle:
+        trees = [entry.name for entry in entries if entry.name == TREE_ORACLE]
+        learners = planned(registry.select_methods([ORACLE_LEARNERS, *trees]), parts[0].recipes, folder=Path())
+        runs += [run.as_oracle() for run in learners if test.is_fixed or run.forecast.horizon == test.horizons[0]]
+
+    runner = Runner(out, jobs, device, scheduler, time_limit, debug=debug)
+    are_named = datasets is not None or (chosen.datasets is not None and not chosen.skips_missing)
     if sweep and "validation" not in test.name:
         say(f"these are final periods; to choose a value, sweep with {option('protocol', 'validation')}")
-    oracles = []
-    if oracle:
-        trees = [entry.name for entry in entries if entry.name == TREE_ORACLE]
-        learners = planned(registry.select_methods([ORACLE_LEARNERS, *trees]))
-        oracles = [run.as_oracle() for run in learners if test.is_fixed or run.forecast.horizon == test.horizons[0]]
-    runner = Runner(out, jobs, device, scheduler, time_limit, debug=debug)
     with locked(out), contextlib.ExitStack() as locks:
-        if (folder := protocol_folder(out, test.name, test.horizons)) != out:
+        folder = protocol_folder(out, test.name, test.horizons)
+        if folder != out:
             say(f"{out} holds the records of another protocol or horizon; these go to {folder}")
-            locks.enter_context(locked(folder))
+        locks.enter_context(locked(*(folder / part.folder for part in parts)))
         if test.is_fixed:
             require_same_origins(folder, runs)
-        runs = [*beside_stored(runs, folder), *oracles]
-        runs = [replace(run, folder=folder / run.folder.relative_to(out)) for run in runs]
+        runs = beside_stored([replace(run, folder=folder / run.folder) for run in runs])
         with runner:
-            records = runner.complete(runs, require_data=strict or (datasets is not None and not skip_missing))
+            records = runner.complete(runs, require_data=strict or (are_named and not skip_missing))
         return Results(records, write_report(folder, registry, list(metrics.values()) or None, Choices(with_reference)))
+
+
+class _SelectedPart(NamedTuple):
+    entries: list[MethodEntry]
+    recipes: list[Recipe]
+    folder: Path
+
+
+def _selected_parts(
+    suite: Suite, registry: Registry, methods: Methods | None, datasets: Datasets | None
+) -> list[_SelectedPart]:
+    """Return the suite's parts with any `methods` in place of their own. Named `datasets` leave only the first."""
+    named = None if methods is None else registry.select_methods(methods)
+    parts = []
+    for part in suite.parts if datasets is None else suite.parts[:1]:
+        entries = methods_or_usual(registry, None, part.methods) if named is None else named
+        recipes = registry.select_datasets(part.datasets if datasets is None else datasets)
+        parts.append(_SelectedPart(entries, recipes, Path(part.folder)))
+    return parts
 
 
 def require_same_origins(folder: Path, runs: Iterable[Run]) -> None:

@@ -18,7 +18,6 @@ from tdgbench.errors import TdgError
 from tdgbench.experiments.plan import Run, plan, seed_list
 from tdgbench.experiments.runner import Runner
 from tdgbench.grouping import grouped
-from tdgbench.lineup import GATED_ON_VALIDATION, TABLE1_METHODS
 from tdgbench.metrics import Metric
 from tdgbench.options import option
 from tdgbench.stats.tolerance import final_tolerance, least_tolerance, screening_tolerance
@@ -26,10 +25,15 @@ from tdgbench.store.folders import read_records
 from tdgbench.store.predictions import scored
 from tdgbench.store.records import Record
 from tdgbench.store.tuned import tuned_folders
+from tdgbench.suites import GATE, GATE_VALIDATION, TABLE1
 
 # Checked against the shipped results unless others are named: every method on the first, and Table 1's on the second.
-GENERATED = ("moons", "drifting-slope")
+GENERATED = ("moons", str(GATE.datasets))
 REAL = ("elec2", "house")
+# The methods that are checked on one validation period of each of these small real data sets.
+GATED_ON_VALIDATION = {
+    dataset: part.methods.split(",") for part in GATE_VALIDATION.parts for dataset in str(part.datasets).split(",")
+}
 SCREENING_SEEDS = 2
 CONFIRMING_SEEDS = 10
 
@@ -160,10 +164,10 @@ def _stored_records(root: Path) -> dict[Path, list[Record]]:
 
     An oracle's run does not count, nor does one that was made outside, which cannot be repeated here.
     """
-    (records, damaged), (more, more_damaged) = read_records(root), read_records(root / "gate")
+    (records, damaged), (more, more_damaged) = read_records(root), read_records(root / GATE.folder)
     if damaged or more_damaged:
         raise TdgError("\n".join(damaged + more_damaged))
-    found = {root: records, root / "gate": more}
+    found = {root: records, root / GATE.folder: more}
     stored = {place: [r for r in own if not (r.oracle or r.is_outside)] for place, own in found.items()}
     if not any(stored.values()):
         raise TdgError(f"there are no run records in {root} that tdgbench can repeat and check against")
@@ -174,7 +178,7 @@ def _chosen_cells(
     registry: Registry, stored: Sequence[Record], methods: Methods | None, datasets: Datasets | None, shipped: bool
 ) -> list[tuple[MethodEntry, Recipe]]:
     if shipped:
-        core = [entry.name for entry in registry.select_methods(TABLE1_METHODS)]
+        core = [entry.name for entry in registry.select_methods(TABLE1.methods)]
         everyone = [*core, *(record.method for record in stored if record.dataset not in GATED_ON_VALIDATION)]
         usual = {(m, d) for names, sets in [(everyone, GENERATED), (core, REAL)] for m in names for d in sets}
         usual |= {(method, dataset) for dataset, names in GATED_ON_VALIDATION.items() for method in names}

@@ -20,7 +20,8 @@ from tdgbench.store.folders import read_arrays, read_records
 from tdgbench.store.packing import pack
 from tdgbench.store.records import Record
 from tdgbench.store.submissions import FILE, read_description, results_below
-from tdgbench.suites import SUITES, Suite, Test, test_of
+from tdgbench.store.suite_runs import Test, runs_among, test_of, tests_of
+from tdgbench.suites import SUITES, Suite
 from tdgbench.wording import counted
 
 Runs = Mapping[Path, Sequence[Record]]
@@ -73,7 +74,7 @@ def check_submission(folder: str | Path, *, pack_into: str | Path | None = None)
     if method not in (held := {record.method for records in everything.values() for record in records}):
         raise unknown(f"method in {root}", method, sorted(held))
     own = {place: [record for record in records if record.method == method] for place, records in everything.items()}
-    entered = {suite: runs for suite in SUITES.values() if (runs := suite.runs_among(own, registry))}
+    entered = {suite: runs for suite in SUITES.values() if (runs := runs_among(suite, own, registry))}
     faults = {suite.name: list(_faults(suite, method, runs, registry)) for suite, runs in entered.items()}
     if (submission := Submission(method, faults)).passed and pack_into is not None:
         destination = Path(pack_into) / method
@@ -90,10 +91,15 @@ def _faults(suite: Suite, method: str, runs: Runs, registry: Registry) -> Iterat
         yield f"the name {method!r} is taken; give yours another"
         return
     records, recipes = [record for own in runs.values() for record in own], registry.datasets
-    yield from _gaps(suite.tests(registry), records, recipes)
+    yield from _gaps(tests_of(suite, registry), records, recipes)
     finished = [(place, record) for place, own in runs.items() for record in own if record.ok]
+    if unchecked := [record for _, record in finished if not (record.rows_checked or record.is_outside)]:
+        yield (
+            f"{counted(len(unchecked), 'run')} came before tdgbench checked that a method sees one tested row at a "
+            "time; repeat the command that made them, which needs only a probe"
+        )
     for name, own in grouped(finished, lambda run: run[1].dataset).items():
-        if len({(repr(sorted(record.settings.items())), record.code) for _, record in own}) > 1:
+        if len({(repr(sorted(record.settings.items())), record.latest_code) for _, record in own}) > 1:
             yield f"the runs on {name} have different settings or code; run them all again"
         dataset = recipes[name].load()
         if {record.data_checksum for _, record in own} != {checksum(dataset)}:

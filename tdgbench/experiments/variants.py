@@ -73,22 +73,23 @@ def varied(
     return variants
 
 
-def beside_stored(runs: Sequence[Run], folder: Path) -> list[Run]:
-    """Return the runs, named so that none replaces a result in `folder` for which other settings were chosen.
+def beside_stored(runs: Sequence[Run]) -> list[Run]:
+    """Return the runs, named so that none replaces a stored result for which other settings were chosen.
 
     Settings given by hand leave a row's name alone until the folder would hold that row with two choices of them.
     From then on each choice is part of its row's name, so stored records may be renamed here.
     """
-    stored = grouped(read_records(folder)[0], lambda record: record.method)
     named = {}
-    for name, row in grouped(runs, lambda run: run.row).items():
-        held = stored.get(name, [])
-        variant = _full_variant(row[0])
-        clashes = _clashes(row, held)
-        if clashes:
-            _rename_by_hand(held, folder)
-        if clashes or variant_name(row[0].method.name, variant) in stored:
-            named |= {run: replace(run, variant=variant) for run in row}
+    for folder, in_folder in grouped(runs, lambda run: run.folder).items():
+        stored = grouped(read_records(folder)[0], lambda record: record.method)
+        for name, row in grouped(in_folder, lambda run: run.row).items():
+            held = stored.get(name, [])
+            variant = _full_variant(row[0])
+            clashes = _clashes(row, held)
+            if clashes:
+                _rename_by_hand(held, folder)
+            if clashes or variant_name(row[0].method.name, variant) in stored:
+                named |= {run: replace(run, variant=variant) for run in row}
     return [named.get(run, run) for run in runs]
 
 

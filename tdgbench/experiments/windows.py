@@ -15,7 +15,7 @@ from tdgbench.catalog.recipes import LAST
 from tdgbench.catalog.registry import Datasets, Metrics, Plugins, Registry
 from tdgbench.console import warn
 from tdgbench.core.data import KINDS, Domain, Task, Vectors, require_plain_name
-from tdgbench.core.protocols import FIXED, Horizons, Protocol
+from tdgbench.core.protocols import Horizons
 from tdgbench.errors import DataUnavailable, TdgError, unknown
 from tdgbench.experiments.benchmark import DEFAULT_OUT, require_same_origins
 from tdgbench.experiments.fits import Fit, fits_of
@@ -24,7 +24,7 @@ from tdgbench.experiments.submitted import checked_seconds, checked_submission
 from tdgbench.store.folders import protocol_folder, write_names, write_record
 from tdgbench.store.locks import locked
 from tdgbench.store.records import OUTSIDE, Record
-from tdgbench.suites import suite_named
+from tdgbench.suites import suite_given
 from tdgbench.wording import counted
 
 WindowEncoding = Literal["numbers", "native", "raw"]
@@ -159,18 +159,14 @@ def windows(
     """
     registry, out = Registry(plugins), Path(out)
     entry = _outside_method(method, label, encoding, history, registry)
-    if suite is not None:
-        chosen = suite_named(suite)
-        datasets, seeds = chosen.datasets if datasets is None else datasets, chosen.seeds if seeds is None else seeds
-        if (protocol := protocol or chosen.protocol.name) not in FIXED:
-            folds = chosen.protocol.folds if folds is None else folds
-            horizon = chosen.protocol.horizons if horizon is None else horizon
-    test, recipes = Protocol.given(protocol or "paper", folds, horizon), registry.select_datasets(datasets)
+    chosen = suite_given(suite, protocol, folds, horizon)
+    test = chosen.protocol
+    recipes = registry.select_datasets(chosen.datasets if datasets is None else datasets)
     metrics = registry.select_metrics(metric, (recipe.task.kind for recipe in recipes))
     folder, noted = protocol_folder(out, test.name, test.horizons), _plain(settings or {})
     if folder != out:
         warn(f"{out} holds the records of another protocol or horizon; these go to {folder}")
-    runs = plan([entry], recipes, 5 if seeds is None else seeds, folder, protocol=test, metrics=metrics)
+    runs = plan([entry], recipes, chosen.seeds if seeds is None else seeds, folder, protocol=test, metrics=metrics)
     if test.is_fixed:
         require_same_origins(folder, runs)
     if missing := unavailable(recipes):

@@ -28,6 +28,7 @@ from tdgbench.disk import writing
 from tdgbench.errors import TdgError
 from tdgbench.experiments.jobs import Job, Outcome, failure, perform
 from tdgbench.forecasting.splits import Problem, Split
+from tdgbench.options import flag
 from tdgbench.store.records import Record
 
 _DIED = "the worker process died"
@@ -160,7 +161,7 @@ def collect_rarely() -> None:
 
 
 def _refuse_breakpoint(*arguments: object, **options: object) -> None:
-    raise TdgError("breakpoint() needs a terminal, and a worker process has none; use `run --debug`, or debug=True")
+    raise TdgError(f"breakpoint() needs a terminal, and a worker has none; use `run {flag('debug')}`, or debug=True")
 
 
 def _start_worker(driver: int) -> None:

@@ -11,6 +11,7 @@ import gzip
 import hashlib
 import io
 import json
+import os
 import re
 import shutil
 import zlib
@@ -31,6 +32,7 @@ from tdgbench.store.scores import with_scores
 ORACLE_FOLDER = "oracle"  # below the folder of the runs that the oracles are paired with
 NAMES = "names.json"
 PACKED = ".jsonl.gz"
+_NO_RESULTS = {".cache", "earlier", "records", "tuning"}  # No sub-folder of these holds a method's results.
 _PLAIN = re.compile(r"\w[\w.+@=-]*")
 _FILE_NAME = re.compile(r"([\w-]+)-t\d+-h(\d+)-s-?\d+\.json")
 
@@ -52,6 +54,16 @@ def read_records(folder: Path) -> tuple[list[Record], list[str]]:
             damaged.append(str(error))
     in_order = sorted(found.values(), key=lambda r: (r.method_order, r.method, r.dataset_order, *r.identity[1:]))
     return in_order, damaged
+
+
+def result_folders(root: Path) -> list[Path]:
+    """Return `root` and all its sub-folders that hold records, less those of searches and of what was set aside."""
+    found = []
+    for parent, names, _ in os.walk(root):
+        if "records" in names:
+            found.append(Path(parent))
+        names[:] = sorted(set(names) - _NO_RESULTS)
+    return found
 
 
 def record_files(folder: Path) -> list[Path]:

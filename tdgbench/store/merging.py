@@ -30,7 +30,7 @@ def merged(folders: Sequence[Path], out: Path) -> list[Held]:
         *_clashes(ran, _data, lambda r: r.data_checksum, "data"),
         *_clashes([own for own in ran if own.record.protocol in FIXED], _data, lambda r: r.origin, "origins"),
         *_clashes(ran, _cell, lambda r: sorted(r.settings.items()), "settings"),
-        *_clashes(ran, _cell, lambda r: r.code, "code"),
+        *_clashes(ran, _cell, lambda r: r.latest_code, "code"),
         *_clashes(ran, _cell, lambda r: r.trained_for, "training metrics"),
     ]
     if faults := faults or list(_clashes(ran, _run, lambda r: sorted(r.scores.items()), "scores")):

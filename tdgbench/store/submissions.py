@@ -6,7 +6,7 @@ from pathlib import Path
 import msgspec
 
 from tdgbench.errors import TdgError
-from tdgbench.store.folders import read_records
+from tdgbench.store.folders import read_records, result_folders
 from tdgbench.store.migrations import require_known_format
 from tdgbench.store.records import Record
 
@@ -17,7 +17,6 @@ authors = "Who made it"
 code = "https://example.org/where-the-code-is"
 search = "How its settings were chosen: on which periods, and with how many trials."
 """
-NO_RESULTS = {".cache", "earlier", "tuning"}  # sub-folders whose records are no method's results
 
 
 class Description(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -49,12 +48,11 @@ def read_description(folder: Path) -> Description:
 def results_below(root: Path) -> dict[Path, list[Record]]:
     """The records of `root` and of all its sub-folders, less those of oracles and searches."""
     found = {}
-    for folder in sorted(path.parent for path in root.rglob("records") if path.is_dir()):
-        if NO_RESULTS.isdisjoint(folder.relative_to(root).parts):
-            records, damaged = read_records(folder)
-            if damaged:
-                raise TdgError("\n".join(damaged))
-            found[folder] = [record for record in records if not record.oracle]
+    for folder in result_folders(root):
+        records, damaged = read_records(folder)
+        if damaged:
+            raise TdgError("\n".join(damaged))
+        found[folder] = [record for record in records if not record.oracle]
     if not any(found.values()):
         raise TdgError(f"there are no run records in {root}")
     return found

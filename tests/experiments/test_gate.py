@@ -8,7 +8,7 @@ import pytest
 import tdgbench
 from tdgbench.catalog.registry import Registry, package_folder
 from tdgbench.experiments import gate
-from tdgbench.lineup import GATED_ON_VALIDATION
+from tdgbench.experiments.gate import GATED_ON_VALIDATION
 from tdgbench.methods.blend import Blend
 from tdgbench.methods.ctot import CtotOde
 from tdgbench.methods.lag_trees import LagTrees

@@ -14,9 +14,7 @@ from tdgbench.store.submissions import TEMPLATE
 
 @pytest.fixture(autouse=True)
 def small_suite():
-    suite = suites.Suite(
-        "small", "Small", "", "moons,periodic,drifting-slope", Protocol("rolling", 2), 1, "rolling", ""
-    )
+    suite = suites.Suite("small", "", "moons,periodic,drifting-slope", Protocol("rolling", 2), 1, "rolling")
     with mock.patch.dict(suites.SUITES, {"small": suite}, clear=True):  # unlike monkeypatch, it restores their order
         yield
 
@@ -62,6 +60,7 @@ def test_a_whole_kind_of_task_may_be_left_out(folder):
         (lambda f: rewrite(f, blocks={}), "are not those of its prediction"),
         (lambda f: rewrite(f, data_checksum="x"), "other data"),
         (lambda f: rewrite(f, settings={"depth": 3}), "different settings"),
+        (lambda f: rewrite(f, device="cpu"), "1 run came before tdgbench checked"),
         (lambda f: rewrite(f, arrays=False), "has no prediction"),
         (lambda f: shutil.copytree(f / "small", f / "again"), "more than one folder"),
     ],
