@@ -37,7 +37,7 @@ def test_the_first_sentence_names_the_columns_that_the_error_rests_on_and_gives_
     scores = finished[1]
     text = report_with(Undeclared("smoothing", ["visitors", "rain"], (3 * scores).tolist()), finished, tmp_path)
     assert text.startswith(
-        f"Recommendation Use smoothing, whose mean absolute error was {scores.mean():.1f} if 'visitors', 'rain' are "
+        f"Recommendation Use smoothing, whose mean absolute error is {scores.mean():.1f} if 'visitors', 'rain' are "
         f"known when you predict, and {3 * scores.mean():.1f} if not."
     )
     assert "known" in text.partition("Why:")[0] and "visitors,rain" in text
@@ -68,3 +68,13 @@ def test_a_method_has_one_colour_in_every_plot_and_no_other_line_has_it(finished
     methods = [colours.pop(name) for name in ("constant", "last-value", "last-season", "smoothing")]
     assert [len(found) for found in methods] == [1] * 4 and len(set.union(*methods)) == 4
     assert set.union(*methods).isdisjoint(set.union(*colours.values()))
+
+
+def test_a_model_that_only_ranks_the_rows_well_is_pointed_out(tmp_path):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"year": np.repeat(range(2015, 2021), 400), "x": rng.uniform(0, 1, 2400)})
+    table["late"] = rng.random(len(table)) < 0.3 * table.x**2
+    options = {"time": "year", "target": "late", "methods": "constant,linear", "metric": "error_pct"}
+    text = " ".join(str(tdgbench.backtest(table, out=tmp_path, **options)).split())
+    assert "No model here is worth deploying" in text and "But linear ranks the rows with an AUC of 0.7" in text
+    assert "threshold to start from" not in text

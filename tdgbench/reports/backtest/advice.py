@@ -1,10 +1,12 @@
 """The answers that open a backtest's report, in plain words."""
 
+from dataclasses import replace
 from statistics import fmean
 
-from tdgbench.analysis.advice import Advice, OlderModel
+from tdgbench.analysis.advice import Advice, OlderModel, advise
 from tdgbench.analysis.score_table import Board, Entry, unit_of
 from tdgbench.lineup import CONSTANT, DESCRIPTIONS, NAIVE, ROLES, TIMELESS
+from tdgbench.metrics import METRICS
 from tdgbench.options import option
 from tdgbench.reports.backtest.commands import commands_table
 from tdgbench.reports.backtest.drift import drifted_inputs
@@ -69,7 +71,7 @@ def _opening(overview: Overview, board: Board, advice: Advice) -> list[Paragraph
     names = some(map(repr, undeclared.columns))
     verb = "is" if len(undeclared.columns) == 1 else "are"
     sentence = (
-        f"Use {advice.method}, whose {_measure(overview, advice.chosen)} was {_shown(advice.chosen.mean, board)} if "
+        f"Use {advice.method}, whose {_measure(overview, advice.chosen)} is {_shown(advice.chosen.mean, board)} if "
         f"{names} {verb} known when you predict, and {_shown(fmean(undeclared.scores), board)} if not."
     )
     return [Paragraph(sentence, bold=True), _how_to_declare(undeclared)]
@@ -128,15 +130,29 @@ def _against_deploying(overview: Overview, board: Board, advice: Advice) -> list
         f"Why: Predicting {_tested_periods(overview, advice.chosen)} from earlier ones, the "
         f"{_measure(overview, advice.chosen)} of one answer for every row ({CONSTANT}) was "
         f"{_score_of(CONSTANT, board)}. The best of the others, {best}, had {_score_of(best, board)}, which is not "
-        "clearly better. So under this measure the inputs and the time do not help; look for other inputs."
+        f"clearly better. {_what_to_try(board, advice, best)}"
     )
-    if advice.errors[best] < advice.errors[CONSTANT]:
-        why += f" The test is too small to rule out a slight gain; more {option('folds')} may tell."
     return [
         Paragraph("No model here is worth deploying.", bold=True),
         Paragraph(why),
         Paragraph(f"If you need a prediction all the same, use {CONSTANT}. {_expectation(overview, board, advice)}"),
     ]
+
+
+def _what_to_try(board: Board, advice: Advice, best: str) -> str:
+    """Return what to do when no model beats the constant. An error rate can hide a good ranking of the rows."""
+    if advice.chosen.metric.name == "error_pct":
+        by_auc = Board([replace(entry, metric=METRICS["auc"]) for entry in board.entries])
+        ranking = advise(by_auc, (), list(advice.errors), ROLES)
+        if ranking is not None and ranking.method != CONSTANT:
+            return (
+                f"But {ranking.method} ranks the rows with an AUC of {ranking.chosen.mean:.2f}, where guessing gives "
+                f"0.5. If you would act on the likeliest rows, run the backtest again with {option('metric', 'auc')}."
+            )
+    text = "So under this measure the inputs and the time do not help; look for other inputs."
+    if advice.errors[best] < advice.errors[CONSTANT]:
+        text += f" The test is too small to rule out a slight gain; more {option('folds')} may tell."
+    return text
 
 
 def _expectation(overview: Overview, board: Board, advice: Advice) -> str:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from tdgbench.analysis.score_table import Entry
+from tdgbench.lineup import CONSTANT
 from tdgbench.reports.backtest.plots import FEWEST_ROWS, GREY, Look, Times, period_axis, plot_over_time
 from tdgbench.reports.blocks import Block, Figure, Paragraph, Table
 from tdgbench.reports.figures.style import short
@@ -47,7 +48,7 @@ def class_blocks(
         positive = 1 if counts[1] <= counts[0] else 0
     shown = int(counts.argmax()) if positive is None else positive
     blocks: list[Block] = [_figure(rows, shown, classes[shown], overview.summary, look), _confusion(rows, classes)]
-    if positive is None:
+    if positive is None or entry.row == CONSTANT:
         return blocks
 
     threshold = Threshold.of(calibrated[:, positive], y == positive)
