@@ -4,8 +4,9 @@ from tdgbench.catalog.entries import MethodEntry
 from tdgbench.catalog.registry import Methods, Registry
 from tdgbench.core.data import Dataset
 from tdgbench.stats.recommendation import Roles
+from tdgbench.suites import DRIFT, PANEL, STANDARD, TABLE1
 
-TABLE1_METHODS = "baselines,ctot"
+TABLE1_METHODS = TABLE1.methods
 ORACLE_LEARNERS = "last-domain,inc-finetune"
 TREE_ORACLE = "recent-trees"  # a further learner, where it is among the methods
 
@@ -14,19 +15,14 @@ TIMELESS = "boosted-trees"
 LINEAR = "linear"  # the baseline for text and images
 ESTIMATOR_METHOD = "trend-trees"  # it models time, and is quick enough for a search
 TIME_YARDSTICK = "offline"  # training times are given as multiples of its own
-USUAL_BASELINE = "inc-finetune"  # of error ratios
-SUITE_BASELINE = "recent-trees"  # of those on the drift suite
-SERIES_BASELINE = "last-season"  # of those on data sets with series
+USUAL_BASELINE = STANDARD.baseline  # of error ratios
+SUITE_BASELINE = DRIFT.baseline  # of those on the drift suite
+SERIES_BASELINE = PANEL.baseline  # of those on data sets with series
 PUBLISHED_GROUPS = ("rivals", "ctot")
 KINDS_OF_METHOD = {
     **dict.fromkeys(("yardsticks", "forecasters", "baselines", "linear-ablations"), "plain baseline"),
     **dict.fromkeys(PUBLISHED_GROUPS, "published"),
     "ours": "tdgbench’s own",
-}
-# What the gate checks on one validation period of small real data sets. `make gate-reference` stores the results.
-GATED_ON_VALIDATION = {
-    **dict.fromkeys(("computers", "congress"), ("recent-trees", "trend-trees", "blend")),
-    **dict.fromkeys(("txhousing", "wages"), ("lag-trees", "blend")),
 }
 
 # A backtest
