@@ -17,6 +17,13 @@ def figures():
         yield FIGURES
 
 
+@pytest.fixture
+def quick_if_tiny(request):
+    """Among the ordinary tests, runs start no worker and draw no figure."""
+    if not FULL:
+        request.getfixturevalue("quick")
+
+
 def pytest_terminal_summary(terminalreporter):
     if not FULL:
         return
