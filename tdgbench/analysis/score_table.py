@@ -35,6 +35,7 @@ class Entry:
     place: tuple[int, int] = (0, 0)  # of its row and its column, where a reader has chosen an order
     over: str = "mean"
     submitted: bool = False  # on the leaderboard: run by others than tdgbench's maintainers
+    featured: bool = False  # a user's own method, which the report is about
 
     @property
     def first(self) -> Record:

@@ -17,6 +17,7 @@ class Choices:
     datasets: Sequence[str] = ()
     baseline: str | None = None
     question: Question = field(default_factory=Question)
+    names_methods: bool = False  # the rows were asked for, if only as "all", so the report leaves none of them out
 
     def require_among(self, entries: Sequence[Entry]) -> None:
         rows = dict.fromkeys(entry.row for entry in entries)

@@ -21,6 +21,7 @@ class Cell:
     bold: bool = False
     mark: str = ""  # signs or letters that the table's notes explain
     underlined: bool = False
+    featured: bool = False  # it names the method that the report is about, whose row is then highlighted
 
 
 @dataclass(frozen=True)
@@ -41,10 +42,10 @@ class Table:
 
 @dataclass(frozen=True)
 class Figure:
-    """Written to figures/NAME.png and .pdf, under its caption. `draw` fills an empty matplotlib figure."""
+    """Written to figures/NAME.png and .pdf. `draw` fills an empty matplotlib figure."""
 
     name: str
-    caption: str  # part of the image, which must make sense on a slide too
+    caption: str  # text beside the picture, in every format
     draw: Callable[["matplotlib.figure.Figure"], None]
     size: tuple[float, float] = (8.0, 3.5)  # inches
 

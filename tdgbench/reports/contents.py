@@ -1,10 +1,12 @@
-"""Which sections a folder's report has, in which order, and which of them get files of their own."""
+"""What a folder of results holds: its own test, and what its sub-folders add."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
-from tdgbench.analysis.questions import question_of, side_by_side
-from tdgbench.analysis.score_table import ALL_LATER, Board, Entry, boards_by_horizon
+from tdgbench.analysis.rivals import few_rivals, is_plug_in, with_plug_ins_featured
+from tdgbench.analysis.score_table import Board, Entry, boards_by_horizon
 from tdgbench.analysis.selection import Choices
 from tdgbench.analysis.shipped import shipped_entries
 from tdgbench.analysis.standings import Standings, standings_of
@@ -12,25 +14,14 @@ from tdgbench.catalog.recipes import Recipe
 from tdgbench.core.protocols import PROTOCOLS
 from tdgbench.errors import TdgError
 from tdgbench.lineup import SERIES_BASELINE, SUITE_BASELINE, USUAL_BASELINE
-from tdgbench.reports import backtest
-from tdgbench.reports.blocks import Block, Figure, Output, Section
-from tdgbench.reports.figures.scores import periods_figure, seeds_figure, time_figure
-from tdgbench.reports.sections.encoders import CONTROL_FOLDER, control_output, encoders_of, with_admission
-from tdgbench.reports.sections.headroom import headroom_rows, headroom_section, headrooms
-from tdgbench.reports.sections.horizons import horizon_blocks
-from tdgbench.reports.sections.later_periods import later_periods_output
-from tdgbench.reports.sections.overall import overall_output
-from tdgbench.reports.sections.provenance import settings_section
-from tdgbench.reports.sections.published import beside_section, published_section
-from tdgbench.reports.sections.scores import difference_table, score_rows, score_table, to_best
-from tdgbench.reports.sections.studies import study_output
-from tdgbench.reports.sections.suite import answer, is_suite
-from tdgbench.reports.sections.times import time_rows, time_table, timings_of
-from tdgbench.stats.comparison import CONFIDENCE
+from tdgbench.reports.figures.style import Looks, looks_of
+from tdgbench.reports.sections.encoders import CONTROL_FOLDER, is_control
+from tdgbench.reports.sections.suite import is_suite
 from tdgbench.store import backtests
-from tdgbench.store.folders import ORACLE_FOLDER
+from tdgbench.store.folders import ORACLE_FOLDER, sub_folder_name
 from tdgbench.studies import STUDIES
 
+# Where commands put runs below a folder. A place says where to look, and its records say what it holds.
 PROTOCOL_FOLDERS = tuple(pattern for name in PROTOCOLS for pattern in (name, f"{name}-h[0-9]*"))
 SUB_FOLDERS = (
     *(study.pattern for study in STUDIES.values()),
@@ -40,119 +31,140 @@ SUB_FOLDERS = (
     *(ORACLE_FOLDER, *(f"{pattern}/{ORACLE_FOLDER}" for pattern in PROTOCOL_FOLDERS)),
 )
 
-Boards = Mapping[int, Board]  # by horizon, the judged one first
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """The methods of one folder, under one protocol. The statistics are of all of them, though few may be shown."""
+
+    folder: Path
+    entries: Sequence[Entry]
+    choices: Choices
+    drifts: Mapping[str, str]  # the kind of drift of each data set that declares one
+
+    @cached_property
+    def boards(self) -> dict[int, Board]:
+        """By horizon, with the judged one first."""
+        return self.choices.question.boards(self.entries)
+
+    @property
+    def board(self) -> Board:
+        return next(iter(self.boards.values()), Board([]))
+
+    @property
+    def name(self) -> str:
+        """The protocol, with the horizon if that is a single one above 1, as in "rolling-h2"."""
+        return sub_folder_name(self.board.entries[0].first.protocol, list(self.boards))
+
+    @cached_property
+    def standings(self) -> Standings:
+        return standings_of(self.board)
+
+    @property
+    def is_drift_suite(self) -> bool:
+        return is_suite(self.board, self.drifts)
+
+    @property
+    def has_plug_in(self) -> bool:
+        return any(entry.featured for entry in self.board.entries)
+
+    @property
+    def baseline(self) -> str:
+        """The row that error ratios are taken to."""
+        if self.choices.baseline:
+            return self.choices.baseline
+        if self.is_drift_suite:
+            return SUITE_BASELINE
+        return SERIES_BASELINE if SERIES_BASELINE in self.board.rows else USUAL_BASELINE
+
+    @cached_property
+    def hidden_rows(self) -> set[str]:
+        """The rivals that a report on a plug-in leaves out of its first tables and its figures."""
+        if not self.has_plug_in or self.choices.names_methods:
+            return set()
+        rivals = {entry.row for entry in self.board.entries if not entry.featured}
+        return rivals - few_rivals(self.board, self.standings, self.baseline)
+
+    @cached_property
+    def shown_boards(self) -> dict[int, Board]:
+        boards = {horizon: self.shown_of(board) for horizon, board in self.boards.items()}
+        return {horizon: board for horizon, board in boards.items() if board.entries}
+
+    @property
+    def shown(self) -> Board:
+        return next(iter(self.shown_boards.values()), Board([]))
+
+    @property
+    def shown_standings(self) -> Standings:
+        return {entry: standing for entry, standing in self.standings.items() if entry.row not in self.hidden_rows}
+
+    @cached_property
+    def run_here(self) -> Board:
+        """The judged cells, without the shipped ones."""
+        return Board([entry for entry in self.board.entries if not entry.shipped])
+
+    def shown_of(self, board: Board) -> Board:
+        return Board([entry for entry in board.entries if entry.row not in self.hidden_rows])
 
 
-def outputs_of(
+@dataclass(frozen=True, eq=False)
+class Contents:
+    """All that the sections of one report are made from."""
+
+    main: Scores  # of the folder's own records, of which there may be none
+    others: Sequence[Scores]  # of the sub-folders with other protocols or horizons
+    control: Board
+    folders: Mapping[Path, Sequence[Entry]]  # the cells of the folder and of each sub-folder, whatever was chosen
+    recipes: Mapping[str, Recipe]
+
+    @property
+    def root(self) -> Path:
+        return self.main.folder
+
+    @cached_property
+    def looks(self) -> Looks:
+        """Each row's colour and marker, in every figure. The rows that are shown have first pick."""
+        tests = [self.main, *self.others]
+        shown = [entry for scores in tests for board in scores.shown_boards.values() for entry in board.entries]
+        every = [entry for scores in tests for entry in scores.entries]
+        return looks_of([*shown, *every], {entry.row for entry in every if is_plug_in(entry)})
+
+
+def contents_of(
     root: Path, folders: Mapping[Path, Sequence[Entry]], choices: Choices, recipes: Mapping[str, Recipe]
-) -> list[Output]:
+) -> Contents:
     """`folders` has the cells of `root` and of those of its `SUB_FOLDERS` that hold any."""
+    control = folders.get(root / CONTROL_FOLDER, [])
+    patterns = list(PROTOCOL_FOLDERS)
+    if not is_control(control, recipes):
+        control = []
+        patterns.append(CONTROL_FOLDER)
+    below = [place for place in folders if place.parent == root and place != root and any(map(place.match, patterns))]
+    tests = {place: _cells(folders.get(place, []), choices) for place in (root, *below)}
 
-    def cells(name: str) -> list[Entry]:
-        entries = [entry for entry in folders.get(root / name, []) if not entry.first.oracle]
-        return entries + (shipped_entries(entries) if choices.with_reference and entries else [])
-
-    names = [f.name for f in folders if f.parent == root and f != root and any(map(f.match, PROTOCOL_FOLDERS))]
-    tests = {name: cells(name) for name in ("", *names)}
     choices.require_among([entry for entries in tests.values() for entry in entries])
-    chosen = {name: kept for name, own in tests.items() if (kept := choices.applied(own))}
+    chosen = {place: kept for place, entries in tests.items() if (kept := choices.applied(entries))}
     if any(tests.values()) and not chosen:
         raise TdgError("none of these methods has run on these data sets")
-    choices.question.require_among(chosen.get("") or [entry for own in chosen.values() for entry in own])
-    protocols = {name: choices.question.boards(own) for name, own in chosen.items()}
-    main = protocols.pop("", {})
-    own = Board([entry for entry in _judged(main).entries if not entry.shipped])
-    rooms = [
-        headrooms(boards_by_horizon(chosen.get(name, [])).get(horizon, Board([])), oracles)
-        for name in ("", *protocols)
-        for horizon, oracles in boards_by_horizon(folders.get(root / name / ORACLE_FOLDER, [])).items()
-    ]
-    # With no table of its own, a report prints all its sections.
-    headroom = Output(headroom_section(rooms), "headroom", headroom_rows(rooms), in_terminal=bool(main))
-    is_backtest = (root / backtests.FILE).exists()
-    older = [*folders.get(root, []), *folders.get(root / backtests.AGEING_FOLDER, [])]
-    advice = backtest.sections(root, own.over("mean"), older) if is_backtest and own.entries else []
-    control = control_output(_judged(boards_by_horizon(folders.get(root / CONTROL_FOLDER, []))))
-    ablations, *studies = (study_output(study, root, folders, own) for study in STUDIES.values())
+    choices.question.require_among(chosen.get(root) or [entry for entries in chosen.values() for entry in entries])
 
-    outputs = [
-        *(Output(section, in_terminal=True) for section in advice),
-        *(_table1(main, own, choices.baseline, recipes, headroom, control, is_backtest=is_backtest) if main else ()),
-        ablations,
-        *(Output(_protocol_section(name, other)) for name, other in protocols.items()),
-        *(() if main else (headroom, control)),
-        *studies,
-    ]
-    if not is_backtest:
-        paper = _judged(protocols.get("paper", main))
-        outputs += [Output(published_section(paper)), Output(beside_section(paper), "published")]
-    tables = {"Table 1": main, "Table 2": boards_by_horizon(folders.get(root / STUDIES["ablations"].pattern, []))}
-    tables |= {f"the {name} protocol": other for name, other in protocols.items()}
-    outputs += [Output(settings_section(f"Settings behind {name}", _judged(table))) for name, table in tables.items()]
-    return [output for output in outputs if output.section.blocks]
-
-
-def _judged(boards: Boards) -> Board:
-    return next(iter(boards.values()), Board([]))
-
-
-def _table1(
-    boards: Boards,
-    own: Board,
-    baseline: str | None,
-    recipes: Mapping[str, Recipe],
-    headroom: Output,
-    control: Output,
-    *,
-    is_backtest: bool,
-) -> Iterator[Output]:
-    """Times are those of `own` alone, since the shipped runs were timed on another machine."""
-    board, *further = boards.values()
-    standings = standings_of(board)
-    rows = score_rows(board, standings, to_best(standings))
-    for other in further:
-        rows += score_rows(other, theirs := standings_of(other), to_best(theirs))[1:]
     drifts = {name: recipe.drift for name, recipe in recipes.items() if recipe.drift}
-    scores = with_admission(score_table(board, standings), board, {} if is_backtest else encoders_of(recipes))
-    table = Output(Section("Table 1: Error on future data", [scores]), "table1", rows, True)
-    by_horizon = Output(Section("Error by horizon", horizon_blocks(boards, "horizons")), "horizons", in_terminal=True)
-    if board.entries[0].horizon == ALL_LATER:
-        by_horizon = later_periods_output(board, "periods", in_terminal=True)
-    views = side_by_side(boards)
-    if is_suite(board, drifts):
-        words = answer(views, question_of(board), drifts)
-        overall = overall_output(board, standings, views, baseline or SUITE_BASELINE, words)
-        yield from (overall, table, control, by_horizon, headroom)
-    else:
-        usual = SERIES_BASELINE if SERIES_BASELINE in board.rows else USUAL_BASELINE
-        yield from (table, control, overall_output(board, standings, views, baseline or usual), by_horizon, headroom)
-    yield Output(Section("Which differences are real", _differences(board, standings)))
-    if board.scored_columns and not (is_backtest and all(len(entry.seeds) < 2 for entry in board.entries)):
-        yield Output(Section("Every seed", [seeds_figure(board)]))
-    if not is_backtest:  # which draws its own, with the periods' names
-        yield Output(Section("Error by target period", _periods(board, "targets")))
-    if own.scored_columns and (timings := timings_of(own)):
-        section = Section("Training time", [*([] if is_backtest else [time_figure(own)]), time_table(own, timings)])
-        yield Output(section, "times", time_rows(timings))
+    scores = {}
+    for place, entries in chosen.items():
+        featured = entries if is_backtest(root) else with_plug_ins_featured(entries)
+        scores[place] = Scores(place, featured, choices, drifts)
+    main = scores.pop(root, Scores(root, [], choices, drifts))
+    return Contents(main, list(scores.values()), shortest_horizon(control), folders, recipes)
 
 
-def _protocol_section(protocol: str, boards: Boards) -> Section:
-    board = _judged(boards)
-    standings = standings_of(board)
-    blocks = [score_table(board, standings), *later_periods_output(board, "").section.blocks]
-    blocks += [*_differences(board, standings), *_periods(board, f"targets-{protocol}")]
-    return Section(f"Under the {protocol} protocol", [*blocks, *horizon_blocks(boards, f"horizons-{protocol}")])
+def is_backtest(root: Path) -> bool:
+    """A backtest stores a description of its table beside its records."""
+    return (root / backtests.FILE).exists()
 
 
-def _differences(board: Board, standings: Standings) -> list[Block]:
-    best = {entry: "best" for entry, standing in standings.items() if standing.best}
-    differences = to_best(standings)
-    explanation = (
-        f"How far each method is behind the best of the others. A column’s intervals hold together with "
-        f"{CONFIDENCE:.0%} confidence (Hsu’s method), and start at zero for a method that is clearly behind."
-    )
-    return [difference_table(board, differences, best, explanation)] if differences else []
+def shortest_horizon(entries: Iterable[Entry]) -> Board:
+    return next(iter(boards_by_horizon(entries).values()), Board([]))
 
 
-def _periods(board: Board, name: str) -> list[Figure]:
-    return [periods_figure(board, name)] if board.has_periods else []
+def _cells(entries: Sequence[Entry], choices: Choices) -> list[Entry]:
+    methods = [entry for entry in entries if not entry.first.oracle]
+    return methods + shipped_entries(methods) if choices.with_reference and methods else methods

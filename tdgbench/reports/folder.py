@@ -1,24 +1,30 @@
 """`report`: everything that is drawn from a folder's records."""
 
+import contextlib
+import errno
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from rich.console import Console
 
-from tdgbench.analysis.folder_scores import folders_in, read_cells
+from tdgbench.analysis.folder_scores import Reading, folders_in, read_cells
 from tdgbench.analysis.questions import Question
 from tdgbench.analysis.selection import Choices, Names, names_in
 from tdgbench.catalog.registry import Metrics, Plugins, Registry
+from tdgbench.console import warn
 from tdgbench.disk import write_atomically
 from tdgbench.reports.blocks import Figure, Output, Paragraph, Section
-from tdgbench.reports.contents import SUB_FOLDERS, outputs_of
+from tdgbench.reports.contents import SUB_FOLDERS, contents_of
+from tdgbench.reports.kinds import outputs_of
 from tdgbench.reports.render.csv_files import write_csv, write_runs
-from tdgbench.reports.render.latex import latex
+from tdgbench.reports.render.latex import latex, latex_figure
 from tdgbench.reports.render.markdown import markdown
 from tdgbench.reports.render.terminal import terminal_text
 from tdgbench.store.locks import locked
+
+READ_ONLY = (errno.EACCES, errno.EPERM, errno.EROFS)
 
 
 @dataclass(frozen=True)
@@ -48,11 +54,14 @@ def report(
 ) -> Report:
     """Write the tables, the figures, runs.csv and report.html from the records in `folder` and its studies.
 
+    A folder that cannot be written is left as it is, and its tables are only returned.
+
     Args:
         with_reference: Add the shipped results of the other methods to the tables and the statistics.
         metric: What to show, by name or as a `Metric`; one for each kind of task at most. By default, what the runs
             were trained for.
         methods: The rows of the tables of methods, by name or group, in this order. The statistics are of these alone.
+            By default, a report on a plug-in shows a few rivals; "all" shows every one.
         datasets: Their columns, likewise.
         baseline: The method that error ratios are taken to; by default `inc-finetune`, or on the drift suite
             `recent-trees`.
@@ -67,28 +76,50 @@ def report(
         Table 1: Error on future data
         ...log loss...
     """
-    choices = Choices(with_reference, names_in(methods), names_in(datasets), baseline, Question.given(horizon, over))
+    question = Question.given(horizon, over)
+    choices = Choices(with_reference, names_in(methods), names_in(datasets), baseline, question, methods is not None)
     return write_report(Path(folder), Registry(plugins), metric, choices)
 
 
 def write_report(root: Path, registry: Registry, metric: Metrics | None, choices: Choices) -> Report:
-    with locked(*(place for place in folders_in(root, SUB_FOLDERS) if place.is_dir())):
-        return _written_report(root, registry, metric, choices)
+    places = [place for place in folders_in(root, SUB_FOLDERS) if place.is_dir()]
+    with contextlib.ExitStack() as locks:
+        refusal = _refusal(lambda: locks.enter_context(locked(*places)))
+        reading = read_cells(root, SUB_FOLDERS, registry, metric)
+        outputs = outputs_of(contents_of(root, reading.entries, choices, registry.datasets))
+        refusal = refusal or _refusal(lambda: _write_files(root, reading, outputs))
+    printed = [output.section for output in outputs if output.in_terminal] or [output.section for output in outputs]
+    if refusal:
+        warn(f"{root} cannot be written ({refusal.strerror}); for the page and the figures, report on a copy of it")
+        printed = [_without_figures(section) for section in printed]
+    return Report(root, reading.damaged, printed)
 
 
-def _written_report(root: Path, registry: Registry, metric: Metrics | None, choices: Choices) -> Report:
-    reading = read_cells(root, SUB_FOLDERS, registry, metric)
-    outputs, damaged = outputs_of(root, reading.entries, choices, registry.datasets), reading.damaged
+def _refusal(write: Callable[[], object]) -> OSError | None:
+    """Calls `write`, and returns the system's error if that says that the place is read-only."""
+    try:
+        write()
+    except OSError as error:
+        if error.errno not in READ_ONLY:
+            raise
+        return error
+    return None
+
+
+def _without_figures(section: Section) -> Section:
+    return replace(section, blocks=[block for block in section.blocks if not isinstance(block, Figure)])
+
+
+def _write_files(root: Path, reading: Reading, outputs: Sequence[Output]) -> None:
     for place, records in reading.records.items():
         write_runs(place, records)
     for output in outputs:
         _write_tables(root, output)
     sections = [output.section for output in outputs]
-    left_out = [Paragraph(message.removeprefix(f"{root}{os.sep}")) for message in damaged]
-    write_page(
-        root / "report.html", [*sections, Section("Damaged records, left out", left_out)] if damaged else sections
-    )
-    return Report(root, damaged, [output.section for output in outputs if output.in_terminal] or sections)
+    if reading.damaged:
+        left_out = [Paragraph(message.removeprefix(f"{root}{os.sep}")) for message in reading.damaged]
+        sections.append(Section("Damaged records, left out", left_out))
+    write_page(root / "report.html", sections)
 
 
 def _write_tables(root: Path, output: Output) -> None:
@@ -105,9 +136,15 @@ def write_page(path: Path, sections: Sequence[Section]) -> None:
     from tdgbench.reports.render.html import page
     from tdgbench.reports.render.images import draw  # matplotlib and Jinja are slow to import
 
-    figures = {block.name: draw(block) for section in sections for block in section.blocks if isinstance(block, Figure)}
-    for name, files in figures.items():
+    figures = [block for section in sections for block in section.blocks if isinstance(block, Figure)]
+    folder = path.parent / "figures"
+    pngs = {}
+    for figure in figures:
+        files = draw(figure)
+        files["tex"] = latex_figure(figure, f"{path.parent.resolve().name}-{figure.name}").encode()
         for suffix, content in files.items():
-            write_atomically(path.parent / "figures" / f"{name}.{suffix}", content)
-    html = page(sections, {name: files["png"] for name, files in figures.items()})
-    write_atomically(path, html.encode())
+            write_atomically(folder / f"{figure.name}.{suffix}", content)
+        pngs[figure.name] = files["png"]
+    if figures:
+        write_atomically(folder / "captions.md", markdown(Section("Figures", figures), figures="").encode())
+    write_atomically(path, page(sections, pngs).encode())

@@ -58,7 +58,8 @@ def test_the_same_records_give_the_same_bytes_and_matplotlib_is_left_as_it_was(t
     files = files_of(here)
     assert files == files_of(there)
     tables = {f"{stem}.{kind}" for stem in ("table1", "times") for kind in ("md", "tex", "csv")}
-    figures = {f"figures/{n}.{kind}" for n in ("seeds", "time", "boundary", "trajectories") for kind in ("png", "pdf")}
+    drawn = ("seeds", "time", "boundary", "trajectories")
+    figures = {f"figures/{name}.{kind}" for name in drawn for kind in ("png", "pdf", "tex")} | {"figures/captions.md"}
     assert {name for name in files if not name.startswith("records")} == {
         "names.json",
         "runs.csv",
@@ -80,7 +81,7 @@ def test_the_csv_the_page_and_the_plot_hold_the_scores(tmp_path, canvases):
     assert other["tied"] == "False"
     assert len(csv_rows(tmp_path / "runs.csv")) == 6
     assert "+29.0" in text_of(tmp_path / "report.html") and "steps=77" in text_of(tmp_path / "report.html")
-    assert list(canvases["seeds"].axes[0].lines[0].get_xdata()) == [1, 2, 3, 30, 31, 32]
+    assert [list(dots.get_xdata()) for dots in canvases["seeds"].axes[0].lines[:2]] == [[1, 2, 3], [30, 31, 32]]
 
 
 def test_a_folder_without_records_is_refused(tmp_path):

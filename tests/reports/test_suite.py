@@ -19,7 +19,8 @@ def suite(folder, on_trends, elsewhere):
 
 def test_the_report_opens_with_the_picture_and_says_on_which_drift_a_published_method_wins(tmp_path):
     text = suite(tmp_path, 8, 20)
-    assert text.startswith("Over all the data sets Plot: figures/overall.png Does any published")
+    assert text.startswith("Over all the data sets Plot: figures/overall.png. Error over all the data sets")
+    assert text.index("Does any published") < text.index("Error ratio") < text.index("Table 1")
     assert "No, over all the data sets" in text and "blend, 0.50" in text
     assert "gi 0.80 on chicago: gi; on computers: gi; on seattle: gi" in text and "Jumps (gas) gi 2.00 none" in text
     assert {row["baseline"] for row in csv_rows(tmp_path / "overall.csv")} == {"recent-trees"}
@@ -62,7 +63,7 @@ def test_a_method_timed_on_another_processor_is_marked(tmp_path, canvases):
     assert "not comparable with them: far on Slow." in (tmp_path / "times.md").read_text()
     axes = canvases["overall"].axes[0]
     assert [line.get_label() for line in axes.lines if line.get_markerfacecolor() == "white"] == ["far"]
-    assert "hollow points were timed on another processor" in axes.get_xlabel()
+    assert "Hollow points were timed on another processor" in (tmp_path / "overall.md").read_text()
 
 
 def test_a_long_name_at_the_edge_of_the_overall_figure_stays_inside_it(canvases, tmp_path):

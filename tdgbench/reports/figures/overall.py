@@ -1,14 +1,15 @@
 """Plots over all the data sets: error ratio against training time, and the critical-difference diagram."""
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from tdgbench.reports.blocks import Figure
 from tdgbench.reports.figures.scores import log_ticks
-from tdgbench.reports.figures.style import INK, look, plain_number, short
+from tdgbench.reports.figures.style import INK, plain_number, short
 from tdgbench.stats.overall import Estimate
 from tdgbench.stats.ranks import cliques
 
@@ -21,37 +22,38 @@ if TYPE_CHECKING:
 RATIO_TICKS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 1, 1.5, 2, 3, 5, 10, 20, 50, 100)
 
 
-def ratio_figure(
-    methods: Mapping[str, tuple[float, Estimate]],
-    baseline: str,
-    remark: str,
-    elsewhere: Collection[str],
-    untimed: Mapping[str, float],
-) -> Figure:
-    """`methods` has each label's seconds and error ratio, best first. Those `elsewhere` ran on another processor.
+@dataclass(frozen=True)
+class RatedMethod:
+    label: str
+    ratio: Estimate
+    seconds: float | None  # a method with no time is drawn as a line across
+    look: dict[str, Any]
+    timed_elsewhere: bool
+    featured: bool
 
-    The ratios of `untimed` methods are drawn as lines across.
-    """
-    unit = "processor seconds a fit (geometric mean)" + "; hollow points were timed on another processor" * bool(
-        elsewhere
-    )
+
+def ratio_figure(methods: Sequence[RatedMethod], baseline: str, remark: str) -> Figure:
+    """The best of the `methods` comes first."""
+    timed = [(method, method.seconds) for method in methods if method.seconds]
 
     def draw(canvas: "Canvas") -> None:
         from matplotlib.ticker import AutoLocator
 
         axes = canvas.subplots()
-        for index, (label, (seconds, ratio)) in enumerate(methods.items()):
-            style: dict[str, Any] = look(index) | {"linestyle": "none"}
-            style |= {"mfc": "white", "mew": 1.2} if label in elsewhere else {"mec": "white", "mew": 0.4}
-            axes.plot(seconds, ratio.value, ms=7, label=short(label), zorder=3, **style)
+        for method, seconds in timed:
+            ratio = method.ratio
+            style = method.look | {"linestyle": "none", "ms": 10 if method.featured else 7}
+            style |= {"mfc": "white", "mew": 1.2} if method.timed_elsewhere else {"mec": "white", "mew": 0.4}
+            axes.plot(seconds, ratio.value, label=short(method.label), zorder=4 if method.featured else 3, **style)
             if ratio.low and ratio.high:
                 axes.vlines(seconds, ratio.low, ratio.high, color=style["color"], lw=1, alpha=0.35)
         axes.axhline(1, color="0.6", lw=0.8, zorder=0)
-        for label, value in untimed.items():
-            axes.axhline(value, color=INK, lw=0.8, ls="--", zorder=1)
+        for method in (method for method in methods if not method.seconds):
+            value = method.ratio.value
+            axes.axhline(value, color=method.look["color"], lw=2 if method.featured else 0.8, ls="--", zorder=1)
             place = axes.get_yaxis_transform()
-            axes.text(0.005, value, f"{short(label)}, not timed", transform=place, va="bottom", fontsize=8)
-        axes.set(xscale="log", yscale="log", xlabel=unit, xmargin=0.15)
+            axes.text(0.005, value, f"{short(method.label)}, not timed", transform=place, va="bottom", fontsize=8)
+        axes.set(xscale="log", yscale="log", xlabel="processor seconds a fit (geometric mean)", xmargin=0.15)
         axes.set_ylabel(f"error ratio to {short(baseline)}")
         (left, right), (bottom, top) = axes.get_xlim(), axes.get_ylim()
         axes.set_xticks(ticks := log_ticks(left, right), [plain_number(tick) for tick in ticks])
@@ -59,25 +61,28 @@ def ratio_figure(
         ticks = ticks if len(ticks) > 4 else [t for t in AutoLocator().tick_values(bottom, top) if bottom <= t <= top]
         axes.set_yticks(ticks, [plain_number(tick) for tick in ticks])
         axes.minorticks_off()
-        _name_points(canvas, axes, {label: (seconds, ratio.value) for label, (seconds, ratio) in methods.items()})
+        _name_points(canvas, axes, timed)
 
-    lines = " Lines are 95% intervals." if any(ratio.low is not None for _, ratio in methods.values()) else ""
-    caption = f"Error over all the data sets, against training time. Lower and further left is better.{lines}"
-    return Figure("overall", f"{caption} {remark}".strip(), draw, (7.5, max(3.4, 1.2 + 0.2 * len(methods))))
+    caption = "Error over all the data sets, against training time. Lower and further left is better."
+    if any(method.ratio.low is not None for method, _ in timed):
+        caption += " Lines are 95% intervals."
+    if any(method.timed_elsewhere for method, _ in timed):
+        caption += " Hollow points were timed on another processor."
+    return Figure("overall", f"{caption} {remark}".strip(), draw, (7.5, max(3.4, 1.2 + 0.2 * len(timed))))
 
 
-def _name_points(canvas: "Canvas", axes: "Axes", points: Mapping[str, tuple[float, float]]) -> None:
+def _name_points(canvas: "Canvas", axes: "Axes", timed: Sequence[tuple[RatedMethod, float]]) -> None:
     """Each name takes the nearest place beside its point that is inside the axes, and covers no point or name."""
     from matplotlib.transforms import Bbox
 
     canvas.draw_without_rendering()
-    taken = [
-        Bbox([centre, centre]).padded(4 * canvas.dpi / 72) for centre in axes.transData.transform([*points.values()])
-    ]
+    points = [(seconds, method.ratio.value) for method, seconds in timed]
+    taken = [Bbox([centre, centre]).padded(4 * canvas.dpi / 72) for centre in axes.transData.transform(points)]
     places = [(side * (7 + abs(up) // 2), up) for up in (0, 8, -8, 16, -16, 26, -26, 38, -38) for side in (1, -1)]
-    for index, (label, point) in enumerate(points.items()):
-        line = {"arrowstyle": "-", "lw": 0.5, "color": look(index)["color"], "shrinkA": 0}
-        name = axes.annotate(short(label), point, (0, 0), textcoords="offset points", va="center", fontsize=8)
+    for (method, _), point in zip(timed, points, strict=True):
+        line = {"arrowstyle": "-", "lw": 0.5, "color": method.look["color"], "shrinkA": 0}
+        name = axes.annotate(short(method.label), point, (0, 0), textcoords="offset points", va="center", fontsize=8)
+        name.set_fontweight("bold" if method.featured else "normal")
         name.set(in_layout=False, bbox={"color": "white", "alpha": 0.7, "lw": 0, "pad": 0.5}, zorder=2.5)
         boxes = {place: _moved(name, place) for place in places}
         inside = [place for place, box in boxes.items() if axes.bbox.containsx(box.x0) and axes.bbox.containsx(box.x1)]

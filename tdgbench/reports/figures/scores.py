@@ -11,7 +11,7 @@ from tdgbench.analysis.score_table import ALL_LATER, Board, Contest, Entry
 from tdgbench.grouping import grouped
 from tdgbench.lineup import CONSTANT
 from tdgbench.reports.blocks import Figure
-from tdgbench.reports.figures.style import COLOURS, INK, look, plain_number, short
+from tdgbench.reports.figures.style import COLOURS, INK, Looks, emphasis, plain_number, short
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -21,55 +21,59 @@ PANELS_A_ROW = 4
 SHORTEST_SECONDS = 0.01  # a logarithmic axis has no zero
 
 
-def seeds_figure(board: Board) -> Figure:
+def seeds_figure(board: Board, looks: Looks) -> Figure:
+    has_featured = any(entry.featured for entry in board.entries)
+
     def draw(canvas: "Canvas") -> None:
         places = {row: place for place, row in enumerate(board.rows)}
         for index, (axes, column) in enumerate(_panels(canvas, board)):
             entries = _in_view(column)
             heights = [places[entry.row] + _fanned(len(entry.scores)) for entry in entries]
             axes.hlines(list(places.values()), 0, 1, transform=axes.get_yaxis_transform(), color="0.92", zorder=0)
-            scores = np.concatenate([entry.scores for entry in entries])
-            axes.plot(scores, np.concatenate(heights), "o", color=COLOURS[0], alpha=0.65, ms=4.5, mew=0)
+            for entry, height in zip(entries, heights, strict=True):
+                colour = looks[entry.row]["color"] if has_featured else COLOURS[0]
+                axes.plot(entry.scores, height, "o", color=colour, alpha=0.65, ms=4.5, mew=0)
+                if entry.featured:
+                    axes.axhspan(places[entry.row] - 0.5, places[entry.row] + 0.5, color=colour, alpha=0.1, lw=0)
             means = [entry.mean for entry in entries]
             axes.plot(means, [places[entry.row] for entry in entries], "|", color=INK, ms=11, mew=1.4)
             labelled = board.rows.values() if index % PANELS_A_ROW == 0 else []
             axes.set_yticks(range(len(labelled)), [short(label) for label in labelled])
             axes.tick_params(axis="y", length=0)
             axes.set(ylim=(len(places) - 0.4, -0.6), xlabel=short(column.unit))
-            axes.locator_params(axis="x", nbins=3 if scores.max() >= 1e4 else 4)
+            axes.locator_params(axis="x", nbins=3 if max(entry.scores.max() for entry in entries) >= 1e4 else 4)
             axes.xaxis.set_major_formatter(plain_number)
 
     caption = f"Every seed’s score (dots) and their mean (bar). {board.better}"
     return Figure("seeds", caption + _omission(board), draw, _size(board, 0.9 + 0.22 * len(board.rows)))
 
 
-def time_figure(board: Board) -> Figure:
+def time_figure(board: Board, looks: Looks) -> Figure:
     def draw(canvas: "Canvas") -> None:
-        looks: dict[str, dict] = {row: look(index) | {"linestyle": "none"} for index, row in enumerate(board.rows)}
+        points = {row: looks[row] | {"linestyle": "none"} for row in board.rows}
         for axes, column in _panels(canvas, board):
             shown = []
             for entry in _in_view(column):
                 if (seconds := entry.median_seconds()) is not None:
                     shown.append(max(seconds, SHORTEST_SECONDS))
-                    axes.plot(shown[-1], entry.mean, ms=7, mec="white", mew=0.4, **looks[entry.row])
+                    axes.plot(shown[-1], entry.mean, mec="white", mew=0.4, **points[entry.row], **emphasis(entry, 7))
             low, high = min(shown, default=1) / 1.6, max(shown, default=1) * 1.6
             axes.set(xscale="log", xlim=(low, high), xlabel="processor seconds")
             axes.set_xticks(ticks := log_ticks(low, high), [plain_number(tick) for tick in ticks])
             axes.minorticks_off()
             score_axis(axes, column)
-        _legend(canvas, board, looks)
+        _legend(canvas, board, points)
 
     caption = f"Mean score against the median training time. {board.better}"
     return Figure("time", caption + _omission(board), draw, _size(board, 2.4, legend=True))
 
 
-def periods_figure(board: Board, name: str) -> Figure:
+def periods_figure(board: Board, name: str, looks: Looks) -> Figure:
     def draw(canvas: "Canvas") -> None:
-        looks = {row: look(index) for index, row in enumerate(board.rows)}
         for axes, column in _panels(canvas, board):
             for entry in _in_view(column):
                 periods = [record.target + 1 for record in entry.seeds[0]]
-                axes.plot(periods, entry.values.mean(axis=0), ms=5, lw=1.2, **looks[entry.row])
+                axes.plot(periods, entry.values.mean(axis=0), **looks[entry.row], **emphasis(entry, 5))
             axes.locator_params(axis="x", integer=True, min_n_ticks=1, nbins=6)
             axes.set_xlabel("target period")
             score_axis(axes, column)
@@ -81,17 +85,16 @@ def periods_figure(board: Board, name: str) -> Figure:
     return Figure(name, caption + _omission(board), draw, _size(board, 2.6, legend=True))
 
 
-def horizons_figure(boards: Mapping[int, Board], name: str) -> Figure:
+def horizons_figure(boards: Mapping[int, Board], name: str, looks: Looks) -> Figure:
     """`boards` has the same targets at each horizon."""
     everything = Board([entry for board in boards.values() for entry in board.entries])
 
     def draw(canvas: "Canvas") -> None:
-        looks = {row: look(index) for index, row in enumerate(everything.rows)}
         curves = grouped(everything.entries, lambda entry: (entry.first.dataset, entry.row))
         for axes, column in _panels(canvas, everything):
-            for row in (entry.row for entry in _in_view(column)):
-                points = [(entry.first.horizon, entry.mean) for entry in curves[column.name, row]]
-                axes.plot(*zip(*points, strict=True), ms=5, lw=1.2, **looks[row])
+            for shown in _in_view(column):
+                points = [(entry.first.horizon, entry.mean) for entry in curves[column.name, shown.row]]
+                axes.plot(*zip(*points, strict=True), **looks[shown.row], **emphasis(shown, 5))
             axes.locator_params(axis="x", integer=True, nbins=6)
             axes.set_xlabel("horizon, in periods")
             score_axis(axes, column)
@@ -144,12 +147,15 @@ def _panels(canvas: "Canvas", board: Board) -> Iterator[tuple["Axes", Contest]]:
         yield axes, column
 
 
-def _legend(canvas: "Canvas", board: Board, looks: dict[str, dict]) -> None:
+def _legend(canvas: "Canvas", board: Board, looks: Looks) -> None:
     from matplotlib.lines import Line2D
 
     handles = [Line2D([], [], **looks[row]) for row in board.rows]
     labels = [short(label) for label in board.rows.values()]
-    canvas.legend(handles, labels, loc="outside lower center", ncols=_legend_columns(board))
+    legend = canvas.legend(handles, labels, loc="outside lower center", ncols=_legend_columns(board))
+    featured = {entry.row for entry in board.entries if entry.featured}
+    for row, text in zip(board.rows, legend.get_texts(), strict=True):
+        text.set_fontweight("bold" if row in featured else "normal")
 
 
 def _fanned(count: int) -> np.ndarray:

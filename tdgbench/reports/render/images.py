@@ -1,16 +1,14 @@
 """Figures as PNG and PDF: the same bytes for the same figure, whatever the user's matplotlib settings are."""
 
 import io
-import textwrap
 import warnings
 
 import matplotlib.figure
 import matplotlib.style
 
-from tdgbench.reports.blocks import Figure, one_line
+from tdgbench.reports.blocks import Figure
 from tdgbench.reports.figures.style import RC_PARAMS
 
-CHARACTERS_AN_INCH, LINE_HEIGHT = 14.5, 0.17  # of a caption
 METADATA = {"png": {"Software": None}, "pdf": {"Creator": None, "Producer": None, "CreationDate": None}}
 
 
@@ -19,11 +17,8 @@ def draw(figure: Figure) -> dict[str, bytes]:
     files = {}
     with matplotlib.style.context(["default", RC_PARAMS]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # such a character is drawn as a box
-        (width, height), dpi = figure.size, RC_PARAMS["savefig.dpi"]
-        lines = textwrap.wrap(one_line(figure.caption), int(CHARACTERS_AN_INCH * width))
-        canvas = matplotlib.figure.Figure((width, height + LINE_HEIGHT * len(lines)), dpi=dpi, layout="constrained")
+        canvas = matplotlib.figure.Figure(figure.size, dpi=RC_PARAMS["savefig.dpi"], layout="constrained")
         figure.draw(canvas)
-        canvas.suptitle("\n".join(lines), x=0.01, ha="left", fontsize=RC_PARAMS["font.size"])
         if engine := canvas.get_layout_engine():  # lay out once, not once for each file
             engine.execute(canvas)
             canvas.set_layout_engine(None)

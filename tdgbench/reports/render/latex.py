@@ -1,4 +1,4 @@
-"""A section's tables as LaTeX that is plain ASCII, so that any engine takes it.
+"""A section's tables, and figures, as LaTeX that is plain ASCII, so that any engine takes it.
 
 A table spans one or both columns of a two-column page. With graphicx loaded, one that is still too wide is shrunk.
 """
@@ -8,7 +8,7 @@ import re
 import unicodedata
 from dataclasses import replace
 
-from tdgbench.reports.blocks import Cell, Section, Table, one_line
+from tdgbench.reports.blocks import Cell, Figure, Section, Table, one_line
 
 # LaTeX sets \@nodocument to \relax at \begin{document}, which tells whether a document is already open.
 OPENING = r"""% Compile this file alone, or \input it into a document that has \usepackage{booktabs,graphicx}.
@@ -31,13 +31,30 @@ def latex(section: Section, label: str) -> str:
 
     The tables' labels are tab:LABEL, tab:LABEL-2 and so on. Their full notes follow them as comments.
     """
-    title, label = re.sub(r"^Table \d+: ", "", section.title), re.sub(r"[^A-Za-z0-9]+", "-", label).strip("-")
+    title = re.sub(r"^Table \d+: ", "", section.title)
+    label = _plain_label(label)
     kept = [block for block in section.blocks if isinstance(block, Table) and block.in_paper]
     tables = [
         _table(table, title + ", continued" * (number > 1), label + f"-{number}" * (number > 1))
         for number, table in enumerate(kept, start=1)
     ]
     return OPENING + "\n".join(tables) + CLOSING
+
+
+def latex_figure(figure: Figure, label: str) -> str:
+    """Returns the figure's PDF with its caption, under the label fig:LABEL. LaTeX looks for it on \\graphicspath."""
+    lines = [
+        r"\begin{figure*}[!t]",
+        rf"\centering\tdgbenchfit{{\includegraphics{{{figure.name}.pdf}}}}",
+        rf"\caption{{{_escaped(figure.caption)}}}",
+        rf"\label{{fig:{_plain_label(label)}}}",
+        r"\end{figure*}",
+    ]
+    return OPENING + "\n".join(lines) + "\n" + CLOSING
+
+
+def _plain_label(label: str) -> str:
+    return re.sub(r"[^A-Za-z0-9]+", "-", label).strip("-")
 
 
 def _table(table: Table, title: str, label: str) -> str:
@@ -81,7 +98,7 @@ def _row(cells: list[Cell]) -> str:
 
 def _cell(cell: Cell) -> str:
     text = _escaped(cell.text)
-    text = rf"\textbf{{{text}}}" if cell.bold else text
+    text = rf"\textbf{{{text}}}" if cell.bold or cell.featured else text
     text = rf"\underline{{{text}}}" if cell.underlined else text
     mark = rf"\textsuperscript{{{_escaped(cell.mark)}}}" if cell.mark else ""
     return text + (rf"\rlap{{{mark}}}" if len(cell.mark) == 1 else mark)  # which keeps the digits in line

@@ -8,16 +8,18 @@ from tabulate import tabulate
 from tdgbench.reports.blocks import Block, Cell, Figure, Paragraph, Section, Table, one_line
 
 
-def markdown(section: Section) -> str:
-    return "\n\n".join([f"# {_escaped(section.title)}", *map(_block, section.blocks)]) + "\n"
+def markdown(section: Section, figures: str = "figures/") -> str:
+    """`figures` is the way from the file to the pictures."""
+    blocks = [_block(block, figures) for block in section.blocks]
+    return "\n\n".join([f"# {_escaped(section.title)}", *blocks]) + "\n"
 
 
-def _block(block: Block) -> str:
+def _block(block: Block, figures: str) -> str:
     match block:
         case Paragraph():
             return _cell(Cell(block.text, block.bold))
         case Figure():
-            return f"![{_escaped(block.caption)}](figures/{quote(block.name)}.png)"
+            return f"![{_escaped(block.name)}]({figures}{quote(block.name)}.png)\n\n{_escaped(block.caption)}"
         case Table():
             header = [_escaped(name.replace("\n", ", ", 1)) for name in block.header]
             align = ["left" if index in block.text_columns else "right" for index in range(len(header))]
@@ -28,7 +30,7 @@ def _block(block: Block) -> str:
 
 def _cell(cell: Cell) -> str:
     text = _escaped(cell.text.strip())
-    text = f"**{text}**" if cell.bold else text
+    text = f"**{text}**" if cell.bold or cell.featured else text
     return (f"<ins>{text}</ins>" if cell.underlined else text) + (
         f"<sup>{_escaped(cell.mark)}</sup>" if cell.mark else ""
     )

@@ -8,6 +8,7 @@ from tabulate import tabulate
 from tdgbench.reports.blocks import Block, Cell, Figure, Paragraph, Section, Table, one_line
 
 WIDTH = 110
+POINTER = "← plug-in"
 FILLER = "\u2800"  # a blank that tabulate does not strip from the end of a cell
 
 
@@ -25,7 +26,7 @@ def _block(block: Block, ansi: bool) -> str:
         case Paragraph():
             return _bold(_wrapped(block.text), ansi and block.bold)
         case Figure():
-            return f"Plot: figures/{one_line(block.name)}.png"
+            return _wrapped(f"Plot: figures/{block.name}.png. {block.caption}")
         case Table():
             return _table(block, ansi)
 
@@ -39,12 +40,22 @@ def _table(table: Table, ansi: bool) -> str:
     align = ["left" if index in table.text_columns else "right" for index in range(len(header))] if table.rows else None
     rows = list(zip(*columns, strict=True))
     body = tabulate(rows, header, colalign=align, disable_numparse=True).replace(FILLER, " ")
+    body = _with_pointers(body, table)
     # The rule under a column of long sentences would otherwise wrap.
     body = "\n".join(line.rstrip() if line.strip("-") else line[:WIDTH] for line in body.split("\n"))
     keys = {"*": "* stands for bold.", "**": "** stands for bold and underlined."}
     used = {_stars(cell) for row in table.cells for cell in row}
     notes = [" ".join(key for stars, key in keys.items() if stars in used), *map(_wrapped, table.notes)]
     return "\n\n".join(filter(None, [body, "\n".join(filter(None, notes))]))
+
+
+def _with_pointers(body: str, table: Table) -> str:
+    """Points at the featured rows. Each row is one line, and they are the last lines."""
+    lines = body.split("\n")
+    for place, row in enumerate(table.cells, start=len(lines) - len(table.rows)):
+        if any(cell.featured for cell in row):
+            lines[place] = f"{lines[place].ljust(len(lines[-len(table.rows) - 1]))}  {POINTER}"
+    return "\n".join(lines)
 
 
 def _column(cells: list[Cell], ansi: bool, *, numbers: bool) -> list[str]:

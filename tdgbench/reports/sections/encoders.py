@@ -1,9 +1,9 @@
 """What a table must admit if its data sets were read by pretrained encoders, and the control that was not."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
-from tdgbench.analysis.score_table import Board
+from tdgbench.analysis.score_table import Board, Entry
 from tdgbench.analysis.standings import standings_of
 from tdgbench.catalog.recipes import Recipe
 from tdgbench.reports.blocks import Output, Section, Table
@@ -28,6 +28,15 @@ def with_admission(table: Table, board: Board, encoders: Mapping[str, str]) -> T
     )
     brief = "The inputs come from pretrained encoders, which may have seen the tested periods."
     return replace(table, notes=[note, *table.notes], caption=[*table.caption, brief])
+
+
+def is_control(entries: Iterable[Entry], recipes: Mapping[str, Recipe]) -> bool:
+    """Whether every data set of these cells has text or images, and reads them with no pretrained encoder."""
+    for name in {entry.first.dataset for entry in entries}:
+        contents = [column for column in recipes[name].columns if column.is_content] if name in recipes else []
+        if not contents or any(column.encoder for column in contents):
+            return False
+    return True
 
 
 def control_output(board: Board) -> Output:

@@ -7,10 +7,11 @@ from tdgbench.grouping import grouped
 from tdgbench.reports.blocks import Block, Cell, Table
 from tdgbench.reports.digits import decimals_for, number
 from tdgbench.reports.figures.scores import horizons_figure
+from tdgbench.reports.figures.style import Looks
 from tdgbench.reports.sections.scores import NOT_RUN
 
 
-def horizon_blocks(boards: Mapping[int, Board], figure_name: str) -> list[Block]:
+def horizon_blocks(boards: Mapping[int, Board], figure_name: str, looks: Looks) -> list[Block]:
     """Nothing, unless several horizons have scores."""
     alike = boards_by_horizon(_on_shared_targets([entry for board in boards.values() for entry in board.entries]))
     if len(alike) < 2:
@@ -21,7 +22,7 @@ def horizon_blocks(boards: Mapping[int, Board], figure_name: str) -> list[Block]
     for column in everything.columns:
         decimals = decimals_for(entry.mean for (dataset, _, _), entry in cells.items() if dataset == column.name)
         for row, entry in column.entries.items():
-            line = [f"{column.label}, {column.unit}", entry.label]
+            line: list[Cell | str] = [f"{column.label}, {column.unit}", Cell(entry.label, featured=entry.featured)]
             rows.append([*line, *(_cell(cells, (column.name, row, horizon), decimals) for horizon in alike)])
     notes = [
         "Horizon H: training stops H periods before the tested one. Each score is the mean over seeds, on the periods "
@@ -32,7 +33,7 @@ def horizon_blocks(boards: Mapping[int, Board], figure_name: str) -> list[Block]
     if _settings_differ(cells):
         notes.append("Some methods had other settings at other horizons; give all the horizons in one command.")
     header = ["Data set", "Method", *(f"Horizon {horizon}" for horizon in alike)]
-    return [horizons_figure(alike, figure_name), Table(header, rows, notes, text_columns=(0, 1))]
+    return [horizons_figure(alike, figure_name, looks), Table(header, rows, notes, text_columns=(0, 1))]
 
 
 def _on_shared_targets(entries: list[Entry]) -> list[Entry]:

@@ -26,7 +26,7 @@ def _table(column: Contest, better: str) -> Table:
     decimals = decimals_for(score for own in scores.values() for score in own)
     rows = [
         [
-            Cell(entry.label),
+            Cell(entry.label, featured=entry.featured),
             *(Cell(number(s, decimals), len(entries) > 1 and loss(s) == b) for s, b in zip(own, least, strict=True)),
         ]
         for entry, own in scores.items()

@@ -1,6 +1,6 @@
 """The methods over all the data sets: error ratios, win rates, and the test on their ranks."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean, geometric_mean
 
@@ -12,8 +12,9 @@ from tdgbench.analysis.standings import Standings, ratios_to, standings_by_row
 from tdgbench.lineup import CONSTANT
 from tdgbench.options import option
 from tdgbench.reports.blocks import Block, Cell, Figure, Output, Paragraph, Section, Table
-from tdgbench.reports.figures.overall import critical_difference_figure, ratio_figure
+from tdgbench.reports.figures.overall import RatedMethod, critical_difference_figure, ratio_figure
 from tdgbench.reports.figures.scores import SHORTEST_SECONDS
+from tdgbench.reports.figures.style import Looks, looks_of
 from tdgbench.reports.sections.provenance import ROW_KEY, brief_conditions, key_notes, row_cell, row_key
 from tdgbench.reports.sections.scores import NOT_RUN
 from tdgbench.reports.sections.times import timed_elsewhere
@@ -48,11 +49,18 @@ class Line:
 
 
 def overall_output(
-    board: Board, standings: Standings, views: Mapping[Question, Board], baseline: str, answer: Sequence[Block] = ()
+    board: Board,
+    standings: Standings,
+    views: Mapping[Question, Board],
+    baseline: str,
+    looks: Looks | None = None,
+    *,
+    answer: Sequence[Block] = (),
+    tests_ranks: bool = True,
 ) -> Output:
     """Nothing, unless methods were compared on several data sets.
 
-    Each of `views` gets a column of error ratios, and `board` is among them. `answer` stands under the picture.
+    Each of `views` gets a column of error ratios, and one holds the rows of `board`. `answer` stands under the picture.
     """
     count = len({entry.first.dataset for entry in standings})
     if count < 2:
@@ -63,9 +71,10 @@ def overall_output(
     lines.sort(key=lambda line: (-line.wins.datasets, line.ratio.value if line.ratio else np.inf, -line.wins.value))
     blocks: list[Block] = [*answer, _table(board, lines, ratios, baseline, count)]
     if any(line.seconds and line.ratio for line in lines):
-        blocks.insert(0, _figure(lines, board.rows[baseline], count, timed_elsewhere(board), judged))
-    section = Section(TITLE, [*blocks, *_rank_test(board, standings, count)])
-    return Output(section, "overall", _csv_rows(lines, ratios, judged, baseline), True)
+        blocks.insert(0, _figure(board, lines, board.rows[baseline], count, looks or looks_of(board.entries)))
+    if tests_ranks:
+        blocks += rank_test(board, standings)
+    return Output(Section(TITLE, blocks), "overall", _csv_rows(lines, ratios, judged, baseline), True)
 
 
 def question_text(question: Question) -> str:
@@ -110,18 +119,21 @@ def _csv_rows(lines: Sequence[Line], ratios: Ratios, judged: Question, baseline:
     return [header, *rows]
 
 
-def _figure(lines: Sequence[Line], baseline: str, count: int, elsewhere: Collection[str], judged: Question) -> Figure:
+def _figure(board: Board, lines: Sequence[Line], baseline: str, count: int, looks: Looks) -> Figure:
     """The constant, where it is the worst, would squeeze all the others into a corner."""
     rated = {line: line.ratio for line in lines if line.ratio}
     worst, remark = max(rated, key=lambda line: rated[line].value), ""
     if worst.row == CONSTANT and any(line.seconds for line in rated if line is not worst):
         remark = f"{worst.label}, at {rated.pop(worst).value:.2f}, is left out."
-    if judged not in (Question(1), Question(ALL_LATER)):
+    if (judged := question_of(board)) not in (Question(1), Question(ALL_LATER)):
         remark = f"{question_text(judged).capitalize()}. {remark}"
-    names = {line: line.label + f" ({line.wins.datasets} of {count})" * (line.wins.datasets < count) for line in rated}
-    points = {names[line]: (line.seconds, ratio) for line, ratio in rated.items() if line.seconds}
-    untimed = {names[line]: ratio.value for line, ratio in rated.items() if not line.seconds}
-    return ratio_figure(points, baseline, remark, [names[line] for line in rated if line.row in elsewhere], untimed)
+    elsewhere = timed_elsewhere(board)
+    methods = []
+    for line, ratio in rated.items():
+        label = line.label if line.wins.datasets == count else f"{line.label} ({line.wins.datasets} of {count})"
+        look = looks[line.row]
+        methods.append(RatedMethod(label, ratio, line.seconds, look, line.row in elsewhere, line.name.featured))
+    return ratio_figure(methods, baseline, remark)
 
 
 def _table(board: Board, lines: list[Line], ratios: Ratios, baseline_row: str, count: int) -> Table:
@@ -180,8 +192,9 @@ def _ratio_cell(ratio: Ratio | None, line: Line) -> Cell:
     return Cell(estimate_text(ratio) + extent, ratio.verdict == "better", WORSE * (ratio.verdict == "worse"))
 
 
-def _rank_test(board: Board, standings: Standings, count: int) -> list[Block]:
-    """On the rows that have every data set, ranked among themselves."""
+def rank_test(board: Board, standings: Standings) -> list[Block]:
+    """Returns Friedman's test on the rows that have every data set, ranked among themselves."""
+    count = len({entry.first.dataset for entry in standings})
     complete = [row for row, own in standings_by_row(standings).items() if len(own) == count]
     if len(complete) < 3 or count < FEWEST_DATASETS:
         return []

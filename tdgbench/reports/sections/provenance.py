@@ -2,10 +2,13 @@
 
 import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 
+from tdgbench.analysis.rivals import is_plug_in
 from tdgbench.analysis.score_table import ALL_LATER, Board, Entry, dataset_label
 from tdgbench.core.protocols import FIXED
 from tdgbench.grouping import grouped
+from tdgbench.lineup import PUBLISHED_GROUPS
 from tdgbench.reports.blocks import Cell, Section, Table
 from tdgbench.store.records import Record
 from tdgbench.wording import counted
@@ -22,6 +25,7 @@ ROW_KEY = {
     OUTSIDE: "predicted outside tdgbench, so it cannot tell what the method saw or how it was tuned",
     SUBMITTED: "submitted by its authors, and not run by tdgbench’s maintainers",
 }
+OUR_CODE = "The published methods are tdgbench’s own implementations, with shorter schedules than their authors’."
 MUST_AGREE: dict[str, Callable[[Record], object]] = {
     "settings": lambda record: record.settings,
     "code": lambda record: record.code,
@@ -77,10 +81,22 @@ def row_marks(entry: Entry) -> list[str]:
     return [OUTSIDE] * any(record.is_outside for record in entry.records) + [SUBMITTED] * entry.submitted
 
 
+def with_implementations_noted(table: Table, board: Board) -> Table:
+    """A row that bears a published method's name must not be taken for its authors' own result."""
+    built_in = [entry for entry in board.entries if not is_plug_in(entry) and not entry.first.is_outside]
+    if not any(entry.first.method_group in PUBLISHED_GROUPS for entry in built_in):
+        return table
+    return replace(table, notes=[*table.notes[:1], OUR_CODE, *table.notes[1:]], caption=[*table.caption, OUR_CODE])
+
+
+def name_cell(board: Board, row: str) -> Cell:
+    return Cell(board.rows[row], featured=any(entry.featured for entry in board.entries if entry.row == row))
+
+
 def row_cell(board: Board, row: str) -> Cell:
     """A row's label, marked if we cannot vouch for its runs."""
     marks = {mark for entry in board.entries if entry.row == row for mark in row_marks(entry)}
-    return Cell(board.rows[row], mark=",".join(mark for mark in ROW_KEY if mark in marks))
+    return replace(name_cell(board, row), mark=",".join(mark for mark in ROW_KEY if mark in marks))
 
 
 def row_key(board: Board) -> dict[str, str]:

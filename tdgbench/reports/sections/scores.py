@@ -15,6 +15,7 @@ from tdgbench.reports.sections.provenance import (
     conditions,
     key_notes,
     mixed,
+    name_cell,
     row_cell,
     row_key,
     row_marks,
@@ -91,7 +92,7 @@ def difference_table(
         return Cell(f"{mean}\n({low} to {high})", gap.clear)
 
     columns = board.scored_columns
-    rows = [[Cell(label), *(cell(c.entries.get(row), c) for c in columns)] for row, label in board.rows.items()]
+    rows = [[name_cell(board, row), *(cell(c.entries.get(row), c) for c in columns)] for row in board.rows]
     notes = [
         f"{explanation} Bold: the difference is clear.",
         *([ROWS_ONLY] if any(not gap.covers_seeds for gap in differences.values()) else []),

@@ -1,0 +1,74 @@
+"""The kinds of report, each with its list of sections in the order of the page."""
+
+from collections.abc import Callable, Sequence
+
+from tdgbench.reports import outputs as make
+from tdgbench.reports.blocks import Output
+from tdgbench.reports.contents import Contents, is_backtest
+
+Kind = Sequence[Callable[[Contents], Sequence[Output]]]
+
+_DETAILS: Kind = (make.differences, make.seeds, make.error_by_period, make.times)
+_SUB_FOLDERS: Kind = (make.ablations, make.other_protocols, make.further_studies)
+_SOURCES: Kind = (make.published, make.settings)
+
+BENCHMARK: Kind = (
+    make.table1,
+    make.control,
+    make.overall,
+    make.horizons,
+    make.headroom,
+    *_DETAILS,
+    *_SUB_FOLDERS,
+    *_SOURCES,
+)
+DRIFT_SUITE: Kind = (
+    make.overall_with_answer,
+    make.table1,
+    make.control,
+    make.horizons,
+    make.headroom,
+    *_DETAILS,
+    *_SUB_FOLDERS,
+    *_SOURCES,
+)
+PLUG_IN: Kind = (
+    make.plug_in_standing,
+    make.table1,
+    make.control,
+    make.overall,
+    make.horizons,
+    make.headroom,
+    *_DETAILS,
+    make.all_methods,
+    *_SUB_FOLDERS,
+    *_SOURCES,
+)
+BACKTEST: Kind = (
+    make.advice,
+    make.backtest_table,
+    make.horizons,
+    make.headroom,
+    make.differences,
+    make.several_seeds,
+    make.time_table_alone,
+    *_SUB_FOLDERS,
+    make.settings,
+)
+SUB_FOLDERS_ALONE: Kind = (*_SUB_FOLDERS, make.headroom, make.control, *_SOURCES)
+
+
+def kind_of(contents: Contents) -> Kind:
+    """Returns the kind that the folder's records call for."""
+    if not contents.main.boards:
+        return SUB_FOLDERS_ALONE
+    if is_backtest(contents.root):
+        return BACKTEST
+    if contents.main.has_plug_in:
+        return PLUG_IN
+    return DRIFT_SUITE if contents.main.is_drift_suite else BENCHMARK
+
+
+def outputs_of(contents: Contents) -> list[Output]:
+    """Returns the sections that have something to show."""
+    return [output for sections in kind_of(contents) for output in sections(contents) if output.section.blocks]
