@@ -31,7 +31,7 @@ from tdgbench.features.categories import MANY_CATEGORIES
 from tdgbench.features.history import LAST_SEASON, LAST_VALUE, SMOOTHED
 from tdgbench.forecasting.walk import walk_forward
 from tdgbench.metrics import Metric
-from tdgbench.reports import Comparison, Report, compare, leaderboard, merge, report
+from tdgbench.reports import Comparison, Report, compare, leaderboard, load_results, merge, report
 from tdgbench.store.predictions import load_predictions
 from tdgbench.store.records import Record
 
@@ -94,6 +94,7 @@ __all__ = [
     "load_dataset",
     "load_model",
     "load_predictions",
+    "load_results",
     "log_range",
     "merge",
     "predict",

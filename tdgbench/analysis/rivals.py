@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from statistics import fmean
 
 from tdgbench.analysis.score_table import Board, Entry
-from tdgbench.analysis.standings import Standings, standings_by_row
+from tdgbench.analysis.standings import Standings, place_among_rows, standings_by_row
 from tdgbench.catalog.recipes import LAST
 from tdgbench.catalog.registry import package_folder
 from tdgbench.lineup import PUBLISHED_GROUPS
@@ -36,7 +35,7 @@ def few_rivals(board: Board, standings: Standings, baseline: str) -> set[str]:
     if len(rivals) <= FEW:
         return set(rivals)
     places = {
-        row: (-len(results), fmean(standing.rank for standing in results))
+        row: place_among_rows(results)
         for row, results in standings_by_row(standings).items()
         if row in rivals and not rivals[row].first.method_group.endswith("ablations")
     }

@@ -1,5 +1,6 @@
 """Records arranged as a table: a row for each method, a column for each data set, each under one metric."""
 
+import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -16,6 +17,7 @@ from tdgbench.stats.comparison import Losses, summarise, summarise_worst
 from tdgbench.store.records import Record
 
 TOTAL = "total"
+FIT, PREDICT = "(fit)", "(predict)"  # the two parts of the total, named apart from any stage
 ALL_LATER = 0  # in place of a horizon: the cell has every period after a fixed origin
 OVERS = ("mean", "worst")  # how a seed's scores on several periods become one
 Shown = Mapping[Kind, Metric]  # the metric for each kind of task, where it is not the usual one
@@ -126,8 +128,8 @@ class Entry:
         return replace(self, records=[record for record in self.records if record.target in targets])
 
     def median_seconds(self, stage: str = TOTAL) -> float | None:
-        """Processor time, of the whole run or of one stage."""
-        times = [r.cpu_seconds if stage == TOTAL else r.stage_seconds.get(stage) for r in self.records if r.ok]
+        """Processor time of the whole run, of its fit, of its prediction, or of one stage."""
+        times = [_seconds(record, stage) for record in self.records if record.ok]
         known = [seconds for seconds in times if seconds is not None]
         return float(np.median(known)) if known else None
 
@@ -206,7 +208,7 @@ def entries_of(
 
 def boards_by_horizon(entries: Iterable[Entry]) -> dict[int, Board]:
     """The shortest horizon comes first."""
-    in_order = sorted(entries, key=lambda entry: (entry.horizon, entry.place[0], entry.first.method_order, entry.row))
+    in_order = sorted(entries, key=lambda entry: (entry.horizon, entry.place[0], *_row_order(entry.first)))
     return {horizon: Board(own) for horizon, own in grouped(in_order, lambda entry: entry.horizon).items()}
 
 
@@ -225,6 +227,27 @@ def unit_of(entry: Entry) -> str:
 def is_built_in(record: Record) -> bool:
     """A user's data set may share a benchmark's name, but by default has no place among the tables' columns."""
     return record.dataset_order < LAST
+
+
+def value_text(value: object) -> str:
+    """Returns a setting's value as it would be typed."""
+    return value if isinstance(value, str) else json.dumps(value, default=repr, ensure_ascii=False)
+
+
+def value_order(value: object) -> tuple[int, float, str]:
+    """Returns a key that sorts numbers by their size, and then any other values by their text."""
+    return (0, value, "") if isinstance(value, int | float) else (1, 0, value_text(value))
+
+
+def _row_order(record: Record) -> tuple[object, ...]:
+    """A method's rows stand together, and those of a sweep follow its values."""
+    swept = [(name, value_order(record.settings.get(name))) for name in sorted(record.swept)]
+    return record.method_order, record.base_method, swept, value_order(record.sources), record.method
+
+
+def _seconds(record: Record, stage: str) -> float | None:
+    parts = {TOTAL: record.cpu_seconds, FIT: record.fit_seconds, PREDICT: record.predict_seconds}
+    return parts[stage] if stage in parts else record.stage_seconds.get(stage)
 
 
 def _cell_of(record: Record) -> tuple[str, str, int]:

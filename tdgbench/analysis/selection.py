@@ -20,9 +20,8 @@ class Choices:
     names_methods: bool = False  # the rows were asked for, if only as "all", so the report leaves none of them out
 
     def require_among(self, entries: Sequence[Entry]) -> None:
-        rows = dict.fromkeys(entry.row for entry in entries)
         known = {
-            "method": (self.methods, [*rows, *(entry.first.method_group for entry in entries)]),
+            "method": (self.methods, [name for entry in entries for name in _method_names(entry)]),
             "data set": (self.datasets, [entry.first.dataset for entry in entries]),
             "baseline": ([self.baseline] if self.baseline else [], [entry.row for entry in self.applied(entries)]),
         }
@@ -34,7 +33,7 @@ class Choices:
         """The chosen cells, each in the place of the name that chose it."""
         kept = []
         for entry in entries:
-            row = _place(self.methods, entry.row, entry.first.method_group)
+            row = _place(self.methods, *_method_names(entry))
             column = _place(self.datasets, entry.first.dataset)
             if row is not None and column is not None:
                 kept.append(replace(entry, place=(row, column)))
@@ -45,6 +44,11 @@ def names_in(names: Names | None) -> list[str]:
     items = [] if names is None else [names] if isinstance(names, str) else names
     words = [word.strip() for item in items for word in item.split(",") if word.strip()]
     return [] if "all" in words else words
+
+
+def _method_names(entry: Entry) -> tuple[str, ...]:
+    """Returns the words that choose a row: its own name, its method's, and its group's."""
+    return entry.row, entry.first.base_method, entry.first.method_group
 
 
 def _place(chosen: Sequence[str], *names: str) -> int | None:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 
 import numpy as np
 
@@ -78,6 +79,11 @@ def standings_by_row(standings: Standings) -> dict[str, list[Standing]]:
     for entry, standing in standings.items():
         rows.setdefault(entry.row, []).append(standing)
     return rows
+
+
+def place_among_rows(results: Sequence[Standing]) -> tuple[int, float]:
+    """Returns a key that sorts rows by their mean rank, after those that were ranked on more data sets."""
+    return -len(results), fmean(standing.rank for standing in results)
 
 
 def differences_to(parent: str, columns: Iterable[Contest]) -> dict[Entry, Difference]:

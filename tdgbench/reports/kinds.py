@@ -8,7 +8,7 @@ from tdgbench.reports.contents import Contents, is_backtest
 
 Kind = Sequence[Callable[[Contents], Sequence[Output]]]
 
-_DETAILS: Kind = (make.differences, make.seeds, make.error_by_period, make.times)
+_DETAILS: Kind = (make.sweeps, make.curves, make.differences, make.seeds, make.error_by_period, make.times)
 _SUB_FOLDERS: Kind = (make.ablations, make.other_protocols, make.further_studies)
 _SOURCES: Kind = (make.published, make.settings)
 
@@ -51,6 +51,7 @@ BACKTEST: Kind = (
     make.headroom,
     make.differences,
     make.several_seeds,
+    make.plug_in_curves,
     make.time_table_alone,
     *_SUB_FOLDERS,
     make.settings,

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from tdgbench.analysis.questions import question_of, side_by_side
+from tdgbench.analysis.rivals import is_plug_in
 from tdgbench.analysis.score_table import ALL_LATER, Board, boards_by_horizon
 from tdgbench.analysis.standings import standings_of
 from tdgbench.reports import backtest
@@ -11,6 +12,7 @@ from tdgbench.reports.blocks import Block, Figure, Output, Section, Table
 from tdgbench.reports.contents import Contents, Scores, shortest_horizon
 from tdgbench.reports.figures.scores import periods_figure, seeds_figure, time_figure
 from tdgbench.reports.figures.style import Looks
+from tdgbench.reports.sections.curves import curves_outputs
 from tdgbench.reports.sections.encoders import control_output, encoders_of, with_admission
 from tdgbench.reports.sections.headroom import headroom_rows, headroom_section, headrooms
 from tdgbench.reports.sections.horizons import horizon_blocks
@@ -22,7 +24,8 @@ from tdgbench.reports.sections.published import beside_section, published_sectio
 from tdgbench.reports.sections.scores import difference_table, score_rows, score_table, to_best
 from tdgbench.reports.sections.studies import study_output
 from tdgbench.reports.sections.suite import answer
-from tdgbench.reports.sections.times import time_rows, time_table, timings_of
+from tdgbench.reports.sections.sweeps import settings_output, sources_output
+from tdgbench.reports.sections.times import part_tables, time_rows, time_table, timings_of
 from tdgbench.stats.comparison import CONFIDENCE
 from tdgbench.store.backtests import AGEING_FOLDER
 from tdgbench.store.folders import ORACLE_FOLDER
@@ -84,6 +87,19 @@ def all_methods(contents: Contents) -> list[Output]:
     return [Output(Section(ALL_METHODS, blocks, folded=True), "all-methods")]
 
 
+def sweeps(contents: Contents) -> list[Output]:
+    board = contents.main.run_here
+    return [settings_output(board, contents.looks), sources_output(board, contents.looks)]
+
+
+def curves(contents: Contents) -> list[Output]:
+    return curves_outputs(contents.main.run_here.entries, contents.looks)
+
+
+def plug_in_curves(contents: Contents) -> list[Output]:
+    return curves_outputs(filter(is_plug_in, contents.main.run_here.entries), contents.looks)
+
+
 def horizons(contents: Contents) -> list[Output]:
     main = contents.main
     if main.board.entries[0].horizon == ALL_LATER:
@@ -133,7 +149,8 @@ def time_table_alone(contents: Contents) -> list[Output]:
     board = contents.main.run_here
     if not board.scored_columns or not (timings := timings_of(board)):
         return []
-    return [Output(Section("Training time", [time_table(board, timings)]), "times", time_rows(timings))]
+    section = Section("Training time", [time_table(board, timings), *part_tables(board)])
+    return [Output(section, "times", time_rows(board, timings))]
 
 
 def ablations(contents: Contents) -> list[Output]:

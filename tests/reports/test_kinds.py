@@ -43,13 +43,13 @@ def test_a_plug_in_is_shown_with_the_three_best_the_best_published_and_the_basel
     assert sorted(rows_of(mine / "overall.md")) == sorted(rows_of(mine / "table1.md"))
     assert "rival5" not in text and re.search(r"\nmine .*← plug-in", text)
     assert '<tr class="featured"><td class="text">mine' in text_of(mine / "report.html")
-    assert r"\textbf{mine} &" in text_of(mine / "table1.tex") and "among all 11 methods" in text_of(mine / "table1.tex")
+    assert r"\textbf{mine} &" in text_of(mine / "table1.tex") and "among all 11 rows" in text_of(mine / "table1.tex")
 
 
 def test_hiding_rivals_changes_no_figure_and_hides_no_winner(mine, canvases):
     text = " ".join(str(report(mine, with_reference=True)).split())
-    assert text.startswith("How mine does mine has a mean rank of 2.5 among 11 methods.")
-    assert "1 of 11 clearly the best rival0" in text and "4 of 11 clearly behind specialist 5.0" in text
+    assert text.startswith("Where your method stands mine has a mean rank of 2.5 among 11 rows.")
+    assert "1 of 11 clearly the best rival0" in text and "4 of 11 clearly behind specialist 5." in text
     assert len(rows_of(mine / "all-methods.md")) == 11
     few = {name: (mine / name).read_bytes() for name in ("table1.csv", "overall.csv")}
     report(mine, with_reference=True, methods="all")

@@ -1,7 +1,6 @@
 """Plots with a panel for each data set: every seed, and scores by training time, by period and by horizon."""
 
 import math
-import textwrap
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
@@ -11,13 +10,13 @@ from tdgbench.analysis.score_table import ALL_LATER, Board, Contest, Entry
 from tdgbench.grouping import grouped
 from tdgbench.lineup import CONSTANT
 from tdgbench.reports.blocks import Figure
+from tdgbench.reports.figures.panels import PANELS_A_ROW, legend_below, panels, score_axis, size_of
 from tdgbench.reports.figures.style import COLOURS, INK, Looks, emphasis, plain_number, short
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure as Canvas
 
-PANELS_A_ROW = 4
 SHORTEST_SECONDS = 0.01  # a logarithmic axis has no zero
 
 
@@ -104,14 +103,6 @@ def horizons_figure(boards: Mapping[int, Board], name: str, looks: Looks) -> Fig
     return Figure(name, caption + _omission(everything), draw, _size(everything, 2.6, legend=True))
 
 
-def score_axis(axes: "Axes", column: Contest) -> None:
-    axes.set_ylabel(short(column.unit))
-    axes.locator_params(axis="y", nbins=4)
-    axes.yaxis.set_major_formatter(plain_number)
-    axes.margins(y=0.1)
-    axes.grid(axis="y", color="0.92")
-
-
 def _in_view(column: Contest) -> list[Entry]:
     """Where the constant is the worst of three or more, it would squeeze the others into a corner."""
     worst = max(column.scored, key=lambda entry: entry.loss)
@@ -124,38 +115,19 @@ def _omission(board: Board) -> str:
     return " Constant is left out where it is the worst." if omitted else ""
 
 
-def _shape(board: Board) -> tuple[int, int]:
-    count = len(board.scored_columns)
-    return math.ceil(count / PANELS_A_ROW), min(count, PANELS_A_ROW)
-
-
-def _legend_columns(board: Board) -> int:
-    return min(len(board.rows), 2 + _shape(board)[1])
-
-
 def _size(board: Board, panel_height: float, *, legend: bool = False) -> tuple[float, float]:
-    down, across = _shape(board)
-    below = 0.15 + 0.2 * math.ceil(len(board.rows) / _legend_columns(board)) if legend else 0
-    return 4.4 + 1.6 * across, down * panel_height + below
+    return size_of(len(board.scored_columns), panel_height, keys=len(board.rows) if legend else 0)
 
 
 def _panels(canvas: "Canvas", board: Board) -> Iterator[tuple["Axes", Contest]]:
-    places = canvas.add_gridspec(*_shape(board))
-    for index, column in enumerate(board.scored_columns):
-        axes = canvas.add_subplot(places[index])
-        axes.set_title(textwrap.fill(short(column.label), 24))
-        yield axes, column
+    columns = board.scored_columns
+    return zip(panels(canvas, [column.label for column in columns]), columns, strict=True)
 
 
 def _legend(canvas: "Canvas", board: Board, looks: Looks) -> None:
-    from matplotlib.lines import Line2D
-
-    handles = [Line2D([], [], **looks[row]) for row in board.rows]
-    labels = [short(label) for label in board.rows.values()]
-    legend = canvas.legend(handles, labels, loc="outside lower center", ncols=_legend_columns(board))
-    featured = {entry.row for entry in board.entries if entry.featured}
-    for row, text in zip(board.rows, legend.get_texts(), strict=True):
-        text.set_fontweight("bold" if row in featured else "normal")
+    keys = [(label, looks[row]) for row, label in board.rows.items()]
+    featured = {entry.label for entry in board.entries if entry.featured}
+    legend_below(canvas, keys, len(board.scored_columns), bold=featured)
 
 
 def _fanned(count: int) -> np.ndarray:

@@ -1,10 +1,11 @@
 """The look that all figures share. Colours are Okabe and Ito's, which colour-blind readers can tell apart."""
 
-from collections.abc import Collection, Iterable, Mapping
-from itertools import count
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import chain, count
 from typing import Any
 
 from tdgbench.analysis.score_table import Entry
+from tdgbench.grouping import grouped
 from tdgbench.reports.blocks import one_line
 
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#333333")
@@ -42,20 +43,21 @@ def look(index: int) -> dict[str, Any]:
 
 
 def looks_of(entries: Iterable[Entry], plug_ins: Collection[str] = ()) -> Looks:
-    """Returns a look for each row. The first of the `plug_ins` has a colour that no other method gets.
+    """Returns a look for each row. The first of the rows in `plug_ins` has a colour that no other method gets.
 
-    A plug-in's rows, such as those of a sweep, share its colour and differ in their markers.
+    A method's rows, such as those of a sweep, share its colour and differ in their markers.
     """
     rows = {entry.row: entry for entry in entries}
-    free = (index for index in count() if not plug_ins or index % len(COLOURS) != PLUG_IN)
-    colours: dict[str, str] = {}  # by method
+    in_order = sorted(rows, key=lambda row: row not in plug_ins)
+    indices: Iterator[int] = count()
+    if plug_ins:
+        indices = chain([PLUG_IN], (index for index in count() if index % len(COLOURS) != PLUG_IN))
     looks = {}
-    for place, row in enumerate(row for row in rows if row in plug_ins):
-        method = rows[row].first.method
-        if method not in colours:
-            colours[method] = look(next(free) if colours else PLUG_IN)["color"]
-        looks[row] = {"color": colours[method], "marker": MARKERS[(PLUG_IN + place) % len(MARKERS)], "linestyle": "-"}
-    return looks | {row: look(next(free)) for row in rows if row not in plug_ins}
+    for variants in grouped(in_order, lambda row: rows[row].first.base_method).values():
+        index = next(indices)
+        for place, row in enumerate(variants):
+            looks[row] = look(index) | {"marker": MARKERS[(index + place) % len(MARKERS)]}
+    return looks
 
 
 def emphasis(entry: Entry, marker_size: float) -> dict[str, Any]:
@@ -65,9 +67,9 @@ def emphasis(entry: Entry, marker_size: float) -> dict[str, Any]:
     return {"markersize": marker_size, "linewidth": 1.2, "zorder": 3}
 
 
-def short(label: str) -> str:
+def short(label: str, longest: int = LONGEST_LABEL) -> str:
     line = one_line(label)
-    return line if len(line) <= LONGEST_LABEL else f"{line[: LONGEST_LABEL - 1]}…"
+    return line if len(line) <= longest else f"{line[: longest - 1]}…"
 
 
 def plain_number(value: float, position: float | None = None) -> str:

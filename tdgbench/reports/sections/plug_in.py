@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from statistics import fmean
 
-from tdgbench.analysis.score_table import Board, Contest, Entry
-from tdgbench.analysis.standings import Standing, Standings, standings_by_row
+from tdgbench.analysis.score_table import Board, Contest, Entry, dataset_label
+from tdgbench.analysis.standings import Standing, Standings, place_among_rows, standings_by_row
+from tdgbench.grouping import grouped
 from tdgbench.options import option
 from tdgbench.reports.blocks import Cell, Paragraph, Section, Table
 from tdgbench.reports.sections.scores import NOT_RUN, score_text
@@ -20,44 +21,38 @@ NOTE = (
 
 
 def standing_section(board: Board, standings: Standings) -> Section:
-    """Returns a sentence on the best of the featured rows, and a line for each of them on each data set."""
-    featured = [entry for entry in board.entries if entry.featured]
-    names = dict.fromkeys(entry.first.method_label or entry.first.method for entry in featured)
-    title = f"How {' and '.join(names)} {'does' if len(names) == 1 else 'do'}"
-    lines = [
-        _line(entry, column, standings)
-        for column in board.columns
-        for entry in column.entries.values()
-        if entry.featured and entry in standings
-    ]
-    if not lines:
-        return Section(title, [])
+    """Returns a sentence on each plug-in, and a line for each data set. Of a method's rows it takes the best."""
+    by_row = standings_by_row(standings)
+    ranked = [entry for entry in board.entries if entry.featured and entry in standings]
+    sentences = []
+    lines = []
+    for entries in grouped(ranked, lambda entry: entry.first.base_method).values():
+        rows = grouped(entries, lambda entry: entry.row)
+        best = rows[min(rows, key=lambda row: place_among_rows(by_row[row]))]
+        name = best[0].label if len(rows) == 1 else f"{best[0].label}, the best of its {len(rows)} rows,"
+        sentences.append(f"{name} {_summary(best[0], by_row[best[0].row])}")
+        lines += [
+            _line(entry, column, standings) for column in board.columns for entry in best if entry in column.scored
+        ]
     header = ["Data set", "Method", "Score", "Rank", "Verdict", "Best rival", "Its score"]
     table = Table(header, lines, [NOTE], text_columns=(0, 1, 4, 5))
-    return Section(title, [Paragraph(_summary(board, standings), bold=True), table])
+    return Section("Where your method stands", [Paragraph(" ".join(sentences), bold=True), table] if lines else [])
 
 
 def with_hidden_rows_noted(table: Table, count: int) -> Table:
     """`count` is the number of all the rows, the hidden ones included."""
-    brief = f"Only a few rivals are shown, but the marks and ranks are among all {count} methods."
+    brief = f"Only a few rivals are shown, but the marks and ranks are among all {count} rows."
     note = f"{brief} {option('methods', 'all')} on `report` shows them all."
     return replace(table, notes=[note, *table.notes], caption=[*table.caption, brief])
 
 
-def _summary(board: Board, standings: Standings) -> str:
-    by_row = standings_by_row(standings)
-    featured = {entry.row for entry in standings if entry.featured}
-    row = min(sorted(featured), key=lambda row: (-len(by_row[row]), fmean(standing.rank for standing in by_row[row])))
-    results = by_row[row]
-    name = board.rows[row] + (f", the best of {len(featured)} plug-in rows," if len(featured) > 1 else "")
+def _summary(first: Entry, results: Sequence[Standing]) -> str:
     if len(results) == 1:
-        [entry] = (entry for entry in standings if entry.row == row)
-        [column] = (column for column in board.columns if column.name == entry.first.dataset)
-        return f"{name} ranks {_rank(results[0])} on {column.label}."
+        return f"ranks {_rank(results[0])} on {dataset_label(first.first)}."
     among_best = sum(standing.best or standing.tied for standing in results)
     return (
-        f"{name} has a mean rank of {fmean(standing.rank for standing in results):.1f} among "
-        f"{max(standing.rivals for standing in results)} methods. It is or may be the best on {among_best} of "
+        f"has a mean rank of {fmean(standing.rank for standing in results):.1f} among "
+        f"{max(standing.rivals for standing in results)} rows. It is or may be the best on {among_best} of "
         f"{counted(len(results), 'data set')}."
     )
 

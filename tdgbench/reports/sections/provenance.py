@@ -28,7 +28,7 @@ ROW_KEY = {
 OUR_CODE = "The published methods are tdgbench’s own implementations, with shorter schedules than their authors’."
 MUST_AGREE: dict[str, Callable[[Record], object]] = {
     "settings": lambda record: record.settings,
-    "code": lambda record: record.code,
+    "code": lambda record: record.latest_code,
     "data checksums": lambda record: record.data_checksum,
     "protocols": lambda record: record.protocol,
     "training metrics": lambda record: record.trained_for,
@@ -111,8 +111,8 @@ def key_notes(key: Mapping[str, str]) -> list[str]:
 def _shipped(board: Board) -> list[str]:
     if not any(entry.shipped for entry in board.entries):
         return []
-    own = ", ".join(dict.fromkeys(entry.label for entry in board.entries if not entry.shipped))
-    return [f"All rows{f' but {own}' * bool(own)} are the reference results shipped with tdgbench."]
+    run_here = _who([entry for entry in board.entries if not entry.shipped], board.entries, with_datasets=False)
+    return [f"All rows{f' but {run_here}' if run_here else ''} are the reference results shipped with tdgbench."]
 
 
 def _ran_by_the_harness(board: Board) -> list[Entry]:
@@ -197,15 +197,22 @@ def _budget_note(entries: Sequence[Entry]) -> str:
     return f"Search budgets differ between methods, so the comparison is not even: {'; '.join(shares)}."
 
 
-def _who(some: Sequence[Entry], among: Sequence[Entry]) -> str:
-    """The rows of `some`, with the data sets where they are not the whole row."""
+def _who(some: Sequence[Entry], among: Sequence[Entry], *, with_datasets: bool = True) -> str:
+    """The rows of `some`, with the data sets where they are not the whole row. A whole sweep is named once."""
     if len(some) == len(among):
         return "every cell"
-    whole = grouped(among, lambda entry: entry.row)
-    return ", ".join(
-        part[0].label + ("" if len(part) == len(whole[row]) else f" (on {_datasets(part)})")
-        for row, part in grouped(some, lambda entry: entry.row).items()
-    )
+    whole_rows = grouped(among, lambda entry: entry.row)
+    whole_methods = grouped(among, lambda entry: entry.first.base_method)
+    names = []
+    for method, cells in grouped(some, lambda entry: entry.first.base_method).items():
+        rows = grouped(cells, lambda entry: entry.row)
+        if len(rows) > 1 and len(cells) == len(whole_methods[method]):
+            names.append(cells[0].first.base_label)
+            continue
+        for row, part in rows.items():
+            is_partial = with_datasets and len(part) < len(whole_rows[row])
+            names.append(f"{part[0].label} (on {_datasets(part)})" if is_partial else part[0].label)
+    return ", ".join(names)
 
 
 def _datasets(entries: Iterable[Entry]) -> str:
@@ -213,10 +220,12 @@ def _datasets(entries: Iterable[Entry]) -> str:
 
 
 def _overrides(entry: Entry, varied: Sequence[str]) -> str:
-    each = (
-        _assignments(record, [name for name in record.overrides if name not in varied]) for record in _trained(entry)
-    )
-    return " or ".join(filter(None, dict.fromkeys(each)))
+    """Returns the settings that were given by hand. One that was swept is named without its value."""
+    choices = []
+    for record in _trained(entry):
+        fixed = _assignments(record, [name for name in record.overrides if name not in (*varied, *record.swept)])
+        choices.append(", ".join(filter(None, [fixed, *(f"each value of {name}" for name in record.swept)])))
+    return " or ".join(filter(None, dict.fromkeys(choices)))
 
 
 def _assignments(record: Record, names: Iterable[str]) -> str:

@@ -11,7 +11,7 @@ from tdgbench.console import warn
 from tdgbench.grouping import grouped
 from tdgbench.reports.blocks import Block, Figure, Output, Paragraph, Section
 from tdgbench.reports.figures.boundaries import picture_figures
-from tdgbench.reports.figures.scores import score_axis
+from tdgbench.reports.figures.panels import score_axis
 from tdgbench.reports.figures.style import COLOURS, short
 from tdgbench.reports.sections.scores import difference_table, score_rows, score_table
 from tdgbench.stats.comparison import CONFIDENCE

@@ -1,15 +1,18 @@
-"""The table of training times."""
+"""The tables of what a run costs: its time, that of fitting and predicting apart, and its memory."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 
-from tdgbench.analysis.score_table import TOTAL, Board, Contest, Entry
+from tdgbench.analysis.score_table import FIT, PREDICT, TOTAL, Board, Contest, Entry
 from tdgbench.lineup import TIME_YARDSTICK
-from tdgbench.reports.blocks import Table
+from tdgbench.reports.blocks import Cell, Table
 from tdgbench.reports.digits import number
-from tdgbench.reports.sections.provenance import conditions
+from tdgbench.reports.sections.provenance import conditions, name_cell
 from tdgbench.reports.sections.scores import NOT_RUN
 from tdgbench.store.records import OUTSIDE, Record
+
+MEGABYTE = 1e6
 
 
 @dataclass(frozen=True)
@@ -49,9 +52,9 @@ def timings_of(board: Board) -> Timings:
 
 def time_table(board: Board, timings: Timings) -> Table:
     columns = board.scored_columns
-    rows = [
+    rows: list[list[Cell | str]] = [
         [
-            board.rows[row] if stage == TOTAL else f"{board.rows[row]}: {stage}",
+            name_cell(board, row) if stage == TOTAL else f"{board.rows[row]}: {stage}",
             *(_text(by_dataset.get(column.name), stage) for column in columns),
         ]
         for (row, stage), by_dataset in timings.items()
@@ -68,15 +71,69 @@ def time_table(board: Board, timings: Timings) -> Table:
     return Table(["Method", *(f"{column.label}\nseconds" for column in columns)], rows, [*notes, *conditions(board)])
 
 
-def time_rows(timings: Timings) -> list[tuple[object, ...]]:
-    return [
-        ("method", "dataset", "stage", "cpu_seconds", "ratio_to_offline"),
-        *(
-            (row, dataset, stage, timing.seconds, timing.ratio)
-            for (row, stage), by_dataset in timings.items()
-            for dataset, timing in by_dataset.items()
-        ),
+def part_tables(board: Board) -> list[Table]:
+    """Returns a table of fitting and predicting apart, and one of memory, where the records hold these."""
+    parts = "Median processor seconds of fitting, and of predicting one tested period."
+    memory = "Peak memory: the most that any run added to its process, beyond the libraries and the data."
+    tables = [
+        _cost_table(board, "fit + predict, seconds", _parts_text, parts),
+        _cost_table(board, "peak MB", _memory_text, memory),
     ]
+    return [table for table in tables if table.rows]
+
+
+def time_rows(board: Board, timings: Timings) -> list[tuple[object, ...]]:
+    """The last three columns are filled on the lines of whole runs."""
+    cells = {(entry.row, entry.first.dataset): entry for entry in board.entries}
+    rows: list[tuple[object, ...]] = [
+        (
+            "method",
+            "dataset",
+            "stage",
+            "cpu_seconds",
+            "ratio_to_offline",
+            "fit_seconds",
+            "predict_seconds",
+            "peak_memory",
+        )
+    ]
+    for (row, stage), by_dataset in timings.items():
+        for dataset, timing in by_dataset.items():
+            entry = cells[row, dataset]
+            parts = (entry.median_seconds(FIT), entry.median_seconds(PREDICT), _peak_memory(entry))
+            rows.append((row, dataset, stage, timing.seconds, timing.ratio, *(parts if stage == TOTAL else [None] * 3)))
+    return rows
+
+
+def seconds_text(seconds: float) -> str:
+    if seconds >= 1:
+        return number(seconds, 1)
+    return number(seconds, 2 if seconds >= 0.01 else 3)
+
+
+def _cost_table(board: Board, unit: str, text_of: Callable[[Entry], str | None], note: str) -> Table:
+    columns = board.scored_columns
+    rows: list[list[Cell | str]] = []
+    for row in board.rows:
+        texts = [text_of(column.entries[row]) if row in column.entries else None for column in columns]
+        if any(texts):
+            rows.append([name_cell(board, row), *(text or NOT_RUN for text in texts)])
+    return Table(["Method", *(f"{column.label}\n{unit}" for column in columns)], rows, [note])
+
+
+def _parts_text(entry: Entry) -> str | None:
+    fit = entry.median_seconds(FIT)
+    predict = entry.median_seconds(PREDICT)
+    return None if fit is None or predict is None else f"{seconds_text(fit)} + {seconds_text(predict)}"
+
+
+def _memory_text(entry: Entry) -> str | None:
+    peak = _peak_memory(entry)
+    return None if peak is None else number(peak / MEGABYTE, 0 if peak >= 10 * MEGABYTE else 1)
+
+
+def _peak_memory(entry: Entry) -> int | None:
+    return max((record.peak_memory for record in entry.records if record.peak_memory is not None), default=None)
 
 
 def _by_stage(entry: Entry, column: Contest) -> dict[str, Timing]:
@@ -93,4 +150,4 @@ def _text(timing: Timing | None, stage: str) -> str:
     if timing is None:
         return NOT_RUN
     ratio = f" ({timing.ratio:,.1f}×)" if stage == TOTAL and timing.ratio is not None else ""
-    return number(timing.seconds, 1 if timing.seconds >= 1 else 2) + ratio
+    return seconds_text(timing.seconds) + ratio
