@@ -45,7 +45,6 @@ def panel(
         (file,),
         group="panel",
         most_folds=final,
-        final_periods={"panel": final},
         columns=columns,
         periods=Periods(every),
         calendar=CYCLES,

@@ -38,5 +38,4 @@ AIR_QUALITY = Recipe(
     order=38,
     group="drift",
     drift="seasons or waves",
-    final_periods={"drift": 4},
 )

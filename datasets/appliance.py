@@ -7,7 +7,7 @@ import pandas as pd
 
 from tdgbench import Column, DataFile, NamedDomains, Recipe, Task, domains_by_period
 
-from ._frames import date_column, number_columns
+from ._frames import GITHUB, date_column, number_columns
 
 
 def build(path: Path) -> NamedDomains:
@@ -29,7 +29,10 @@ APPLIANCE = Recipe(
         DataFile(
             "appliance/energydata_complete.csv",
             "2820bf712ad0275cb18b85a05250926100d8e65ebb9f4d2d016ca91ea152a25d",
-            ("https://archive.ics.uci.edu/static/public/374/appliances+energy+prediction.zip",),
+            (
+                "https://archive.ics.uci.edu/static/public/374/appliances+energy+prediction.zip",
+                f"{GITHUB}/LuisM78/Appliances-energy-prediction-data/master/energydata_complete.csv",
+            ),
             member="energydata_complete.csv",
         ),
     ),
@@ -37,5 +40,4 @@ APPLIANCE = Recipe(
     unit="10 Wh",
     order=7,
     standard=True,
-    final_periods={"paper": 1},
 )

@@ -46,6 +46,5 @@ ARXIV_CS = Recipe(
     columns=(Column("title", "text", encoder=MINILM), date_column(), class_column("primary_cat")),
     order=61,
     group="wild",
-    final_periods={"wild": 4},
 )
 ARXIV_CS_WORDS = control(ARXIV_CS)

@@ -42,5 +42,4 @@ BIKES = Recipe(
     order=23,
     group="drift",
     drift="seasons or waves",
-    final_periods={"drift": 4},
 )

@@ -40,5 +40,4 @@ CHICAGO = Recipe(
     order=37,
     group="drift",
     drift="a steady trend",
-    final_periods={"drift": 4},
 )

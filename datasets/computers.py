@@ -39,5 +39,4 @@ COMPUTERS = Recipe(
     order=34,
     group="drift",
     drift="a steady trend",
-    final_periods={"drift": 4},
 )

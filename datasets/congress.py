@@ -44,5 +44,4 @@ CONGRESS = Recipe(
     order=31,
     group="drift",
     drift="a steady trend",
-    final_periods={"drift": 4},
 )

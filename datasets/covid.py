@@ -44,5 +44,4 @@ COVID = Recipe(
     order=32,
     group="drift",
     drift="seasons or waves",
-    final_periods={"drift": 4},
 )

@@ -48,5 +48,4 @@ ELEC2 = Recipe(
     standard=True,
     group="drift",
     drift="jumps",
-    final_periods={"paper": 1, "drift": 4},
 )

@@ -47,5 +47,4 @@ GAS = Recipe(
     group="drift",
     drift="jumps",
     most_folds=3,
-    final_periods={"drift": 3},
 )

@@ -49,5 +49,4 @@ HOTEL = Recipe(
     order=36,
     group="drift",
     drift="seasons or waves",
-    final_periods={"drift": 4},
 )

@@ -42,5 +42,4 @@ HOUSE = Recipe(
     unit="price / 10,000",
     order=6,
     standard=True,
-    final_periods={"paper": 1},
 )

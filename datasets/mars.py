@@ -69,6 +69,5 @@ MARS = Recipe(
     columns=(Column("image", "image", encoder=DINOV2), date_column(), class_column("label")),
     order=64,
     group="wild",
-    final_periods={"wild": 4},
 )
 MARS_PIXELS = control(MARS)

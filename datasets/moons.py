@@ -26,5 +26,4 @@ MOONS = Recipe(
     scaling="none",
     order=1,
     standard=True,
-    final_periods={"paper": 1},
 )

@@ -7,7 +7,7 @@ import pandas as pd
 
 from tdgbench import Backbone, DataFile, NamedDomains, Recipe, Task, domains_by_period
 
-from ._frames import class_column, date_column, number_columns
+from ._frames import GITHUB, class_column, date_column, number_columns
 
 # `timedelta` counts the days from publication to the data's collection, so it falls as time goes on.
 LAST_DAYS = (600, 480, 360, 240, 120)
@@ -36,11 +36,11 @@ ONP = Recipe(
             (
                 "https://archive.ics.uci.edu/static/public/332/online+news+popularity.zip",
                 "https://archive.ics.uci.edu/ml/machine-learning-databases/00332/OnlineNewsPopularity.zip",
+                f"{GITHUB}/susobhang70/OnlineNewsPopularity/master/OnlineNewsPopularity.csv",
             ),
             member="OnlineNewsPopularity/OnlineNewsPopularity.csv",
         ),
     ),
     order=3,
     standard=True,
-    final_periods={"paper": 1},
 )

@@ -44,5 +44,4 @@ ROT_MNIST = Recipe(
     scaling="none",
     order=2,
     standard=True,
-    final_periods={"paper": 1},
 )

@@ -43,5 +43,4 @@ SEATTLE = Recipe(
     order=35,
     group="drift",
     drift="a steady trend",
-    final_periods={"drift": 4},
 )

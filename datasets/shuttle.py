@@ -35,5 +35,4 @@ SHUTTLE = Recipe(
     columns=(Column("block", role="time"), *number_columns(INPUTS), class_column("class")),
     order=4,
     standard=True,
-    final_periods={"paper": 1},
 )

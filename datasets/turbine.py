@@ -43,5 +43,4 @@ TURBINE = Recipe(
     order=33,
     group="drift",
     drift="seasons or waves",
-    final_periods={"drift": 4},
 )

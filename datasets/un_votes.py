@@ -56,6 +56,5 @@ UN_VOTES = Recipe(
     columns=(Column("resolution", "text", encoder=MINILM), date_column(), class_column("vote")),
     order=63,
     group="wild",
-    final_periods={"wild": 4},
 )
 UN_VOTES_WORDS = control(UN_VOTES)

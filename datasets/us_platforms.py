@@ -47,6 +47,5 @@ US_PLATFORMS = Recipe(
     columns=(Column("sentence", "text", encoder=MINILM), date_column(), class_column("party")),
     order=62,
     group="wild",
-    final_periods={"wild": 4},
 )
 US_PLATFORMS_WORDS = control(US_PLATFORMS)

@@ -43,5 +43,4 @@ WEATHER = Recipe(
     order=22,
     group="drift",
     drift="little drift",
-    final_periods={"drift": 4},
 )

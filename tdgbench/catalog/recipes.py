@@ -15,10 +15,11 @@ from tdgbench.core.protocols import Forecast, Protocol
 from tdgbench.encoders.vectors import outside_the_rows, with_vectors
 from tdgbench.errors import DataUnavailable, TdgError, unknown
 from tdgbench.hashing import digest
+from tdgbench.suites import final_periods_in_suites
 
 PAPER = "paper"  # the suite of the standard data sets
 LAST = 1000  # the place in tables of what names none
-_DECIDING = ("scaling", "categorical", "columns", "periods", "calendar", "one_series", "positive")
+_DECIDING = ("scaling", "categorical", "columns", "periods", "calendar", "one_series", "positive", "limits")
 _SHARED = (*_DECIDING, "label", "unit")  # the fields that a recipe and its data set have in common
 
 
@@ -49,6 +50,7 @@ class Recipe:
     drift: str = ""  #: its chief kind of drift, by which the drift suite's report sums up
     most_folds: int | None = None  #: the most periods that a protocol tests, where there are few to learn from
     #: For each suite that it is in: how many of the last periods give the final figures. With none, the last one does.
+    #: A built-in suite's count is filled in from `group` and `standard`.
     final_periods: Mapping[str, int] = field(default_factory=dict)
     columns: tuple[Column, ...] = ()  #: this and the next four are as in a `Dataset`
     periods: Periods | None = None
@@ -59,9 +61,13 @@ class Recipe:
     #: The index of the fixed protocol's last source. Every later period is then final, in every suite. By default it is
     #: the last period before the final ones.
     origin: int | None = None
+    limits: tuple[float, float] | None = None  #: as in a `Dataset`
 
     def __post_init__(self) -> None:
         require_plain_name("data set", self.name)
+        most_folds = min(self.most_folds or self.domain_count, self.domain_count - 1)
+        in_suites = final_periods_in_suites(self.group, self.standard, most_folds)
+        object.__setattr__(self, "final_periods", in_suites | dict(self.final_periods))
         if not all(0 < count < self.domain_count for count in self.final_periods.values()):
             raise TdgError(f"data set {self.name!r}: a suite has 1 to {self.domain_count - 1} final periods")
         if self.origin is not None and not (isinstance(self.origin, int) and 0 <= self.origin < self.domain_count - 1):

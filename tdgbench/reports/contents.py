@@ -15,11 +15,12 @@ from tdgbench.core.protocols import PROTOCOLS
 from tdgbench.errors import TdgError
 from tdgbench.lineup import SERIES_BASELINE, SUITE_BASELINE, USUAL_BASELINE
 from tdgbench.reports.figures.style import Looks, looks_of
-from tdgbench.reports.sections.encoders import CONTROL_FOLDER, is_control
+from tdgbench.reports.sections.encoders import is_control
 from tdgbench.reports.sections.suite import is_suite
 from tdgbench.store import backtests
 from tdgbench.store.folders import ORACLE_FOLDER, sub_folder_name
 from tdgbench.studies import STUDIES
+from tdgbench.suites import CONTROL_FOLDER
 
 # Where commands put runs below a folder. A place says where to look, and its records say what it holds.
 PROTOCOL_FOLDERS = tuple(pattern for name in PROTOCOLS for pattern in (name, f"{name}-h[0-9]*"))
@@ -126,7 +127,8 @@ class Contents:
         tests = [self.main, *self.others]
         shown = [entry for scores in tests for board in scores.shown_boards.values() for entry in board.entries]
         every = [entry for scores in tests for entry in scores.entries]
-        return looks_of([*shown, *every], {entry.row for entry in every if is_plug_in(entry)})
+        plug_ins = set() if is_backtest(self.root) else {entry.row for entry in every if is_plug_in(entry)}
+        return looks_of([*shown, *every], plug_ins)
 
 
 def contents_of(

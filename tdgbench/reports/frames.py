@@ -8,9 +8,9 @@ from tdgbench.catalog.registry import package_folder
 from tdgbench.console import warn
 from tdgbench.errors import TdgError, unknown
 from tdgbench.metrics import METRICS
-from tdgbench.store.folders import read_records
+from tdgbench.store.folders import read_records, result_folders
 from tdgbench.store.records import Record
-from tdgbench.suites import SUITES
+from tdgbench.suites import SUITES, Suite, all_suites
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -40,11 +40,11 @@ def load_results(source: str | Path, *, sub_folders: bool = False) -> "pd.DataFr
     """
     import pandas as pd
 
-    root = _folder_of(source)
-    found = {root: _sound_records(root)}
-    if sub_folders or not found[root]:
-        below = sorted(path.parent for path in root.glob("*/**/records") if not _is_hidden(path.relative_to(root)))
-        found |= {folder: _sound_records(folder) for folder in below}
+    suite = all_suites().get(source) if isinstance(source, str) else None
+    root = _folder_of(source) if suite is None else _folder_of_suite(suite)
+    found = {root: [record for record in _sound_records(root) if suite is None or _is_in(suite, record)]}
+    if sub_folders or (suite is None and not found[root]):
+        found |= {folder: _sound_records(folder) for folder in result_folders(root) if folder != root}
     records = [record for held in found.values() for record in held]
     if not records:
         raise TdgError(f"there are no run records in {root}")
@@ -58,15 +58,24 @@ def load_results(source: str | Path, *, sub_folders: bool = False) -> "pd.DataFr
     return frame.astype(dict.fromkeys(numbers, float) | {"sources": "Int64"})
 
 
+def _folder_of_suite(suite: Suite) -> Path:
+    if Path(suite.name, "records").is_dir():
+        warn(f"{suite.name!r} is read as the shipped suite; write './{suite.name}' for the folder of that name")
+    return package_folder("reference") / suite.folder
+
+
+def _is_in(suite: Suite, record: Record) -> bool:
+    """Suites can share a folder. One on the leaderboard has every method that took its test."""
+    named = {word for part in suite.parts for word in part.methods.split(",")}
+    is_named = record.method in named or record.method_group in named
+    return record.protocol == suite.protocol.name and (is_named or suite.name in SUITES)
+
+
 def _folder_of(source: str | Path) -> Path:
-    if isinstance(source, str) and source in SUITES:
-        if Path(source, "records").is_dir():
-            warn(f"{source!r} is read as the shipped suite; write './{source}' for the folder of that name")
-        return package_folder("reference") / SUITES[source].folder
     folder = Path(source).expanduser()
     if not folder.is_dir():
         if isinstance(source, str) and folder.name == source:
-            raise TdgError(f"there is no folder {source}, and it is an {unknown('suite', source, SUITES)}")
+            raise TdgError(f"there is no folder {source}, and it is an {unknown('suite', source, all_suites())}")
         raise TdgError(f"there is no folder {folder}")
     return folder
 
@@ -76,10 +85,6 @@ def _sound_records(folder: Path) -> list[Record]:
     for message in damaged:
         warn(f"{message}; it is left out")
     return records
-
-
-def _is_hidden(path: Path) -> bool:
-    return any(part.startswith(".") for part in path.parts)
 
 
 def _row(record: Record, metrics: Sequence[str], by_hand: Sequence[str]) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from tdgbench.catalog.registry import Plugins, Registry, listed
 from tdgbench.errors import TdgError
 from tdgbench.reports.contents import SUB_FOLDERS
 from tdgbench.reports.folder import Report, write_report
+from tdgbench.store.folders import read_records, result_folders
 from tdgbench.store.locks import locked
 from tdgbench.store.merging import copy_records, merged
 
@@ -18,7 +19,8 @@ def merge(
 ) -> Report:
     """Copy the records and predictions of `folders` into `out`, and write its report. The folders stay as they are.
 
-    Sub-folders that a report reads, such as `oracle`, are joined too. Tuned settings and search trials are not.
+    Every sub-folder with records is joined with those of its name, and gets a report unless the one above it shows
+    its runs. The first report is returned. Tuned settings and search trials are not copied.
 
     Raises:
         TdgError: If two folders have different data under one name, different protocols, different settings or code
@@ -31,16 +33,43 @@ def merge(
         Table 1: Error on future data
         ...over 2 seeds...
     """
-    registry, roots, out = Registry(plugins), [Path(folder).resolve() for folder in listed(folders)], Path(out)
+    registry = Registry(plugins)
+    roots = [Path(folder).resolve() for folder in listed(folders)]
+    out = Path(out)
     if not roots:
         raise TdgError("name at least one folder to merge")
-    parts: dict[Path, None] = {}
-    for root in roots:
-        if not (places := [place for place in folders_in(root, SUB_FOLDERS) if any(place.glob("records/*"))]):
-            raise TdgError(f"there are no run records in {root}")
-        parts |= dict.fromkeys(place.relative_to(root) for place in places)
+    parts = sorted({part for root in roots for part in _parts_of(root, out.resolve())})
     with locked(out):
         gains = {part: merged([root / part for root in roots], out.resolve() / part) for part in parts}
         for part, held in gains.items():
             copy_records(held, out / part)
-        return write_report(out, registry, None, Choices(with_reference))
+        reported = _folders_to_report(out, parts)
+        reports = [write_report(folder, registry, None, Choices(with_reference)) for folder in reported]
+    return reports[0]
+
+
+def _parts_of(root: Path, out: Path) -> list[Path]:
+    """Returns the ways from `root` to its folders with records. They leave out `out`, which may lie inside it."""
+    places = [place for place in result_folders(root) if _has_records(place)]
+    if not root.is_relative_to(out):
+        places = [place for place in places if not place.is_relative_to(out)]
+    if not places:
+        raise TdgError(f"there are no run records in {root}")
+    return [place.relative_to(root) for place in places]
+
+
+def _folders_to_report(out: Path, parts: Iterable[Path]) -> list[Path]:
+    """Returns `out` and its merged sub-folders, less those whose runs are in the report of a folder above them."""
+    reported = []
+    covered: set[Path] = set()
+    for folder in sorted({out, *(out / part for part in parts)}):
+        places = folders_in(folder, SUB_FOLDERS)
+        has_methods = any(not record.oracle for place in places for record in read_records(place)[0])
+        if has_methods and folder not in covered:
+            reported.append(folder)
+            covered.update(places)
+    return reported or [out]  # whose report then says what is lacking
+
+
+def _has_records(folder: Path) -> bool:
+    return any(folder.glob("records/*"))

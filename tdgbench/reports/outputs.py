@@ -225,7 +225,8 @@ def _differences(scores: Scores) -> list[Block]:
         f"How far each method is behind the best of the others. A column’s intervals hold together with "
         f"{CONFIDENCE:.0%} confidence (Hsu’s method), and start at zero for a method that is clearly behind."
     )
-    return [_noted(difference_table(scores.shown, gaps, best, explanation), scores)] if gaps else []
+    # In the table above it, bold means the opposite of "clearly behind".
+    return [_noted(difference_table(scores.shown, gaps, best, explanation, bold=False), scores)] if gaps else []
 
 
 def _periods(board: Board, name: str, looks: Looks) -> list[Figure]:

@@ -87,3 +87,14 @@ def test_the_records_of_the_first_release_merge_whole(tmp_path):
     assert [(r.identity, r.scores) for r in read_records(tmp_path / "new")[0]] == [
         (r.identity, r.scores) for r in read_records(source)[0]
     ]
+
+
+def test_sub_folders_of_any_name_are_merged_and_each_is_reported_once(tmp_path):
+    for place, seed in [("a", 0), ("a/rolling", 0), ("a/wide/long", 0), ("b", 1), ("b/wide/long", 1)]:
+        put(tmp_path / place, "mine", 1, seed=seed)
+    out = tmp_path / "a/both"
+    for _ in range(2):  # the second time, the result lies inside a folder that is merged
+        assert tdgbench.merge([tmp_path / "a", tmp_path / "b"], out).folder == out
+    runs = tdgbench.load_results(out, sub_folders=True)
+    assert runs["folder"].tolist() == [".", ".", "rolling", "wide/long", "wide/long"]
+    assert sorted(out.rglob("report.html")) == [out / "report.html", out / "wide/long/report.html"]

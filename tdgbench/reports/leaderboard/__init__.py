@@ -14,6 +14,7 @@ from tdgbench.reports.leaderboard.views import View, views_of
 from tdgbench.store.folders import read_records
 from tdgbench.store.records import Record
 from tdgbench.store.submissions import FILE, read_description, results_below
+from tdgbench.store.suite_runs import runs_among
 from tdgbench.suites import SUITES, Suite
 
 DEFAULT_PAGE = Path("leaderboard.html")
@@ -58,7 +59,7 @@ def _reference(suite: Suite, registry: Registry) -> list[Entry]:
     records, damaged = read_records(folder := package_folder("reference") / suite.folder)
     if damaged:
         raise TdgError("\n".join(damaged))
-    return list(_entries(suite.runs_among({folder: records}, registry)))
+    return list(_entries(runs_among(suite, {folder: records}, registry)))
 
 
 def _add(
@@ -70,7 +71,7 @@ def _add(
         taken = {entry.row for entry in entries} | registry.methods.keys()
         known |= {record.method for own in found.values() for record in own} & taken
         new = {place: [record for record in own if record.method not in taken] for place, own in found.items()}
-        entries += (rows := [replace(entry, submitted=True) for entry in _entries(suite.runs_among(new, registry))])
+        entries += (rows := [replace(entry, submitted=True) for entry in _entries(runs_among(suite, new, registry))])
         added = added or bool(rows)
     if known:
         warn(f"{root}: left out {', '.join(sorted(known))}, since the leaderboard has such a name already")

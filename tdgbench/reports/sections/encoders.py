@@ -8,8 +8,7 @@ from tdgbench.analysis.standings import standings_of
 from tdgbench.catalog.recipes import Recipe
 from tdgbench.reports.blocks import Output, Section, Table
 from tdgbench.reports.sections.scores import score_table
-
-CONTROL_FOLDER = "control"
+from tdgbench.suites import CONTROL_FOLDER
 
 
 def encoders_of(recipes: Mapping[str, Recipe]) -> dict[str, str]:

@@ -80,21 +80,21 @@ def to_best(standings: Standings) -> dict[Entry, Difference]:
 
 
 def difference_table(
-    board: Board, differences: Mapping[Entry, Difference], bases: Mapping[Entry, str], explanation: str
+    board: Board, differences: Mapping[Entry, Difference], bases: Mapping[Entry, str], explanation: str, *, bold: bool
 ) -> Table:
-    """`bases` has the word that stands in the cells from which the differences are taken."""
+    """`bases` has the word that stands in the cells from which the differences are taken. `bold` marks clear ones."""
 
     def cell(entry: Entry | None, column: Contest) -> Cell:
         if entry is None or entry not in differences:
             return Cell(bases[entry]) if entry is not None and entry in bases else Cell(NOT_RUN)
         gap = differences[entry]
         mean, low, high = (number(value, _decimals(column), signed=True) for value in (gap.mean, gap.low, gap.high))
-        return Cell(f"{mean}\n({low} to {high})", gap.clear)
+        return Cell(f"{mean}\n({low} to {high})", bold and gap.clear)
 
     columns = board.scored_columns
     rows = [[name_cell(board, row), *(cell(c.entries.get(row), c) for c in columns)] for row in board.rows]
     notes = [
-        f"{explanation} Bold: the difference is clear.",
+        f"{explanation} Bold: the difference is clear." if bold else explanation,
         *([ROWS_ONLY] if any(not gap.covers_seeds for gap in differences.values()) else []),
     ]
     return Table(["Method", *(column.heading for column in columns)], rows, [*notes, *conditions(board)])

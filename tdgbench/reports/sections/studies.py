@@ -45,7 +45,7 @@ def _ablations(study: Study, board: Board) -> Output:
         parents = {entry: "parent" for entry in board.entries if entry.row == parent and entry.seeds}
         explanation = f"How far each ablation is behind {board.rows[parent]}: above zero, the ablation is worse. "
         explanation += f"A column’s intervals hold together with {CONFIDENCE:.0%} confidence."
-        blocks.append(difference_table(board, differences, parents, explanation))
+        blocks.append(difference_table(board, differences, parents, explanation, bold=True))
     return Output(Section(study.title, blocks), study.pattern, score_rows(board, standings, differences), True)
 
 
