@@ -1,7 +1,7 @@
-"""statsforecast's AutoETS as a plug-in. It is no dependency of tdgbench, so install it first:
+"""statsforecast's AutoETS as a plug-in. It needs pandas below 3, so give it a new environment:
 
-pip install statsforecast
-make panel ARGS="--plugin examples/autoets_plugin.py --methods autoets --with-reference"
+pip install . statsforecast
+tdgbench run --suite panel --plugin examples/autoets_plugin.py --methods autoets --with-reference
 """
 
 from collections.abc import Sequence

@@ -1,7 +1,7 @@
-"""AutoGluon as a plug-in, with the time as an input. It is no dependency of tdgbench, so install it first:
+"""AutoGluon as a plug-in, with the time as an input. It needs pandas below 3, so give it a new environment:
 
-    pip install "autogluon.tabular[lightgbm,catboost,xgboost,fastai]>=1.6.3"
-    make drift ARGS="--plugin examples/autogluon_plugin.py --methods autogluon --with-reference"
+    pip install . "autogluon.tabular[lightgbm,catboost,xgboost,fastai]>=1.6.3"
+    tdgbench run --suite drift --plugin examples/autogluon_plugin.py --methods autogluon --with-reference
 
 It chooses and weighs its models on the newest sources, and then refits the chosen ones on all of them, outside its time
 limit. With one source it validates on random rows.

@@ -1,7 +1,7 @@
-"""mlforecast with LightGBM as a plug-in. It is no dependency of tdgbench, so install it first:
+"""mlforecast with LightGBM as a plug-in. It needs pandas below 3, so give it a new environment:
 
-    pip install mlforecast
-    make panel ARGS="--plugin examples/mlforecast_plugin.py --methods mlforecast --with-reference"
+    pip install . mlforecast
+    tdgbench run --suite panel --plugin examples/mlforecast_plugin.py --methods mlforecast --with-reference
 
 It has the parts that its guides recommend: lags up to a season, moving and seasonal means, the place in the
 season, the entity as a static feature, and the inputs that are known ahead. It trains on the metric's loss, and
