@@ -41,6 +41,14 @@ def test_a_sweep_has_a_table_and_a_plot_in_the_order_of_its_values(tmp_path, can
     assert len(rows_of(tmp_path / "table1.md")) == 3
 
 
+def test_a_table_says_when_a_methods_rows_were_made_by_different_code(tmp_path, canvases):
+    put_variant(tmp_path, [1], k=1)
+    put(tmp_path, "knn", 2, protocol="validation")
+    assert "different versions" not in str(report(tmp_path))
+    put(tmp_path, "knn", 2, protocol="validation", code="edited")
+    assert "The rows of knn were made by different versions of its code." in str(report(tmp_path))
+
+
 def test_a_grid_has_a_plot_for_each_setting_with_a_line_for_each_value_of_the_other(tmp_path, canvases):
     for k, norm, error in [(1, "l1", 1), (2, "l1", 2), (1, "l2", 3), (2, "l2", 4)]:
         put_variant(tmp_path, [error], k=k, norm=norm)

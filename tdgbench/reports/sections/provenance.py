@@ -45,7 +45,7 @@ def conditions(board: Board) -> list[str]:
     if board.has_periods:
         is_worst = board.entries[0].over == "worst"
         notes.append(f"A seed’s score is {'its worst' if is_worst else 'its mean'} over the tested periods.")
-    notes += [*_tested_rows(board), *_mismatch(board)]
+    notes += [*_tested_rows(board), *_mismatch(board), *_other_code(board)]
     ran = _ran_by_the_harness(board)
     if searchable := [entry for entry in ran if not _has_nothing_to_search(entry)]:
         notes.append(_budget_note(searchable))
@@ -74,7 +74,7 @@ def brief_conditions(board: Board) -> list[str]:
         sentences.append("The methods’ search budgets differ.")
     if by_hand := [entry for entry in ran if _overrides(entry, board.varied)]:
         sentences.append(f"Settings were given by hand for {_who(by_hand, ran)}.")
-    return sentences + _mismatch(board) + _shipped(board)
+    return sentences + _mismatch(board) + _other_code(board) + _shipped(board)
 
 
 def row_marks(entry: Entry) -> list[str]:
@@ -168,6 +168,16 @@ def _mismatch(board: Board) -> list[str]:
         who = "every method" if len(own_loss) == len(regressions) else _who(own_loss, regressions)
         notes.append(f"On regressions, trained on its own loss, which need not be the metric’s: {who}.")
     return notes
+
+
+def _other_code(board: Board) -> list[str]:
+    """A row of a sweep that was run before an edit to the method differs from the others in more than its setting."""
+    cells = [entry for entry in board.entries if entry.seeds and not entry.shipped]
+    edited = {}
+    for rows in grouped(cells, lambda entry: (entry.first.base_method, entry.first.dataset)).values():
+        if any(row.first.variant for row in rows) and len({row.scored[0].latest_code for row in rows}) > 1:
+            edited[rows[0].first.base_label] = None
+    return [f"The rows of {label} were made by different versions of its code." for label in edited]
 
 
 def _has_own_loss(record: Record) -> bool:

@@ -11,6 +11,7 @@ from tdgbench.options import option
 from tdgbench.reports.blocks import Block, Output, Section, Table
 from tdgbench.reports.figures.style import Looks
 from tdgbench.reports.figures.sweeps import sweep_figure
+from tdgbench.reports.sections.provenance import brief_conditions, conditions
 from tdgbench.reports.sections.scores import NOT_RUN, score_rows, score_table, to_best
 from tdgbench.reports.sections.times import seconds_text
 
@@ -50,10 +51,11 @@ def _with_cost(table: Table, board: Board) -> Table:
             "These are final periods, so a value that is chosen by this table has a flattered score; choose with "
             f"{option('protocol', 'validation')}."
         )
+    in_table1 = conditions(board)
     return replace(
         table,
         header=[*table.header, "Fit\nseconds"],
         rows=[[*cells, cost] for cells, cost in zip(table.rows, costs, strict=True)],
-        notes=[*remarks, *table.notes],
+        notes=[*remarks, *(note for note in table.notes if note not in in_table1), *brief_conditions(board)],
         caption=[*table.caption, *remarks[:1]],
     )
