@@ -24,6 +24,7 @@ class Encoder:
     revision: str = ""  #: on Hugging Face: a commit, tag or branch
     side: int = 0  #: in pixels, to which images are scaled; by default the model's own
     checksum: str = ""  #: of its files, once they have been read; any others are then refused
+    crop: bool = False  #: whether images are cut to their centre, as the model's makers do; by default all is seen
 
     def __str__(self) -> str:
         return f"{self.name}@{self.revision}" if self.revision else self.name
@@ -39,6 +40,8 @@ class Column:
     levels: tuple[str, ...] = field(default=(), repr=False)  #: the categories' names, if they have any
     unit: str = ""
     encoder: Encoder | None = None  #: of text or images; with none, text has its words alone, and an image its pixels
+    #: Of images with more than 8 bits: the values that are black and white. By default the images themselves show them.
+    pixel_range: tuple[float, float] | None = None
 
     def __post_init__(self) -> None:
         for what, value, valid in (("kind", self.kind, get_args(ColumnKind)), ("role", self.role, get_args(Role))):
