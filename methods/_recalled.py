@@ -15,7 +15,7 @@ class Recalled(Method):
 
     column: ClassVar[str]
     history = "needed"
-    input_encoding = "native"
+    input_encoding = "none"
 
     def fit(self, sources: Sequence[Domain], task: Task) -> None:
         counts = np.bincount(sources[-1].y, minlength=task.outputs) + 0.5 if task.is_classification else np.ones(1)

@@ -16,6 +16,7 @@ class Constant(Method):
     group = "yardsticks"
     order = 1
     history = "own"
+    input_encoding = "none"
 
     def fit(self, sources: Sequence[Domain], task: Task) -> None:
         y = np.concatenate([domain.y for domain in sources])

@@ -296,38 +296,6 @@ class Dataset:
         return dataclasses.replace(self, name=name, label="", task=dataclasses.replace(self.task, backbone=backbone))
 
 
-def domains_by_period(
-    x: np.ndarray,
-    y: np.ndarray,
-    period: np.ndarray,
-    times: np.ndarray | None = None,
-    texts: Mapping[str, Any] | None = None,
-) -> list[Domain]:
-    """One domain for each distinct value of `period`, which becomes its time. Rows keep their order.
-
-    `times` has each row's own time, in the unit of `period`. `texts` has each column of text or images, by name.
-
-    Example:
-        >>> domains = tdgbench.domains_by_period(np.zeros((7, 2)), np.arange(7.0), [2020] * 3 + [2021] * 4)
-        >>> [(domain.time, len(domain.y)) for domain in domains]
-        [(2020.0, 3), (2021.0, 4)]
-    """
-    period, cells = np.asarray(period), {name: np.asarray(own, object) for name, own in (texts or {}).items()}
-    if len({len(array) for array in (x, y, period, period if times is None else times, *cells.values())}) > 1:
-        raise TdgError("x, y, period and times must have the same number of rows, as must each column of texts")
-    starts, sizes = np.unique(period, return_counts=True)
-    if len(period) and np.median(sizes) < 3:
-        warn(
-            f"{len(period):,} rows fall into {len(starts):,} periods, which leaves too few in each to test on; "
-            "round the times to periods first, as in day // 30, and give the exact ones as times"
-        )
-    groups = np.split(np.argsort(period, kind="stable"), sizes.cumsum()[:-1])
-    whole = Domain(x, y, 0.0, None if times is None else np.asarray(times, np.float64), texts=cells)
-    return [
-        dataclasses.replace(whole.subset(rows), time=float(start)) for start, rows in zip(starts, groups, strict=False)
-    ]
-
-
 def require_plain_name(kind: str, name: object) -> None:
     """Names become file names and command-line words."""
     if not isinstance(name, str) or not re.fullmatch(r"\w[\w.+-]{0,79}", name):

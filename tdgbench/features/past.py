@@ -10,9 +10,9 @@ import numpy as np
 
 from tdgbench.core.data import Domain, Task
 from tdgbench.core.dates import DAY
-from tdgbench.features.history.batch import rate
+from tdgbench.features.history.averages import smoothing_rate
 from tdgbench.features.history.horizons import rows_forecast_from
-from tdgbench.features.history.index import SeriesIndex
+from tdgbench.features.series_index import SeriesIndex
 from tdgbench.features.steps import Fitted, Sources, Step, WithoutColumns, flat
 
 SMOOTHING_RATE = 0.25
@@ -63,7 +63,7 @@ class PastColumns(Step):
             means = np.bincount(groups, values[known]) / np.bincount(groups)
             periods_seen[present, column] += 1
             before = np.nan_to_num(self.smoothed[present, column])
-            rates = rate(periods_seen[present, column], SMOOTHING_RATE)
+            rates = smoothing_rate(periods_seen[present, column], SMOOTHING_RATE)
             self.smoothed[present, column] = before + rates * (means - before)
 
     def _days_of(self, rows: Domain) -> np.ndarray:

@@ -2,55 +2,62 @@
 
 from functools import partial
 
-from tdgbench.core.data import Dataset
+from tdgbench.core.data import Dataset, Task
 from tdgbench.core.method import Encoding
 from tdgbench.features.calendar import Calendar, fit_calendar
 from tdgbench.features.categories import Codes, Indicators, MeanLabels, fit_codes, fit_indicators, fit_mean_labels
 from tdgbench.features.history.step import History, fit_history
 from tdgbench.features.past import PastColumns, fit_past_columns, remove_past_columns
 from tdgbench.features.scaling import Placeholder, Precision, Scales, fit_placeholder, fit_precision, fit_scales
-from tdgbench.features.steps import Fitter, Step, WithoutColumns
+from tdgbench.features.steps import Fitted, Fitter, Sources, Step, WithoutColumns, WithoutContents
 from tdgbench.features.target import Classes, Limits, Standardised, fit_classes, fit_limits, fit_standardised
 from tdgbench.features.thin_period import join_thin_period
 from tdgbench.features.vectors import Centred, Embeddings, Scores, fit_centred, fit_embeddings, fit_scores
 from tdgbench.features.wild_cells import WildInputs, fit_wild_inputs, mend_labels
 from tdgbench.features.words import Words, fit_words, words_of
 
-# By the names that a saved model gives them.
+# A saved model names each step by its class.
 STEPS: dict[str, type[Step]] = {
     step.__name__: step
     for step in (
-        *(PastColumns, WithoutColumns, Classes, Limits, Standardised, Calendar, History, Centred, Words, Scores),
-        *(Placeholder, Codes, MeanLabels, Precision, WildInputs, Scales, Indicators, Embeddings),
+        *(PastColumns, WithoutColumns, Classes, Limits, Standardised, Calendar, History),
+        *(WithoutContents, Centred, Words, Scores, Embeddings),
+        *(Placeholder, Codes, MeanLabels, Precision, WildInputs, Scales, Indicators),
     )
 }
 
 
 def fitters_for(dataset: Dataset, encoding: Encoding, reach: int = 1) -> list[Fitter]:
-    """`reach` is that of the history, if the data set has any; 0 leaves it out."""
+    """Return the functions that fit each step, in order. `reach` is that of the history, and 0 leaves it out."""
+    uses_history = reach > 0 and dataset.has_history
+    uses_inputs = encoding != "none"
     fitters: list[Fitter] = []
-    if reach and dataset.has_history:
+
+    if uses_history and uses_inputs:
         fitters.append(partial(fit_past_columns, reach=reach))
     else:
         fitters.append(remove_past_columns)
+
     if dataset.task.is_classification:
         fitters.append(fit_classes)
     else:
         fitters += [mend_labels, partial(fit_limits, given=dataset.limits)]
-    fitters.append(partial(fit_calendar, allowed=dataset.calendar))
-    if reach and dataset.has_history:
-        fitters.append(partial(fit_history, reach=reach))
+
+    if uses_history or uses_inputs:
+        fitters.append(partial(fit_calendar, allowed=dataset.calendar))
+    if uses_history:
+        fitters.append(partial(fit_history, reach=reach, uses_inputs=uses_inputs))
     elif not dataset.task.is_classification:
         fitters.append(fit_standardised)
-    if dataset.periods and dataset.periods.every and (reach or not dataset.has_history):
+
+    # A method that keeps its own history needs each period as it is.
+    keeps_own_history = dataset.has_history and not uses_history
+    if dataset.periods and dataset.periods.every and not keeps_own_history:
         fitters.append(join_thin_period)
-    fitters += [*_for_contents(dataset, encoding), fit_placeholder, fit_codes]
-    if encoding == "native":
-        return [*fitters, fit_mean_labels, fit_precision]
-    if dataset.scaling != "none":
-        fitters.append(fit_wild_inputs)
-    fitters += [partial(fit_scales, scaling=dataset.scaling), fit_indicators]
-    return [*fitters, fit_embeddings] if dataset.contents else fitters
+
+    if not uses_inputs:
+        return [*fitters, _remove_inputs, _remove_contents, fit_placeholder, fit_precision]
+    return [*fitters, *_for_contents(dataset, encoding), *_for_columns(dataset, encoding)]
 
 
 def _for_contents(dataset: Dataset, encoding: Encoding) -> list[Fitter]:
@@ -59,5 +66,32 @@ def _for_contents(dataset: Dataset, encoding: Encoding) -> list[Fitter]:
         return []
     scored = [column for column in dataset.contents if encoding == "native" or not column.has_vectors]
     texts = [column for column in scored if column.kind == "text"]
-    names = [*(column.name for column in scored if column.has_vectors), *(words_of(column.name) for column in texts)]
-    return [fit_centred, partial(fit_words, columns=texts), *[partial(fit_scores, names=names)] * bool(names)]
+    names = [column.name for column in scored if column.has_vectors] + [words_of(column.name) for column in texts]
+    fitters: list[Fitter] = [fit_centred, partial(fit_words, columns=texts)]
+    if names:
+        fitters.append(partial(fit_scores, names=names))
+    return fitters
+
+
+def _for_columns(dataset: Dataset, encoding: Encoding) -> list[Fitter]:
+    """Trees take the columns almost as they are, and networks take them scaled, filled and as indicators."""
+    fitters: list[Fitter] = [fit_placeholder, fit_codes]
+    if encoding == "native":
+        return [*fitters, fit_mean_labels, fit_precision]
+    if dataset.scaling != "none":
+        fitters.append(fit_wild_inputs)
+    fitters += [partial(fit_scales, scaling=dataset.scaling), fit_indicators]
+    if dataset.contents:
+        fitters.append(fit_embeddings)
+    return fitters
+
+
+def _remove_inputs(sources: Sources, task: Task) -> Fitted:
+    inputs = tuple(place for place, column in enumerate(task.columns) if column.role != "history")
+    return WithoutColumns(inputs).on(sources)
+
+
+def _remove_contents(sources: Sources, task: Task) -> Fitted:
+    if not sources[0].texts and not sources[0].vectors:
+        return None, sources
+    return WithoutContents().on(sources)

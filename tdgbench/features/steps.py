@@ -52,6 +52,14 @@ class WithoutColumns(Step):
 
 
 @dataclass(frozen=True, eq=False)
+class WithoutContents(Step):
+    """Removes the rows' text and images."""
+
+    def apply(self, rows: Domain) -> Domain:
+        return replace(rows, texts={}, vectors={})
+
+
+@dataclass(frozen=True, eq=False)
 class Features:
     steps: tuple[Step, ...]
 

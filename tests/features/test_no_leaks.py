@@ -55,7 +55,8 @@ KINDS = {"values": {}, "classes": {"classes": ("a", "b", "c")}, "no inputs": {"b
 KINDS |= {f"series of {name}": KINDS[name] | {"role": "entity"} for name in ("values", "classes")}
 KINDS |= {f"contents and {name}": KINDS[name] | {"contents": True} for name in ("classes", "series of values")}
 KINDS |= {f"{name} with a past column": KINDS[name] | {"past": True} for name in ("values", "series of values")}
-CASES = pytest.mark.parametrize(("kind", "encoding"), [(k, e) for k in KINDS for e in ("numbers", "native")])
+ENCODINGS = ("numbers", "native", "none")
+CASES = pytest.mark.parametrize(("kind", "encoding"), [(k, e) for k in KINDS for e in ENCODINGS])
 ORIGINS = st.integers(3, PERIODS - 4)
 
 
@@ -65,7 +66,7 @@ def seen_from(origin, dataset, encoding):
 
 
 def test_these_tables_call_for_every_step():
-    chains = [seen_from(25, table(0, **own), e)[0] for own in KINDS.values() for e in ("numbers", "native")]
+    chains = [seen_from(25, table(0, **own), e)[0] for own in KINDS.values() for e in ENCODINGS]
     assert {type(step).__name__ for chain in chains for step in chain.steps} == set(STEPS)
 
 

@@ -1,4 +1,4 @@
-"""One period's rows, as a memory of series is given them."""
+"""One period's rows, as a forecaster is given them."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,43 +8,52 @@ import numpy as np
 
 @dataclass(frozen=True, eq=False)
 class Batch:
-    number: int  # of the period
-    phase: int  # its place in the season
-    series: np.ndarray  # (rows,) indices; a series that the sources lack has the last one, which never learns
-    slots: np.ndarray  # (rows,) the weekday and hour as one index, where a series has several rows a period
-    inputs: np.ndarray  # (rows, inputs) the numbers and switches that are known ahead
+    """The rows of one period, grouped by series.
+
+    Where a series has several rows a period, a row's *slot* is its weekday and hour as one number. Otherwise it is 0.
+    """
+
+    period: int  # The period's number.
+    phase: int  # The period's place in the season.
+    series: np.ndarray  # (rows,)
+    slots: np.ndarray  # (rows,)
+    inputs: np.ndarray  # (rows, inputs) As `UsualInputs.read` returns them.
 
     @cached_property
-    def _groups(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def _by_series(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         return np.unique(self.series, return_inverse=True, return_counts=True)
 
     @property
     def present(self) -> np.ndarray:
-        """The series that have a row here."""
-        return self._groups[0]
+        """The series that have a row here, in ascending order."""
+        return self._by_series[0]
 
     @property
-    def places(self) -> np.ndarray:
-        """(rows,) each row's place among the `present` series."""
-        return self._groups[1]
+    def groups(self) -> np.ndarray:
+        """Each row's place among the present series. `values[batch.groups]` spreads their values over the rows."""
+        return self._by_series[1]
 
     @property
     def counts(self) -> np.ndarray:
-        return self._groups[2]
-
-    def subset(self, rows: np.ndarray) -> "Batch":
-        return Batch(self.number, self.phase, self.series[rows], self.slots[rows], self.inputs[rows])
+        """The number of rows of each present series."""
+        return self._by_series[2]
 
     def mean(self, values: np.ndarray) -> np.ndarray:
-        """Of each present series' rows."""
-        return np.bincount(self.places, values) / self.counts
+        """Return the mean of the rows' values for each present series."""
+        return np.bincount(self.groups, values) / self.counts
 
+    def weighted_mean(self, values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """Return the weighted mean of the rows' values for each present series."""
+        return self.mean(weights * values) / self.mean(weights)
 
-def ratio(above: np.ndarray, below: np.ndarray) -> np.ndarray:
-    """0 where `below` is not positive."""
-    return np.divide(above, below, out=np.zeros(np.broadcast(above, below).shape), where=below > 0)
+    def by_slot(self) -> tuple[np.ndarray, np.ndarray]:
+        """Return one row of each pair of a series and a slot that occurs, and each row's place among those pairs."""
+        pairs = self.series * (self.slots.max() + 1) + self.slots
+        _, first_rows, groups = np.unique(pairs, return_index=True, return_inverse=True)
+        return first_rows, groups
 
-
-def rate(count: np.ndarray | float, least: float) -> np.ndarray:
-    """For a moving mean that is the plain mean of its first values. `count` includes the new one."""
-    return np.maximum(1 / np.maximum(count, 1), least)
+    def subset(self, rows: np.ndarray) -> "Batch":
+        """Return the rows that a mask selects."""
+        if rows.all():
+            return self
+        return Batch(self.period, self.phase, self.series[rows], self.slots[rows], self.inputs[rows])

@@ -1,9 +1,11 @@
-"""The columns of history that methods look up by name."""
+"""The names of the history's columns."""
 
 LAST_VALUE = "last value"
 LAST_SEASON = "last season"
-SMOOTHED = "smoothed"  # for classes there is one for each, with its index: "smoothed 2"
+SMOOTHED = "smoothed"  # For classes there is one such column for each, with its index: "smoothed 2".
+ZERO = "zero"  # Where a real 0 lies, once y is relative to the smoothed forecast.
+SEASON = "season"
 SCALE = "scale"
-AHEAD = "periods ahead"  # of the series' newest label
-KNOWN = "periods known"
-MOST_PERIODS = 12  # that are counted, or the count would tell a method the date
+PERIODS_AHEAD = "periods ahead"  # The age of the series' newest label.
+PERIODS_KNOWN = "periods known"
+MOST_PERIODS_KNOWN = 12  # The count stops here, or it would tell a method the date.

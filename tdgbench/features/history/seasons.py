@@ -1,67 +1,112 @@
-"""The season's shape: how far each place in it lies from the mean of a whole turn, for each series and for all."""
+"""The seasonal indices: how far each phase of the season lies from the mean of a whole cycle, in the series' units.
+
+Each series has indices of its own, and all series share another set.
+"""
 
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
-from tdgbench.features.history.batch import rate, ratio
+from tdgbench.features.history.averages import ratio, smoothing_rate
 
-OWN_RATE, SHARED_RATE = 0.15, 0.2  # a turn
+SERIES_RATE = 0.15  # The weight of the newest cycle in a series' own indices.
+SHARED_RATE = 0.2  # The weight of the newest cycle in the shared indices.
 SLOPE_RATE = 0.15
+SHARED = -1  # The row of the shared indices.
 
 
 @dataclass(eq=False)
 class Seasons:
-    latest: np.ndarray  # (series, phases) the newest value at each
-    slopes: np.ndarray  # (series, 2): the change a period, from one turn to the next; and how often it was seen
-    deviations: np.ndarray  # (series + 1, phases) in units; the last row is that of all series together
-    visits: np.ndarray  # (series + 1, phases) the deviations seen
+    """Learns the seasonal indices by classical decomposition of each series' newest cycle."""
+
+    last_cycle: np.ndarray  # (series, phases) The newest value at each phase.
+    slopes: np.ndarray  # (series,) The change a period, measured from one cycle to the next.
+    slope_counts: np.ndarray  # (series,) The number of changes behind each slope.
+    indices: np.ndarray  # (series + 1, phases)
+    visits: np.ndarray  # (series + 1, phases) The number of cycles behind each index.
 
     @classmethod
-    def blank(cls, series: int, phases: int) -> Self:
-        latest = np.full((series, phases), np.nan, np.float32)
-        return cls(latest, np.zeros((series, 2)), *np.zeros((2, series + 1, phases), np.float32))
-
-    def at(self, series: np.ndarray, phase: int) -> np.ndarray:
-        """(series, 2): the own deviation and the shared one, which also stands in for an own one that is not known."""
-        rows = np.append(series, -1)
-        deviations, seen = self.deviations[rows], self.visits[rows] > 0
-        centred = (deviations[:, phase] - ratio(deviations.sum(axis=1), seen.sum(axis=1))) * seen[:, phase]
-        return np.column_stack(
-            [np.where(seen[:-1, phase], centred[:-1], centred[-1]), np.full(len(series), centred[-1])]
+    def blank(cls, series_count: int, phases: int) -> Self:
+        return cls(
+            last_cycle=np.full((series_count, phases), np.nan, np.float32),
+            slopes=np.zeros(series_count),
+            slope_counts=np.zeros(series_count),
+            indices=np.zeros((series_count + 1, phases), np.float32),
+            visits=np.zeros((series_count + 1, phases), np.float32),
         )
 
-    def learn(self, series: np.ndarray, phase: int, values: np.ndarray, unit: float | None) -> np.ndarray:
-        """Returns the series whose season is known from now on. With no `unit`, a deviation is a share of the mean.
+    def at(self, series: np.ndarray, phase: int) -> np.ndarray:
+        """Return (series, 2): each series' own index and the shared one, which also stands in for one not yet known."""
+        rows = np.append(series, SHARED)
+        indices = self.indices[rows]
+        is_known = self.visits[rows] > 0
+        cycle_means = ratio(indices.sum(axis=1), is_known.sum(axis=1))
+        centred = np.where(is_known[:, phase], indices[:, phase] - cycle_means, 0)
+        both = np.full((len(series), 2), centred[SHARED])
+        both[:, 0] = np.where(is_known[:SHARED, phase], centred[:SHARED], centred[SHARED])
+        return both
 
-        One turn cannot tell a trend from a season, so a series has none before it has been at one phase twice.
+    def learn(self, series: np.ndarray, phase: int, values: np.ndarray, fixed_unit: float | None) -> np.ndarray:
+        """Take in one value for each series, and return the series whose season has just become known.
+
+        One cycle cannot tell a trend from a season, so a series has no season until it has passed one phase twice.
+        Without a `fixed_unit`, an index is a share of the cycle's mean.
         """
-        phases, before = self.latest.shape[1], self.latest[series, phase]
-        self.latest[series, phase] = values
-        again = series[np.isfinite(before)]
-        self.slopes[again, 1] += 1
-        changes = (values - before)[np.isfinite(before)] / phases - self.slopes[again, 0]
-        self.slopes[again, 0] += rate(self.slopes[again, 1], SLOPE_RATE) * changes
-        if phases == 1 or not len(series := series[self.slopes[series, 1] > 0]):
+        self._learn_slopes(series, phase, values)
+        self.last_cycle[series, phase] = values
+        series = series[self.slope_counts[series] > 0]
+        if self.last_cycle.shape[1] == 1 or not len(series):
             return series[:0]
-        starting, ages = series[~self.visits[series].any(axis=1)], (phase - np.arange(phases)) % phases
-        turn = self.latest[series] + self.slopes[series, :1] * (ages - (phases - 1) / 2)  # as if all at its middle
-        means = np.nanmean(turn, axis=1)
-        units = np.nanmean(np.abs(self.latest[series]), axis=1) if unit is None else np.full(len(series), unit)
-        found = np.where(np.isnan(turn), np.nan, ratio(turn - means[:, None], units[:, None]))
-        found = found.clip(-1, phases - 1) if unit is None else found
-        weights = np.isfinite(found) * np.sqrt(units)[:, None]
-        shared = np.where(weights.any(axis=0), ratio(np.nansum(found * weights, axis=0), weights.sum(axis=0)), np.nan)
-        self._update(series, phase, found, OWN_RATE)
-        self._update(np.array([-1]), phase, shared[None], SHARED_RATE)
+        starting = series[~self.visits[series].any(axis=1)]
+
+        if fixed_unit is None:
+            units = np.nanmean(np.abs(self.last_cycle[series]), axis=1)
+        else:
+            units = np.full(len(series), fixed_unit)
+        indices = self._last_indices(series, phase, units)
+        if fixed_unit is None:
+            indices = indices.clip(-1, indices.shape[1] - 1)  # A phase holds between none and all of its cycle's total.
+        self._update(series, phase, indices, SERIES_RATE)
+
+        weights = np.where(np.isfinite(indices), np.sqrt(units)[:, None], 0)
+        shared = ratio(np.nansum(indices * weights, axis=0), weights.sum(axis=0))
+        shared[~weights.any(axis=0)] = np.nan
+        self._update(np.array([SHARED]), phase, shared[None], SHARED_RATE)
         return starting
 
-    def _update(self, rows: np.ndarray, phase: int, found: np.ndarray, least_rate: float) -> None:
-        """The first whole turn gives every phase its deviation; after that, each period gives its own."""
-        first = ~self.visits[rows].any(axis=1)
-        self.deviations[rows[first]], self.visits[rows[first]] = np.nan_to_num(found[first]), np.isfinite(found[first])
-        later = ~first & np.isfinite(found[:, phase])
-        at = rows[later], phase
-        self.visits[at] += 1
-        self.deviations[at] += rate(self.visits[at], least_rate) * (found[later, phase] - self.deviations[at])
+    def forget(self, series: np.ndarray) -> None:
+        """Make these series start again."""
+        self.last_cycle[series] = np.nan
+        self.slopes[series] = 0
+        self.slope_counts[series] = 0
+        self.indices[series] = 0
+        self.visits[series] = 0
+
+    def _learn_slopes(self, series: np.ndarray, phase: int, values: np.ndarray) -> None:
+        changes = (values - self.last_cycle[series, phase]) / self.last_cycle.shape[1]
+        is_known = np.isfinite(changes)
+        series = series[is_known]
+        self.slope_counts[series] += 1
+        rates = smoothing_rate(self.slope_counts[series], SLOPE_RATE)
+        self.slopes[series] += rates * (changes[is_known] - self.slopes[series])
+
+    def _last_indices(self, series: np.ndarray, phase: int, units: np.ndarray) -> np.ndarray:
+        """Return the (series, phases) indices of the newest cycle, without its trend and with NaN for a gap."""
+        phases = self.last_cycle.shape[1]
+        ages = (phase - np.arange(phases)) % phases
+        detrended = self.last_cycle[series] + self.slopes[series, None] * (ages - (phases - 1) / 2)
+        deviations = detrended - np.nanmean(detrended, axis=1)[:, None]
+        return np.where(np.isnan(detrended), np.nan, ratio(deviations, units[:, None]))
+
+    def _update(self, rows: np.ndarray, phase: int, indices: np.ndarray, lasting_rate: float) -> None:
+        """The first whole cycle gives every phase its index. After that, each period updates its own phase."""
+        is_first = ~self.visits[rows].any(axis=1)
+        self.indices[rows[is_first]] = np.nan_to_num(indices[is_first])
+        self.visits[rows[is_first]] = np.isfinite(indices[is_first])
+
+        is_later = ~is_first & np.isfinite(indices[:, phase])
+        cells = rows[is_later], phase
+        self.visits[cells] += 1
+        rates = smoothing_rate(self.visits[cells], lasting_rate)
+        self.indices[cells] += rates * (indices[is_later, phase] - self.indices[cells])

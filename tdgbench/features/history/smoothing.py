@@ -1,7 +1,8 @@
 """Exponential smoothing of all series at once, over a grid of models that are weighted by their past errors.
 
-A model has a rate for its level, a season (none, the series' own, the shared one, or half of each) and a damped drift
-or none. A series' errors and those of all series decide the weights together, so a short series borrows from the rest.
+A model has a damped drift or none, a mix of seasons (none, the series' own, the shared one, or half of each) and a rate
+for its level. A series' errors and those of all series decide the weights together, so a short series borrows from the
+rest.
 """
 
 from dataclasses import dataclass
@@ -9,69 +10,103 @@ from typing import Self
 
 import numpy as np
 
-from tdgbench.features.history.batch import rate, ratio
+from tdgbench.features.history.averages import ratio, smoothing_rate
 
-RATES = np.array([0.04, 0.12, 0.25, 0.45, 0.7, 1.0])
-SEASON_MIXES = np.array([[0, 0], [1, 0], [0, 1], [0.5, 0.5]])  # of the own season and the shared one
+LEVEL_RATES = np.array([0.04, 0.12, 0.25, 0.45, 0.7, 1.0])
+SEASON_MIXES = np.array([[0, 0], [1, 0], [0, 1], [0.5, 0.5]])  # The weights of the series' own and the shared season.
+# Where one model must speak for all, it has this mix and this rate.
 USUAL_MIX = 3
-DAMPING = 0.95  # a period, of the drift
-DRIFT_RATE, OWN_DRIFT = 0.03, 0.2  # the rest of a series' drift is the shared one
-FORGETTING = 0.95  # a period, of past errors
-WORST_MISS = 4.0  # in usual errors behind the best model, so that one odd period does not decide
-SHARED_SAY = 0.15  # each series' say in the others' weights, for up to ten of them
+USUAL_RATE = 2
+
+DAMPING = 0.95  # The share of the drift that lasts from one period to the next.
+DRIFT_RATE = 0.03
+DRIFT_PRIOR_PERIODS = 3  # A drift starts as if it had been 0 for this many periods.
+SERIES_DRIFT_SHARE = 0.2  # The rest of a series' drift is the shared one.
+MOST_DRIFT = 0.5  # In units a period.
+
+FORGETTING = 0.95  # The weight that past errors keep from one period to the next.
+MOST_REGRET = 4.0  # In usual errors behind the best model, so that one odd period does not decide.
+SHARED_WEIGHT = 0.15  # The weight of each series' errors in the others' choice of models.
+MOST_SHARING_SERIES = 10
 
 
 @dataclass(eq=False)
 class Smoothers:
-    levels: np.ndarray  # (series, mixes, rates), less the season
-    losses: np.ndarray  # (series, 2, mixes, rates): without the drift, and with it
-    drifts: np.ndarray  # (series,) in units a period
-    shared_losses: np.ndarray
-    shared_drift: np.ndarray  # (2,): in units a period, and the periods behind it
+    """The state of every model for every series. The grid has the shape (2 drifts, mixes, rates)."""
+
+    levels: np.ndarray  # (series, mixes, rates) Without the season.
+    drifts: np.ndarray  # (series,) In units a period.
+    losses: np.ndarray  # (series, *grid)
+    shared_losses: np.ndarray  # (*grid)
+    shared_drift: float = 0.0
+    drift_periods: int = 0  # The number of periods behind the shared drift.
 
     @classmethod
-    def blank(cls, series: int) -> Self:
-        grid = (2, len(SEASON_MIXES), len(RATES))
-        levels, losses = np.zeros((series, *grid[1:])), np.zeros((series, *grid), np.float32)
-        return cls(levels, losses, np.zeros(series), np.zeros(grid), np.zeros(2))
+    def blank(cls, series_count: int) -> Self:
+        grid = (2, len(SEASON_MIXES), len(LEVEL_RATES))
+        return cls(
+            levels=np.zeros((series_count, *grid[1:])),
+            drifts=np.zeros(series_count),
+            losses=np.zeros((series_count, *grid), np.float32),
+            shared_losses=np.zeros(grid),
+        )
 
-    def drift(self, series: np.ndarray) -> np.ndarray:
-        return OWN_DRIFT * self.drifts[series] + (1 - OWN_DRIFT) * self.shared_drift[0]
-
-    def forecasts(self, series: np.ndarray, ahead: np.ndarray, seen: np.ndarray, units: np.ndarray) -> np.ndarray:
-        """(series, 2, mixes, rates), less the season. A level trails a drift, by less while it has `seen` little."""
-        steps = ((1 - DAMPING**ahead) / (1 - DAMPING))[:, None] + np.minimum(1 / RATES - 1, seen[:, None] / 2)
+    def forecasts(
+        self, series: np.ndarray, ahead: np.ndarray, periods_seen: np.ndarray, units: np.ndarray
+    ) -> np.ndarray:
+        """Return each model's (series, *grid) forecast for `ahead` periods later, without the season."""
+        drifts = SERIES_DRIFT_SHARE * self.drifts[series] + (1 - SERIES_DRIFT_SHARE) * self.shared_drift
+        damped_steps = (1 - DAMPING**ahead) / (1 - DAMPING)
+        # A smoothed level trails a drift by 1 / rate - 1 periods, or by half of all its periods while those are few.
+        trailing_steps = np.minimum(1 / LEVEL_RATES - 1, periods_seen[:, None] / 2)
+        rises = (drifts * units)[:, None] * (damped_steps[:, None] + trailing_steps)  # (series, rates)
         levels = self.levels[series]
-        return np.stack([levels, levels + ((self.drift(series) * units)[:, None] * steps)[:, None]], axis=1)
+        return np.stack([levels, levels + rises[:, None]], axis=1)
 
     def combined(self, series: np.ndarray, forecasts: np.ndarray) -> np.ndarray:
-        losses = (self.losses[series] + SHARED_SAY * self.shared_losses).reshape(len(series), -1)
+        """Return each series' mean of the models' forecasts, with weights that fall exponentially with their losses."""
+        losses = (self.losses[series] + SHARED_WEIGHT * self.shared_losses).reshape(len(series), -1)
         weights = np.exp(losses.min(axis=1, keepdims=True) - losses)
         return np.einsum("sm,sm->s", weights, forecasts.reshape(losses.shape)) / weights.sum(axis=1)
 
-    def judge(self, series: np.ndarray, misses: np.ndarray, weights: np.ndarray) -> None:
-        """`misses` has each model's error, in the series' usual errors."""
-        behind = (
-            np.minimum(misses - misses.min(axis=(1, 2, 3), keepdims=True), WORST_MISS) * weights[:, None, None, None]
-        )
-        self.losses[series] = FORGETTING * self.losses[series] + behind
-        self.shared_losses = FORGETTING * self.shared_losses + behind.mean(axis=0) * min(len(series), 10)
+    def learn_losses(self, series: np.ndarray, errors: np.ndarray, weights: np.ndarray) -> None:
+        """Add one period's (series, *grid) absolute errors, which are in each series' usual errors."""
+        regrets = np.minimum(errors - errors.min(axis=(1, 2, 3), keepdims=True), MOST_REGRET)
+        regrets *= weights[:, None, None, None]
+        self.losses[series] = FORGETTING * self.losses[series] + regrets
+        shared_regrets = regrets.mean(axis=0) * min(len(series), MOST_SHARING_SERIES)
+        self.shared_losses = FORGETTING * self.shared_losses + shared_regrets
 
-    def learn(
+    def learn_levels(
         self,
         series: np.ndarray,
         values: np.ndarray,
         weights: np.ndarray,
         gaps: np.ndarray,
-        seen: np.ndarray,
+        periods_seen: np.ndarray,
         units: np.ndarray,
     ) -> None:
-        """`values` is (series, mixes), less each season. After a gap, what came before counts for less."""
+        """Move the levels and drifts towards one period's (series, mixes) values, which are without each mix's season.
+
+        `gaps` has the periods since each series' previous value. After a long gap, the old level counts for less.
+        """
+        rates = 1 - (1 - LEVEL_RATES) ** np.sqrt(gaps)[:, None]
+        rates = np.maximum(rates, 1 / (periods_seen[:, None] + 1)) * weights[:, None]  # (series, rates)
         before = self.levels[series]
-        rates = np.maximum(1 - (1 - RATES) ** np.sqrt(gaps)[:, None], 1 / (seen[:, None] + 1)) * weights[:, None]
-        self.levels[series] = after = before + rates[:, None] * (values[:, :, None] - before)
-        changes = ratio((after - before)[:, USUAL_MIX, 2], units * gaps).clip(-0.5, 0.5)
-        self.drifts[series] += rate(seen + 3, DRIFT_RATE) * (changes - self.drifts[series])
-        self.shared_drift[1] += 1
-        shared = np.average(changes, weights=np.sqrt(units) + 1e-12)
-        self.shared_drift[0] += rate(self.shared_drift[1] + 3, DRIFT_RATE) * (shared - self.shared_drift[0])
+        after = before + rates[:, None] * (values[:, :, None] - before)
+        self.levels[series] = after
+
+        moves = after[:, USUAL_MIX, USUAL_RATE] - before[:, USUAL_MIX, USUAL_RATE]
+        changes = ratio(moves, units * gaps).clip(-MOST_DRIFT, MOST_DRIFT)
+        drift_rates = smoothing_rate(periods_seen + DRIFT_PRIOR_PERIODS, DRIFT_RATE)
+        self.drifts[series] += drift_rates * (changes - self.drifts[series])
+
+        self.drift_periods += 1
+        shared_change = np.average(changes, weights=np.sqrt(units) + 1e-12)
+        shared_rate = smoothing_rate(self.drift_periods + DRIFT_PRIOR_PERIODS, DRIFT_RATE)
+        self.shared_drift += float(shared_rate * (shared_change - self.shared_drift))
+
+    def forget(self, series: np.ndarray) -> None:
+        """Make these series start again. Their levels are set by their next values."""
+        self.losses[series] = 0
+        self.drifts[series] = 0

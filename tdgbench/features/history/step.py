@@ -1,7 +1,7 @@
 """The step that gives rows their series' history.
 
-The memory walks through the sources once. A training row is recalled when the memory stands as many periods before
-it as the rows that the fit will predict are after the origin. What the memory holds at the end is the fitted step.
+A forecaster walks through the sources once, and forecasts each training row from an earlier origin on its way (see
+`horizons.py`). What it knows at the end is the fitted step.
 """
 
 import math
@@ -11,109 +11,173 @@ import numpy as np
 
 from tdgbench.core.columns import Column
 from tdgbench.core.data import Domain, Task
-from tdgbench.features.history.anchoring import inputs_lead
+from tdgbench.core.dates import usual_gap
+from tdgbench.core.periods import Periods
+from tdgbench.features.history import names
+from tdgbench.features.history.anchoring import should_anchor
 from tdgbench.features.history.batch import Batch
-from tdgbench.features.history.effects import Effects
-from tdgbench.features.history.horizons import HORIZONS, reach_for  # noqa: F401
-from tdgbench.features.history.names import SCALE, SMOOTHED
-from tdgbench.features.history.series import Series, series_in
-from tdgbench.features.history.shares import Shares
-from tdgbench.features.history.values import FORECASTS, Values
+from tdgbench.features.history.classes import ClassForecaster
+from tdgbench.features.history.horizons import HORIZONS, reach_for, rows_forecast_from  # noqa: F401
+from tdgbench.features.history.inputs import UsualInputs
+from tdgbench.features.history.values import FORECASTS, ValueForecaster
+from tdgbench.features.series_index import SeriesIndex
 from tdgbench.features.steps import Fitted, Sources, Step, flat
 
-FEWEST_SOURCES = 4  # that are left when the first ones, which have no history, are dropped
-
-Recalled = dict[str, np.ndarray]  # by column
-_UNUSUAL = "unusual inputs"  # the key of several columns at once
+SEVERAL_ROWS = 1.5  # Above this mean, a series has several rows a period.
+MOST_SLOTS_A_ROW = 20  # All series together may have this many slots for each row of the sources.
+FEWEST_SOURCES = 4  # The first sources have no history and are left out, as long as this many remain.
 
 
 @dataclass(frozen=True, eq=False)
 class History(Step):
-    series: Series
-    values: Values | None  # the memory, for one kind of task or the other
-    shares: Shares | None
-    names: tuple[str, ...] = ()  # of the columns that it adds
-    dropped: tuple[int, ...] = ()
-    # The mean and deviation of y. Without them, a value is anchored: taken from its smoothed forecast, in its scale.
-    standard: tuple[float, float] | None = None
+    """Adds the forecaster's columns to x, and then each input less its usual value."""
+
+    index: SeriesIndex
+    periods: Periods
+    slot_columns: dict[int, int]  # For each calendar column that makes up a row's slot, its number of values.
+    # Only one of the two forecasters is there. They have a field each so that a saved model's types are known.
+    values: ValueForecaster | None = None
+    classes: ClassForecaster | None = None
+    names: tuple[str, ...] = ()  # Those of the forecaster's columns.
+    dropped: tuple[int, ...] = ()  # The positions of the entity's columns that are left out.
+    standardisation: tuple[float, float] | None = None  # The mean and the deviation of a target that is not anchored.
 
     @property
-    def memory(self) -> Values | Shares:
-        memory = self.values or self.shares
-        assert memory
-        return memory
-
-    @property
-    def is_anchored(self) -> bool:
-        return not self.standard
+    def forecaster(self) -> ValueForecaster | ClassForecaster:
+        forecaster = self.values or self.classes
+        assert forecaster is not None
+        return forecaster
 
     def task(self, task: Task) -> Task:
-        kept = (column for index, column in enumerate(task.columns) if index not in self.dropped)
-        unusual = (f"{task.columns[index].name}, less its usual value" for index in self.series.inputs)
-        task = task.with_columns([*kept, *(Column(name, role="history") for name in (*self.names, *unusual))])
-        return replace(task, is_anchored=self.is_anchored)
+        kept = [column for place, column in enumerate(task.columns) if place not in self.dropped]
+        deviations = [f"{task.columns[place].name}, less its usual value" for place in self.forecaster.inputs.places]
+        added = [Column(name, role="history") for name in (*self.names, *deviations)]
+        return replace(task.with_columns([*kept, *added]), is_anchored=self.standardisation is None)
 
     def apply(self, rows: Domain) -> Domain:
-        return self.joined(rows, self.recalled(self.series.batch(rows)))
+        batch = self.batch_of(rows)
+        return self.with_history(rows, self.forecaster.forecast(batch), self.forecaster.inputs.deviations(batch))
 
     def restored(self, prediction: np.ndarray, rows: Domain) -> np.ndarray:
-        return prediction.astype(np.float64) * rows.scale + rows.shift if self.values else prediction
+        if self.values is None:
+            return prediction
+        return prediction.astype(np.float64) * rows.scale + rows.shift
 
-    def recalled(self, batch: Batch) -> Recalled:
-        return self.memory.recall(batch) | {_UNUSUAL: self.memory.effects.unusual(batch)}
+    def batch_of(self, rows: Domain) -> Batch:
+        """Return one period's rows as the forecaster takes them."""
+        x = flat(rows)
+        period = int(self.periods.numbers(np.array([rows.time]))[0])
+        slots = np.zeros(len(x), np.int64)
+        for place, count in self.slot_columns.items():
+            slots = slots * count + x[:, place].astype(np.int64)
+        inputs = self.forecaster.inputs.read(x)
+        return Batch(period, self.periods.phase(period), self.index.series_of(x), slots, inputs)
 
-    def joined(self, rows: Domain, recalled: Recalled) -> Domain:
-        if self.values:
-            shift, scale = self.standard or (recalled[SMOOTHED], recalled[SCALE])
+    def with_history(self, rows: Domain, columns: dict[str, np.ndarray], deviations: np.ndarray) -> Domain:
+        """Return the rows with these columns in x. A numeric target and its forecasts are put on the method's scale."""
+        if self.values is not None:
+            shift, scale = self.standardisation or (columns[names.SMOOTHED], columns[names.SCALE])
             rows = replace(rows, y=((rows.y - shift) / scale).astype(np.float32), shift=shift, scale=scale)
-            guesses = {name: recalled[name] for name in FORECASTS} | {"zero": np.zeros(len(rows.y))}
-            recalled = recalled | {name: (own - shift) / scale for name, own in guesses.items()}
-            recalled[SCALE] = np.log(recalled[SCALE])
+            columns = columns | {name: (columns[name] - shift) / scale for name in FORECASTS}
+            columns[names.ZERO] = (np.zeros(len(rows.y)) - shift) / scale
+            columns[names.SCALE] = np.log(columns[names.SCALE])
         kept = np.delete(flat(rows), self.dropped, axis=1)
-        return replace(rows, x=np.column_stack([kept, *(recalled[name] for name in self.names), recalled[_UNUSUAL]]))
+        return replace(rows, x=np.column_stack([kept, *(columns[name] for name in self.names), deviations]))
 
 
-def fit_history(sources: Sources, task: Task, reach: int) -> Fitted:
-    series = series_in(sources, task)
-    y, size = np.concatenate([domain.y for domain in sources]), (len(series.keys) + 1, series.periods.season or 1)
-    effects = Effects.blank(
-        size[0], math.prod(series.slots.values()), len(series.inputs), series.switches, bool(y.min() >= 0)
-    )
+def fit_history(sources: Sources, task: Task, reach: int, uses_inputs: bool = True) -> Fitted:
+    """For a method that `uses_inputs` not at all, only the switches that move a numeric target are followed."""
+    index = SeriesIndex.fitted(sources, task)
+    series = [index.series_of(flat(domain)) for domain in sources]
+    y = np.concatenate([domain.y for domain in sources])
+    series_periods = sum(np.count_nonzero(np.bincount(rows)) for rows in series)
+    has_several_rows = len(y) > SEVERAL_ROWS * series_periods
+    slot_columns = _slot_columns(sources, task, index.count) if has_several_rows else {}
+    periods = task.periods or _even_periods(sources)
+
+    inputs = UsualInputs.blank(sources, task, np.concatenate(series), index.count + 1)
+    if not uses_inputs:
+        inputs = inputs.first(0 if task.is_classification else inputs.switch_count)
+    phases = periods.season or 1
+    slot_count = math.prod(slot_columns.values())
     if task.is_classification:
-        step = History(series, None, Shares.blank(*size, effects, y))
+        step = History(index, periods, slot_columns, classes=ClassForecaster.blank(inputs, phases, slot_count, y))
     else:
-        step = History(series, Values.blank(*size, effects, y), None)
-    recalled, surprises = _walk(step, sources, reach)
+        step = History(index, periods, slot_columns, values=ValueForecaster.blank(inputs, phases, slot_count, y))
+    columns, deviations, surprises = _walk(step, sources, reach)
+    step = replace(step, names=tuple(columns[0]))
 
-    first, names = max(0, min(reach, len(sources) - FEWEST_SOURCES)), list(recalled[0])[:-1]
-    if step.values and inputs_lead(sources[first:], task, series, [own[SMOOTHED] for own in recalled[first:]]):
-        step, first = replace(step, standard=(float(y.mean()), float(y.std() or 1))), 0
-    elif step.values:  # the smoothed forecast is then 0, and the place of a real 0 is worth knowing
-        names[names.index(SMOOTHED)] = "zero"
-    # An id with one row a period says nothing that its history does not, and trees would learn it by heart.
-    ids = [index for index, codes in series.codes.items() if len(codes) == len(series.keys) and not series.several_rows]
-    step = replace(step, names=tuple(names), dropped=tuple(ids) if step.is_anchored else ())
-    done: list[Domain] = []
-    for domain, surprising in zip(sources[first:], surprises[first:], strict=True):
-        rows = step.joined(domain, recalled.pop(first))
-        # The smoothing now knows what closing does, or has moved to the new level. A method that learnt the same from
-        # these rows would count it twice.
-        if step.is_anchored and surprising.any() and len(done) > 1:
-            rows = rows.subset(~surprising)
-        done += [rows] * bool(len(rows.y))
-    return step, done
+    first = max(0, min(reach, len(sources) - FEWEST_SOURCES))
+    if not task.is_classification:
+        smoothed = [forecasts[names.SMOOTHED] for forecasts in columns[first:]]
+        switches = inputs.places[: inputs.switch_count]
+        if not should_anchor(sources[first:], task, smoothed, switches, index.count == 1, has_several_rows):
+            step = replace(step, standardisation=(float(y.mean()), float(y.std() or 1)))
+            return step, list(map(step.with_history, sources, columns, deviations))
+
+    step = _anchored(step, has_several_rows)
+    prepared: list[Domain] = []
+    for place in range(first, len(sources)):
+        rows = step.with_history(sources[place], columns[place], deviations[place])
+        columns[place].clear()  # This halves the peak memory of a large table.
+        # The smoothing has now learnt what a surprise does. A method that learnt it from these rows would count it
+        # twice. The first two sources are kept whole, so that a method is never left with none.
+        if surprises[place].any() and len(prepared) >= 2:
+            rows = rows.subset(~surprises[place])
+        if len(rows.y):
+            prepared.append(rows)
+    return step, prepared
 
 
-def _walk(step: History, sources: Sources, reach: int) -> tuple[list[Recalled], list[np.ndarray]]:
-    """Teaches the step's memory all the sources. Returns what it recalled of each on the way, and its surprises."""
-    batches, horizons = list(map(step.series.batch, sources)), np.array(HORIZONS[reach])
-    recalled, surprises = [step.recalled(batch) for batch in batches[:reach]], []
+def _walk(
+    step: History, sources: Sources, reach: int
+) -> tuple[list[dict[str, np.ndarray]], list[np.ndarray], list[np.ndarray]]:
+    """Teach the forecaster all the sources, and return each source's columns, input deviations and surprises."""
+    forecaster = step.forecaster
+    batches = [step.batch_of(domain) for domain in sources]
+    series = [batch.series for batch in batches]
+    # The first sources have no origin before them, and get what a forecaster that knows nothing says.
+    columns = [forecaster.forecast(batch) for batch in batches[:reach]]
+    for batch in batches[reach:]:
+        columns.append({name: np.empty(len(batch.series)) for name in columns[0]})
+    deviations = [np.full(batch.inputs.shape, np.nan) for batch in batches]
+
+    surprises = []
     for origin, domain in enumerate(sources):
-        surprises.append(step.memory.learn(batches[origin], domain.y))
-        for target, batch in enumerate(batches[origin + reach : origin + horizons[-1] + 1], origin + reach):
-            if target == len(recalled):
-                recalled.append({name: np.empty((len(batch.series), *a.shape[1:])) for name, a in recalled[0].items()})
-            if (own := horizons[(batch.series + target) % len(horizons)].clip(max=target) == target - origin).any():
-                for name, values in step.recalled(batch.subset(own)).items():
-                    recalled[target][name][own] = values
-    return recalled, surprises
+        surprises.append(forecaster.learn(batches[origin], domain.y))
+        for target, rows in rows_forecast_from(origin, series, reach):
+            batch = batches[target].subset(rows)
+            for name, values in forecaster.forecast(batch).items():
+                columns[target][name][rows] = values
+            deviations[target][rows] = forecaster.inputs.deviations(batch)
+    return columns, deviations, surprises
+
+
+def _anchored(step: History, has_several_rows: bool) -> History:
+    """Return the step with the columns that suit a method which builds on the history."""
+    # The smoothed forecast of an anchored target is always 0, but where a real 0 lies is worth knowing.
+    step = replace(step, names=tuple(names.ZERO if name == names.SMOOTHED else name for name in step.names))
+    if has_several_rows:
+        return step
+    # An id with one row a period says nothing that its history does not, and trees would learn it by heart.
+    ids = tuple(place for place, codes in step.index.codes.items() if len(codes) == step.index.count)
+    return replace(step, dropped=ids)
+
+
+def _slot_columns(sources: Sources, task: Task, series_count: int) -> dict[int, int]:
+    """Return the hour and the weekday, with their numbers of values, if they vary within a period and there is room."""
+    most_slots = MOST_SLOTS_A_ROW * sum(len(domain.y) for domain in sources)
+    slot_columns: dict[int, int] = {}
+    for place in task.places_with_role("calendar"):
+        count = len(task.columns[place].levels)
+        slots = series_count * count * math.prod(slot_columns.values())
+        if 0 < slots <= most_slots and any(np.ptp(flat(domain)[:, place]) for domain in sources):
+            slot_columns[place] = count
+    return slot_columns
+
+
+def _even_periods(sources: Sources) -> Periods:
+    """Return periods of the sources' usual gap, for a data set that does not say how its time was cut."""
+    times = np.array([domain.time for domain in sources])
+    gap = usual_gap(times)
+    return Periods("", (times[0] - gap / 2, times[0] + gap / 2), calendar=False)
