@@ -79,10 +79,10 @@ def test_real_encoders(monkeypatch, tmp_path, capsys):
 
 def test_a_missing_extra_is_named_before_any_run(monkeypatch, tmp_path):
     monkeypatch.setattr(files, "PACKAGES", ("no_such_package",))
-    with pytest.raises(TdgError, match=r"pip install 'tdgbench\[encoders\]'"):
+    with pytest.raises(TdgError, match=r"pip install '\.\[encoders\]'"):
         fit(TABLE, target="happy", encoder="a/b", **MONTHS)
     monkeypatch.setattr("tdgbench.Recipe.paths", lambda self: [])
-    with pytest.raises(TdgError, match=r"tdgbench\[encoders\]"):
+    with pytest.raises(TdgError, match=r"\[encoders\]"):
         run("constant", "moons,un-votes", out=tmp_path, protocol="validation")
     assert not list(tmp_path.rglob("*.json"))
 

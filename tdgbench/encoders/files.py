@@ -50,13 +50,17 @@ def named(words: str | Path | Encoder) -> Encoder:
 def find(encoder: Encoder) -> Found:
     """The files, downloaded if need be. If the encoder has a checksum, they must be the ones that it had then."""
     if not all(map(importlib.util.find_spec, PACKAGES)):
-        raise DataUnavailable(f"the encoder {encoder.name} needs further packages: pip install 'tdgbench[encoders]'")
+        raise DataUnavailable(
+            f"the encoder {encoder.name} needs further packages: in tdgbench's checkout, run pip install '.[encoders]'"
+        )
+    if encoder.crop and encoder.side:
+        raise TdgError(f"the encoder {encoder} can crop images at its own size only; leave out `side` or `crop`")
     if not encoder.revision and Path(encoder.name).is_dir():
         folder = Path(encoder.name).resolve()
-        found = Encoder(str(folder), "", encoder.side)
+        found = replace(encoder, name=str(folder))
     else:
-        folder = _at_hand(encoder) or _snapshot(encoder.name, encoder.revision, is_offline())
-        found = Encoder(encoder.name, folder.name, encoder.side)
+        folder = _at_hand(encoder) or _whole_snapshot(encoder, is_offline())
+        found = replace(encoder, revision=folder.name)
     if not any(folder.rglob("*.safetensors")):
         raise TdgError(f"the encoder {encoder} has no safetensors weights; other formats can run code, and are refused")
     checksum = _checksum(folder)
@@ -72,8 +76,31 @@ def _at_hand(encoder: Encoder) -> Path | None:
     """A commit never changes, so it needs no network once its files are all here."""
     with contextlib.suppress(DataUnavailable):
         if re.fullmatch(r"[0-9a-f]{40}", encoder.revision):
-            return _snapshot(encoder.name, encoder.revision, True)
+            return _whole_snapshot(encoder, offline=True)
     return None
+
+
+def _whole_snapshot(encoder: Encoder, offline: bool) -> Path:
+    """Return the folder in Hugging Face's cache, if it is known to have all the encoder's files.
+
+    Without the network, the hub can tell that only from a stored list of them. transformers stores none when it fetches
+    the few files that it needs, and a model would load from those and give other vectors.
+    """
+    from huggingface_hub import get_cached_repo_tree
+    from huggingface_hub.errors import CachedRepoTreeNotFoundError
+
+    folder = _snapshot(encoder.name, encoder.revision, offline)
+    try:
+        get_cached_repo_tree(encoder.name, revision=folder.name)
+    except CachedRepoTreeNotFoundError:
+        if encoder.checksum != _checksum(folder):
+            _snapshot.cache_clear()  # so that the next call asks again
+            cause = "TDGBENCH_OFFLINE forbids downloads" if offline else "Hugging Face did not answer"
+            raise DataUnavailable(
+                f"this machine may have only some of the files of the encoder {encoder}, and {cause}; run this once "
+                f"with a network or, if you know that they are all there, give {option('encoder')} the folder {folder}"
+            ) from None
+    return folder
 
 
 @functools.cache

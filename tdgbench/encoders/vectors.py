@@ -8,14 +8,24 @@ from dataclasses import replace
 import numpy as np
 from rich.progress import track
 
-from tdgbench.console import console, say
+from tdgbench.console import console, say, warn
 from tdgbench.core.columns import Column
 from tdgbench.core.data import Dataset
 from tdgbench.encoders.cache import opened
 from tdgbench.encoders.files import Found, find
-from tdgbench.encoders.images import THUMBNAIL_SIDE, Cell, UnreadableImage, content_of, thumbnails
-from tdgbench.encoders.networks import loaded
+from tdgbench.encoders.images import (
+    THUMBNAIL_SIDE,
+    Cell,
+    UnreadableImage,
+    content_of,
+    is_deep,
+    picture,
+    pixel_range_of,
+    thumbnails,
+)
+from tdgbench.encoders.networks import Encode, loaded
 from tdgbench.errors import TdgError
+from tdgbench.hashing import digest
 from tdgbench.wording import counted
 
 CELLS_AT_ONCE = {"text": 1024, "image": 128}  # between two writes to the cache
@@ -28,10 +38,20 @@ def with_vectors(dataset: Dataset, device: str) -> Dataset:
         return dataset
     ends = np.cumsum([len(domain.y) for domain in domains])
     for column in columns:
-        vectors = vectors_of(column, _cells(dataset, column), _ids(dataset), device)
+        cells = _cells(dataset, column)
+        vectors = vectors_of(with_pixel_range(column, cells, _ids(dataset)), cells, _ids(dataset), device)
         parts = zip(domains, np.split(vectors, ends[:-1]), strict=True)
         domains = [replace(domain, vectors={**domain.vectors, column.name: own}) for domain, own in parts]
     return replace(dataset, domains=domains)
+
+
+def with_pixel_range(column: Column, cells: np.ndarray, rows: Iterable[int]) -> Column:
+    """Return the column with the range that its images of more than 8 bits use, unless it has one already."""
+    if column.kind != "image" or column.pixel_range:
+        return column
+    with _naming_the_row(column, cells, rows):
+        distinct = [cell for cell in dict.fromkeys(cells.tolist()) if cell]
+        return replace(column, pixel_range=pixel_range_of(distinct))
 
 
 def vectors_of(column: Column, cells: np.ndarray, rows: Iterable[int], device: str) -> np.ndarray:
@@ -77,17 +97,40 @@ def _keys_of(column: Column, cells: np.ndarray) -> dict[Cell, bytes]:
 
 def _vectors_by_key(column: Column, cells: dict[bytes, Cell], device: str) -> dict[bytes, np.ndarray]:
     found = _found_for(column)
-    with opened(f"{found.encoder.checksum}-{found.encoder.side}" if found else f"pixels-{THUMBNAIL_SIDE}") as cache:
+    with opened(_cache_name(column, found)) as cache:
         known = {key: vector for key in cells if (vector := cache.get(key)) is not None}
         # Texts of one length share a batch, which then needs no padding.
         if new := sorted((key for key in cells if key not in known), key=lambda key: -len(cells[key])):
             how = found.encoder.name if found else "thumbnails"
             say(f"encoding {counted(len(new), column.kind)} of {column.name!r} with {how}; {len(known):,} are cached")
-            encode = loaded(found, device) if found else thumbnails
+            _warn_of_unknown_range(column, (cells[key] for key in new))
+            encode = _encoding(column, found, device)
             for keys in _with_progress(new, CELLS_AT_ONCE[column.kind]):
                 cache.put(keys, vectors := encode([cells[key] for key in keys]))
                 known.update(zip(keys, vectors, strict=True))
     return known
+
+
+def _cache_name(column: Column, found: Found | None) -> str:
+    """Return a hash of all that decides a cell's vector."""
+    if found is None:
+        return digest(THUMBNAIL_SIDE, column.pixel_range)
+    return digest(found.encoder.checksum, found.encoder.side, found.encoder.crop, column.pixel_range)
+
+
+def _encoding(column: Column, found: Found | None, device: str) -> Encode:
+    if column.kind == "text" and found:
+        return loaded(found, device)
+    encode = loaded(found, device) if found else thumbnails
+    return lambda cells: encode(picture(cell, column.pixel_range) for cell in cells)
+
+
+def _warn_of_unknown_range(column: Column, cells: Iterable[Cell]) -> None:
+    if column.kind == "image" and not column.pixel_range and any(map(is_deep, cells)):
+        warn(
+            f"column {column.name!r} has images of more than 8 bits, for which the model knows no range, so they may "
+            "be read as nearly black; fit it again on a table that has such images"
+        )
 
 
 def _found_for(column: Column) -> Found | None:
