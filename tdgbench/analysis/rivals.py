@@ -1,23 +1,32 @@
 """Which rows are a user's own methods, and the few rivals that a report on them shows."""
 
+import functools
+import json
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from tdgbench.analysis.score_table import Board, Entry
 from tdgbench.analysis.standings import Standings, place_among_rows, standings_by_row
 from tdgbench.catalog.recipes import LAST
 from tdgbench.catalog.registry import package_folder
 from tdgbench.lineup import PUBLISHED_GROUPS
+from tdgbench.store.folders import NAMES
 
 FEW = 6  # rivals, which a table shows without choosing among them
 BEST = 3
 
 
 def is_plug_in(entry: Entry) -> bool:
-    """Every built-in method names its group and its place in tables. The shipped results are nobody's plug-in."""
+    """Every built-in method names its group and its place in tables. A method with shipped results is a rival."""
     if entry.first.method_group != "own" and entry.first.method_order < LAST:
         return False
-    return not entry.shipped and not entry.folder.resolve().is_relative_to(package_folder("reference").resolve())
+    return not entry.shipped and entry.first.base_method not in _shipped_methods(package_folder("reference"))
+
+
+@functools.cache
+def _shipped_methods(reference: Path) -> set[str]:
+    return set(json.loads((reference / NAMES).read_bytes())["method"])
 
 
 def with_plug_ins_featured(entries: Sequence[Entry]) -> list[Entry]:

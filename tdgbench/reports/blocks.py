@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -37,7 +37,11 @@ class Table:
 
     @property
     def cells(self) -> list[list[Cell]]:
-        return [[Cell(cell) if isinstance(cell, str) else cell for cell in row] for row in self.rows]
+        """Returns the rows as cells. Where every row is featured, none stands out, and so none is marked."""
+        rows = [[Cell(cell) if isinstance(cell, str) else cell for cell in row] for row in self.rows]
+        if all(any(cell.featured for cell in row) for row in rows):
+            return [[replace(cell, featured=False) for cell in row] for row in rows]
+        return rows
 
 
 @dataclass(frozen=True)

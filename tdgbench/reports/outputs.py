@@ -18,7 +18,7 @@ from tdgbench.reports.sections.headroom import headroom_rows, headroom_section, 
 from tdgbench.reports.sections.horizons import horizon_blocks
 from tdgbench.reports.sections.later_periods import later_periods_output
 from tdgbench.reports.sections.overall import overall_output, rank_test
-from tdgbench.reports.sections.plug_in import ALL_METHODS, standing_section, with_hidden_rows_noted
+from tdgbench.reports.sections.plug_in import ALL_METHODS, standing_section, with_bold_explained, with_hidden_rows_noted
 from tdgbench.reports.sections.provenance import settings_section, with_implementations_noted
 from tdgbench.reports.sections.published import beside_section, published_section
 from tdgbench.reports.sections.scores import difference_table, score_rows, score_table, to_best
@@ -103,9 +103,9 @@ def plug_in_curves(contents: Contents) -> list[Output]:
 def horizons(contents: Contents) -> list[Output]:
     main = contents.main
     if main.board.entries[0].horizon == ALL_LATER:
-        shown = later_periods_output(main.shown, "periods", in_terminal=True)
-        return [replace(shown, csv=later_periods_output(main.board, "periods").csv)]
-    blocks = horizon_blocks(main.shown_boards, "horizons", contents.looks)
+        whole = later_periods_output(main.board, "periods", in_terminal=True)
+        return [replace(whole, section=replace(whole.section, blocks=_later_periods(main)))]
+    blocks = _horizons(main, "horizons", contents.looks)
     return [Output(Section("Error by horizon", blocks), "horizons", in_terminal=True)]
 
 
@@ -168,10 +168,10 @@ def other_protocols(contents: Contents) -> list[Output]:
         suffix = scores.folder.name  # which keeps the figures' files apart
         blocks = [
             _noted(score_table(scores.shown, scores.shown_standings), scores),
-            *later_periods_output(scores.shown, "").section.blocks,
+            *_later_periods(scores),
             *_differences(scores),
             *_periods(scores.shown, f"targets-{suffix}", contents.looks),
-            *horizon_blocks(scores.shown_boards, f"horizons-{suffix}", contents.looks),
+            *_horizons(scores, f"horizons-{suffix}", contents.looks),
         ]
         outputs.append(Output(Section(f"Under {_protocol_text(scores)}", blocks)))
     return outputs
@@ -227,6 +227,16 @@ def _differences(scores: Scores) -> list[Block]:
     )
     # In the table above it, bold means the opposite of "clearly behind".
     return [_noted(difference_table(scores.shown, gaps, best, explanation, bold=False), scores)] if gaps else []
+
+
+def _horizons(scores: Scores, figure_name: str, looks: Looks) -> list[Block]:
+    blocks = horizon_blocks(scores.shown_boards, figure_name, looks)
+    return list(map(with_bold_explained, blocks)) if scores.hidden_rows else blocks
+
+
+def _later_periods(scores: Scores) -> list[Block]:
+    blocks = list(later_periods_output(scores.shown, "").section.blocks)
+    return list(map(with_bold_explained, blocks)) if scores.hidden_rows else blocks
 
 
 def _periods(board: Board, name: str, looks: Looks) -> list[Figure]:

@@ -8,9 +8,10 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from tdgbench.reports.blocks import Cell, Paragraph, Section, Table, one_line
+from tdgbench.reports.blocks import Cell, Figure, Paragraph, Section, Table, one_line
 from tdgbench.reports.render.html import page
-from tdgbench.reports.render.latex import latex
+from tdgbench.reports.render.images import draw
+from tdgbench.reports.render.latex import latex, latex_figure
 from tdgbench.reports.render.markdown import markdown
 from tdgbench.reports.render.terminal import terminal_text
 
@@ -42,6 +43,21 @@ def test_latex_with_awkward_labels_compiles_alone_and_inside_a_paper(tmp_path, d
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")
     assert done.returncode == 0, done.stdout
     assert ("GOES ON" in done.stdout) == (document == "paper.tex")
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
+def test_a_figure_with_an_awkward_caption_goes_into_a_paper(tmp_path):
+    figure = Figure("curves-my_net.v2", " ".join(AWKWARD[:-1]), lambda canvas: canvas.subplots(), (12, 1))
+    (tmp_path / "figures").mkdir()
+    (tmp_path / f"figures/{figure.name}.pdf").write_bytes(draw(figure)["pdf"])
+    (tmp_path / f"figures/{figure.name}.tex").write_text(latex_figure(figure, "mine-curves"), encoding="ascii")
+    preamble = r"\documentclass[twocolumn]{article}\usepackage{graphicx}\graphicspath{{figures/}}"
+    (tmp_path / "paper.tex").write_text(
+        preamble + r"\begin{document}a\input{figures/curves-my_net.v2.tex}\end{document}"
+    )
+    done = subprocess.run(["pdflatex", "-halt-on-error", "-draftmode", "paper.tex"], cwd=tmp_path, capture_output=True)
+    assert done.returncode == 0 and b"Overfull" not in done.stdout, done.stdout
+    assert r"\newlabel{fig:mine-curves}" in (tmp_path / "paper.aux").read_text()
 
 
 def test_latex_uses_booktabs_and_keeps_bold_marks_and_notes():

@@ -41,6 +41,6 @@ def test_oracles_change_no_rank_and_no_interval(tmp_path, canvases):
 def test_shipped_rows_are_those_of_the_same_horizon(tmp_path, monkeypatch):
     monkeypatch.setattr("tdgbench.reference.__path__", [str(tmp_path)])
     put(tmp_path, "near", 1.0)
-    put(tmp_path / "paper-h2", "far", 2.0, horizon=2)
+    put(tmp_path, "far", 2.0, horizon=2)
     own = entries_of(tmp_path / "own", [put(tmp_path / "own", "own", 3.0, horizon=2)])
     assert [entry.row for entry in shipped_entries(own)] == ["far"]

@@ -2,6 +2,7 @@
 
 import errno
 import re
+import shutil
 
 import pytest
 from matplotlib.figure import Figure as Canvas
@@ -48,7 +49,8 @@ def test_a_plug_in_is_shown_with_the_three_best_the_best_published_and_the_basel
 
 def test_hiding_rivals_changes_no_figure_and_hides_no_winner(mine, canvases):
     text = " ".join(str(report(mine, with_reference=True)).split())
-    assert text.startswith("Where your method stands mine has a mean rank of 2.5 among 11 rows.")
+    assert text.startswith("Where your method stands mine ranks 2 of 11 by its mean rank.")
+    assert "It has the best mean on 1 of 2 data sets." in text
     assert "1 of 11 clearly the best rival0" in text and "4 of 11 clearly behind specialist 5." in text
     assert len(rows_of(mine / "all-methods.md")) == 11
     few = {name: (mine / name).read_bytes() for name in ("table1.csv", "overall.csv")}
@@ -76,9 +78,9 @@ def test_every_method_keeps_its_colour_and_the_plug_in_alone_is_vermilion(mine, 
     assert canvases["time"].axes[0].lines[0].get_color() == VERMILION
 
 
-def test_the_shipped_results_are_no_report_on_a_plug_in(mine, canvases):
+def test_a_copy_of_the_shipped_results_is_no_report_on_a_plug_in(mine, canvases):
     put(mine.parent / "shipped", "wrapped-library", 1, dataset="a")
-    assert "plug-in" not in str(report(mine.parent / "shipped"))
+    assert "plug-in" not in str(report(shutil.copytree(mine.parent / "shipped", mine.parent / "copy")))
 
 
 def test_a_caption_is_text_in_every_format_and_no_part_of_the_picture(mine, canvases):

@@ -68,6 +68,8 @@ def ratio_figure(methods: Sequence[RatedMethod], baseline: str, remark: str) -> 
         caption += " Lines are 95% intervals."
     if any(method.timed_elsewhere for method, _ in timed):
         caption += " Hollow points were timed on another processor."
+    if len(timed) < len(methods):
+        caption += " A method with no time is a dashed line."
     return Figure("overall", f"{caption} {remark}".strip(), draw, (7.5, max(3.4, 1.2 + 0.2 * len(timed))))
 
 

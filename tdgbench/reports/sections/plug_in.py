@@ -1,19 +1,19 @@
 """Where a user's own method stands among all the others."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from statistics import fmean
 
 from tdgbench.analysis.score_table import Board, Contest, Entry, dataset_label
 from tdgbench.analysis.standings import Standing, Standings, place_among_rows, standings_by_row
 from tdgbench.grouping import grouped
 from tdgbench.options import option
-from tdgbench.reports.blocks import Cell, Paragraph, Section, Table
+from tdgbench.reports.blocks import Block, Cell, Paragraph, Section, Table
 from tdgbench.reports.sections.scores import NOT_RUN, score_text
 from tdgbench.stats.comparison import CONFIDENCE
 from tdgbench.wording import counted
 
 ALL_METHODS = "All the methods"
+FEW_SHOWN = "Only a few rivals are shown, and bold is the best of these."
 NOTE = (
     f"The verdict is by multiple comparisons with the best at {CONFIDENCE:.0%}, over the tested rows and the seeds. "
     "The best rival is picked on each data set from all the methods."
@@ -30,7 +30,7 @@ def standing_section(board: Board, standings: Standings) -> Section:
         rows = grouped(entries, lambda entry: entry.row)
         best = rows[min(rows, key=lambda row: place_among_rows(by_row[row]))]
         name = best[0].label if len(rows) == 1 else f"{best[0].label}, the best of its {len(rows)} rows,"
-        sentences.append(f"{name} {_summary(best[0], by_row[best[0].row])}")
+        sentences.append(f"{name} {_summary(best[0], by_row)}")
         lines += [
             _line(entry, column, standings) for column in board.columns for entry in best if entry in column.scored
         ]
@@ -42,18 +42,26 @@ def standing_section(board: Board, standings: Standings) -> Section:
 def with_hidden_rows_noted(table: Table, count: int) -> Table:
     """`count` is the number of all the rows, the hidden ones included."""
     brief = f"Only a few rivals are shown, but the marks and ranks are among all {count} rows."
-    note = f"{brief} {option('methods', 'all')} on `report` shows them all."
+    note = f"{brief} To see the others, report with {option('methods', 'all')}."
     return replace(table, notes=[note, *table.notes], caption=[*table.caption, brief])
 
 
-def _summary(first: Entry, results: Sequence[Standing]) -> str:
+def with_bold_explained(block: Block) -> Block:
+    """Returns a table whose bold cells are the best of the rows that it shows, with a note that others are hidden."""
+    if not isinstance(block, Table):
+        return block
+    return replace(block, notes=[" ".join([*block.notes[:1], FEW_SHOWN]), *block.notes[1:]])
+
+
+def _summary(first: Entry, by_row: Mapping[str, Sequence[Standing]]) -> str:
+    results = by_row[first.row]
     if len(results) == 1:
         return f"ranks {_rank(results[0])} on {dataset_label(first.first)}."
-    among_best = sum(standing.best or standing.tied for standing in results)
+    ahead = sum(place_among_rows(other) < place_among_rows(results) for other in by_row.values())
+    wins = sum(standing.best for standing in results)
     return (
-        f"has a mean rank of {fmean(standing.rank for standing in results):.1f} among "
-        f"{max(standing.rivals for standing in results)} rows. It is or may be the best on {among_best} of "
-        f"{counted(len(results), 'data set')}."
+        f"ranks {ahead + 1} of {len(by_row)} by its mean rank. "
+        f"It has the best mean on {wins or 'none'} of {counted(len(results), 'data set')}."
     )
 
 
@@ -83,5 +91,5 @@ def _verdict(standing: Standing, others: Sequence[Standing]) -> str:
     if standing.to_best is None:
         return "not tested"
     if standing.tied:
-        return "may be the best"
+        return "behind, not clearly" if standing.unsteady else "may be the best"
     return "clearly behind" if standing.to_best.ruled_out else "behind in every period"

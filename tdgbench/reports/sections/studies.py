@@ -58,7 +58,8 @@ def _table(study: Study, root: Path, entries: Sequence[Entry]) -> list[Block]:
         for entry in entries
         if (entry.folder, entry.row) == (root / arm.folder, arm.methods)
     ]
-    board, corner = Board(rows, tuple(study.varied)), next(iter(study.varied.values()))
+    board = Board(rows, (*study.varied, *(name for arm in study.arms for name in arm.settings)))
+    corner = next(iter(study.varied.values()))
     return [Paragraph(study.lead), score_table(board, standings_of(board), corner=corner)] if rows else []
 
 

@@ -32,7 +32,6 @@ def _output(title: str, stem: str, board: Board, sweeps: Sequence[Sweep], looks:
     """The marks and the CSV file's differences are among these rows alone."""
     if not board.entries:
         return Output(Section(title, []))
-    board = Board([replace(entry, featured=False) for entry in board.entries])
     standings = standings_of(board)
     blocks: list[Block] = [sweep_figure(sweep, looks) for sweep in sweeps if sweep.board.scored_columns]
     blocks.append(_with_cost(score_table(board, standings), board))

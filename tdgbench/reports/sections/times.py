@@ -108,7 +108,7 @@ def time_rows(board: Board, timings: Timings) -> list[tuple[object, ...]]:
 def seconds_text(seconds: float) -> str:
     if seconds >= 1:
         return number(seconds, 1)
-    return number(seconds, 2 if seconds >= 0.01 else 3)
+    return number(seconds, 2) if seconds >= 0.005 else "<0.01"
 
 
 def _cost_table(board: Board, unit: str, text_of: Callable[[Entry], str | None], note: str) -> Table:
