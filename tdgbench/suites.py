@@ -4,7 +4,6 @@ A data set joins a suite through its recipe's `group`, or by being `standard`. A
 """
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 from tdgbench.core.protocols import FIXED, Horizons, Protocol
 from tdgbench.errors import unknown
@@ -48,11 +47,6 @@ class Suite:
         """Return the same experiment on as many periods before the final ones."""
         protocol = Protocol("validation", self.protocol.folds, horizons)
         return replace(self, name=f"{self.name}-validation", protocol=protocol, folder=f"{self.folder}/validation")
-
-    def runs_among(self, found: Any, registry: Any) -> Any:
-        from tdgbench.store.suite_runs import runs_among
-
-        return runs_among(self, found, registry)
 
 
 _EVERY_METHOD = "yardsticks,baselines,rivals,ctot,ours"

@@ -39,6 +39,8 @@ class MethodEntry:
     input_encoding: Encoding
     history: HistoryUse
     code: str  # the fingerprint of the method and of the parts of the harness that it rests on
+    uses_row_times: bool = False
+    uses_vectors: bool = False
     # Where the class is: an attribute of a module or of a plug-in, or else pickled.
     attribute: str = ""
     module: str = ""
@@ -144,6 +146,8 @@ def describe_method(method: type[Method], **where: Any) -> MethodEntry:
         input_encoding=method.input_encoding,
         history=method.history,
         code=method_fingerprint(method),
+        uses_row_times=bool(method.uses_row_times),
+        uses_vectors=bool(method.uses_vectors),
         **where,
     )
 

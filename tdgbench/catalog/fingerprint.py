@@ -2,10 +2,11 @@
 
 A fingerprint covers the file that defines an object, its package and the user's files that these import, at any
 depth. It ignores comments, docstrings, layout and the version of Python. Other installed libraries are not covered;
-records list their versions.
+a run's key holds their versions.
 """
 
 import ast
+import contextlib
 import dataclasses
 import dis
 import functools
@@ -19,9 +20,14 @@ import numpy as np
 
 from tdgbench.catalog.imports import files_reached, imported_names, located
 from tdgbench.catalog.locations import HARNESS, is_library
+from tdgbench.disk import cache_folder, write_atomically
 from tdgbench.hashing import digest
 
-DECIDING = ("core", "features", "forecasting")
+# The parts of the harness that a method can call, and those that prepare its arrays, below the package's folder.
+CALLABLE = ("core", "features", "forecasting", "nn", "grouping.py", "hashing.py", "metrics.py", "store/scores.py")
+PREPARING = ("core", "encoders", "features", "forecasting", "catalog/recipes.py", "experiments/fits.py")
+# Every method is called by the first of these, and scored by the second.
+ALWAYS_REACHED = ("tdgbench.core.fitting", "tdgbench.store.scores")
 
 
 def fingerprint(definition: object) -> str:
@@ -30,11 +36,60 @@ def fingerprint(definition: object) -> str:
 
 
 def method_fingerprint(method: type) -> str:
-    """With the layers of the harness that decide a prediction, and its `nn` if the method uses that."""
-    own, files = _fingerprint(method)
-    used = [part.__module__ for part in method.__mro__] + [name for file in files for name in imported_names(file)]
-    folders = [*DECIDING, *["nn"] * any(f"{name}.".startswith("tdgbench.nn.") for name in used)]
-    return digest(own, [_normalised(path) for folder in folders for path in sorted((HARNESS / folder).rglob("*.py"))])
+    """The fingerprint of a method, with the files of the harness that it calls or that call it.
+
+    The feature steps that only prepare its arrays are left out, since a fit is keyed by those arrays.
+    """
+    code, files, seen = _fingerprint(method)
+    modules = {*ALWAYS_REACHED, *seen.modules, *(base.__module__ for base in method.__mro__)}
+    modules.update(name for file in files for name in imported_names(file))
+    mentioned = {name for file in files for name in _identifiers(file.read_bytes())}
+    for public in imported_names(HARNESS / "__init__.py"):
+        module, _, name = public.rpartition(".")
+        if name in mentioned or seen.objects:  # What was defined at run time has no text, and may use any name.
+            modules.add(module)
+    in_harness = [found for module in modules if module.startswith("tdgbench.") for found in located(module)]
+    reached = files_reached(
+        [(name, path) for name, path in in_harness if _is_callable(path)], lambda path, _: _is_callable(path)
+    )
+    return digest(code, sorted(map(_normalised, reached)))
+
+
+@functools.cache
+def harness_fingerprint() -> str:
+    """The fingerprint of the code that turns a data set into a method's arrays. It is cached, as parsing is slow."""
+    files = harness_files(PREPARING)
+    path = cache_folder() / "fingerprints" / digest([file.read_bytes() for file in files])
+    with contextlib.suppress(OSError):
+        return path.read_text()
+    found = digest(list(map(_normalised, files)))
+    with contextlib.suppress(OSError):
+        write_atomically(path, found.encode())
+    return found
+
+
+def harness_files(parts: Iterable[str]) -> list[Path]:
+    """Return the source files of these folders and files of the package."""
+    paths = [HARNESS / part for part in parts]
+    return [file for path in paths for file in (sorted(path.rglob("*.py")) if path.is_dir() else [path])]
+
+
+@functools.cache
+def _is_callable(path: Path) -> bool:
+    return any(path.is_relative_to(HARNESS / part) for part in CALLABLE)
+
+
+@functools.cache
+def _identifiers(source: bytes) -> frozenset[str]:
+    """Return every word of a file's code, without those of its comments and strings."""
+    try:
+        nodes = list(ast.walk(ast.parse(source)))
+    except SyntaxError:  # Importing it reports that, with the line.
+        return frozenset()
+    names = {node.id for node in nodes if isinstance(node, ast.Name)}
+    names.update(node.attr for node in nodes if isinstance(node, ast.Attribute))
+    names.update(node.name for node in nodes if isinstance(node, ast.alias))
+    return frozenset(names)
 
 
 @dataclass
@@ -45,7 +100,7 @@ class _Seen:
     modules: set[str] = field(default_factory=set)
 
 
-def _fingerprint(definition: object) -> tuple[str, set[Path]]:
+def _fingerprint(definition: object) -> tuple[str, set[Path], _Seen]:
     live, roots, seen = [], [], _Seen()
     if isinstance(definition, functools.partial):
         live.append(_describe([definition.args, definition.keywords], seen))
@@ -62,7 +117,7 @@ def _fingerprint(definition: object) -> tuple[str, set[Path]]:
             live.append(_describe(part, seen))
     roots += [found for name in seen.modules for found in located(name) if _is_followed(found[1], False)]
     files = files_reached(roots, _is_followed)
-    return digest(sorted(map(_normalised, files)), live), files
+    return digest(sorted(map(_normalised, files)), live), files, seen
 
 
 def _source_file(module: types.ModuleType | None) -> Path | None:

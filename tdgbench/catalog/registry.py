@@ -13,8 +13,7 @@ from types import ModuleType
 from typing import Any, TypeVar
 
 from tdgbench.catalog.entries import MethodEntry, describe_method
-from tdgbench.catalog.fingerprint import DECIDING
-from tdgbench.catalog.locations import HARNESS
+from tdgbench.catalog.fingerprint import CALLABLE, harness_files
 from tdgbench.catalog.plugins import blaming, read_plugins
 from tdgbench.catalog.recipes import LoadedRecipe, Recipe
 from tdgbench.console import warn
@@ -230,8 +229,8 @@ def _as_recipe(data: Dataset | Recipe) -> Recipe:
 
 def _built_in_methods() -> list[MethodEntry]:
     """Importing the methods loads torch, so their entries are kept in the cache for as long as no source changes."""
-    folders = [package_folder("methods"), *(HARNESS / name for name in (*DECIDING, "nn", "catalog"))]
-    sources = [(path.name, path.read_bytes().hex()) for folder in folders for path in sorted(folder.rglob("*.py"))]
+    files = [*sorted(package_folder("methods").rglob("*.py")), *harness_files([*CALLABLE, "catalog", "__init__.py"])]
+    sources = [(path.name, path.read_bytes()) for path in files]
     path = cache_folder() / "methods" / f"{digest(sources)}.json"
     with contextlib.suppress(OSError, ValueError, KeyError, TypeError):
         return [MethodEntry.from_json(stored) for stored in json.loads(path.read_bytes())]

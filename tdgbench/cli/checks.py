@@ -1,4 +1,4 @@
-"""Commands that pass or fail: the accuracy gate and the contract checks."""
+"""Commands that check: the accuracy gate, the state of stored results, and the contract of a method."""
 
 from pathlib import Path
 from typing import Annotated
@@ -21,7 +21,10 @@ from tdgbench.cli.options import (
     app,
     parse_assignments,
 )
+from tdgbench.experiments.benchmark import DEFAULT_OUT
 from tdgbench.experiments.gate import SCREENING_SEEDS
+from tdgbench.experiments.status import DEFAULT_PROBE_SECONDS
+from tdgbench.experiments.status import status as status_of
 
 
 @app.command()
@@ -60,6 +63,26 @@ def check(
     )
     print(result)
     raise typer.Exit(0 if result.passed else 1)
+
+
+@app.command()
+def status(
+    folder: Annotated[Path, typer.Argument(help="A folder of results, with its sub-folders.")] = DEFAULT_OUT,
+    methods: MethodNames = None,
+    datasets: DatasetNames = None,
+    probe: Annotated[
+        float, typer.Option(metavar="SECONDS", help="The time for probes, whose results are remembered.")
+    ] = DEFAULT_PROBE_SECONDS,
+    cells: Annotated[bool, typer.Option("--cells", help="List every cell, not a summary.")] = False,
+    tuned: TunedFolder = None,
+    plugins: PluginFiles = None,
+    jobs: Jobs = None,
+) -> None:
+    """Say which stored results today's code would still give. It changes nothing."""
+    found = status_of(
+        folder, methods=methods, datasets=datasets, probe=probe, tuned=tuned, plugins=plugins or (), jobs=jobs
+    )
+    print(found.table() if cells else found)
 
 
 @app.command()

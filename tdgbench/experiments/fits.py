@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from tdgbench.core.data import Dataset
 from tdgbench.core.method import Encoding
 from tdgbench.core.stages import Arrays
 from tdgbench.experiments.plan import Run
+from tdgbench.experiments.received import SplitDigests
 from tdgbench.features.past import remove_past_columns
 from tdgbench.features.plan import fitters_for
 from tdgbench.forecasting.splits import Split, checksum, oracle_split, split_at
@@ -19,6 +21,7 @@ from tdgbench.grouping import grouped
 from tdgbench.metrics import METRICS
 from tdgbench.store.folders import write_record
 from tdgbench.store.predictions import Labels, labels_path, write_labels
+from tdgbench.store.probes import Received
 from tdgbench.store.records import Record, Status
 from tdgbench.store.scores import with_scores
 
@@ -29,14 +32,29 @@ class Fit:
     dataset: Dataset
     checksum: Callable[[], str]  # of the whole data set, computed when a record first needs it
     split: Split
+    digests: SplitDigests
+
+    def received(self, run: Run) -> Received:
+        time = float(self.dataset.domains[run.forecast.target].time)
+        return Received(self.digests.inputs(run), self.digests.description, self.checksum(), time)
 
     def record(self, run: Run, device: str, status: Status, **details: Any) -> Record:
-        time = float(self.dataset.domains[run.forecast.target].time)
-        return run.record(device, status, target_time=time, data_checksum=self.checksum(), **details)
+        received = self.received(run)
+        return run.record(
+            device,
+            status,
+            target_time=received.target_time,
+            data_checksum=received.data_checksum,
+            inputs=received.inputs,
+            fit_key=run.fit_key(received, device),
+            **details,
+        )
+
+    def labels_path(self, run: Run) -> Path:
+        return labels_path(run.folder, run.record("cpu", data_checksum=self.checksum()))
 
     def write_labels(self, run: Run) -> None:
-        path = labels_path(run.folder, self.record(run, "cpu", "ok"))
-        write_labels(path, Labels.of(self.dataset, run.forecast.target))
+        write_labels(self.labels_path(run), Labels.of(self.dataset, run.forecast.target))
 
     def store(
         self, run: Run, device: str, prediction: np.ndarray, pictures: Arrays | None = None, **details: Any
@@ -63,9 +81,10 @@ def fits_of(runs: Sequence[Run], device: str = "cpu", *, raw: bool = False) -> I
         rows_checksum = functools.cache(functools.partial(checksum, dataset))
         for on_split in grouped(on_dataset, _split_key).values():
             split = _split_for(on_split, dataset, raw)
+            digests = SplitDigests(split, dataset)
             for sharing in grouped(on_split, lambda run: run.fit_on_dataset).values():
-                yield Fit(sharing, dataset, rows_checksum, split)
-            del split  # Its rows make room for the next one's.
+                yield Fit(sharing, dataset, rows_checksum, split, digests)
+            del split, digests  # The rows make room for the next split's.
 
 
 def _split_key(run: Run) -> tuple[int, int, Encoding, int, int | None]:

@@ -13,10 +13,10 @@ from tabulate import tabulate
 from tdgbench.catalog.entries import MethodEntry, overrides_by_method
 from tdgbench.catalog.recipes import Recipe
 from tdgbench.catalog.registry import Datasets, Methods, Metrics, Plugins, Registry, package_folder
-from tdgbench.core.protocols import Protocol
 from tdgbench.errors import TdgError
-from tdgbench.experiments.plan import Run, plan, seed_list
+from tdgbench.experiments.plan import Run, seed_list
 from tdgbench.experiments.runner import Runner
+from tdgbench.experiments.stored_runs import replanned
 from tdgbench.grouping import grouped
 from tdgbench.metrics import Metric
 from tdgbench.options import option
@@ -103,7 +103,9 @@ def check(
     time_limit: float | None = None,
     strict: bool = False,
 ) -> Check:
-    """Retrain cells with today's code and settings, and compare them with stored results, which stay as they are.
+    """Retrain cells with today's code, and compare them with stored results, which stay as they are.
+
+    Settings that were given by hand or chosen by a search are used again, unless `tuned` names others.
 
     Args:
         against: A folder of results, all of whose cells are checked unless some are named. By default a selection of
@@ -126,7 +128,7 @@ def check(
     asked = registry.select_metrics(metric, (dataset.task.kind for _, dataset in pairs))
     known = list(registry.metrics.values())
     finished = [record for place, own in stored.items() for record in scored(place, own, known) if record.ok]
-    by_cell = grouped(finished, lambda record: (record.method, record.dataset))
+    by_cell = grouped(finished, lambda record: (record.base_method, record.dataset))
     overrides = overrides_by_method(list({method.name: method for method, _ in pairs}.values()), settings or {})
     screening = [first_seed + seed for seed in seed_list(seeds)]
     confirming = range(first_seed, first_seed + max(seeds, CONFIRMING_SEEDS))
@@ -134,11 +136,15 @@ def check(
     with tempfile.TemporaryDirectory() as scratch, Runner(Path(scratch), jobs, device, scheduler, time_limit) as runner:
         cells, missing, runs_folder = [], [], Path(scratch)
         for method, dataset in pairs:
-            own = by_cell.get((method.name, dataset.name), [])
-            runs = _repeated(
-                method, dataset, own, registry, overrides[method.name], tuned_folders(root, tuned), runs_folder
-            )
-            found = [_Cell(run, records, asked.get(dataset.task.kind, run.metric)) for run, records in runs]
+            records = by_cell.get((method.name, dataset.name), [])
+            given = overrides[method.name]
+            runs = replanned(records, method, dataset, registry.metrics, tuned_folders(root, tuned), runs_folder, given)
+            found = []
+            for seeds_runs in grouped(runs, lambda run: (run.row, run.forecast)).values():
+                run = seeds_runs[0]
+                if tuned is None:
+                    run = _with_searched_settings(run, runs[run], given)
+                found.append(_Cell(run, [runs[each] for each in seeds_runs], asked.get(dataset.task.kind, run.metric)))
             cells += found
             if not found:
                 reason = method.obstacle(dataset.task, dataset.domain_count - 1, dataset.has_history)
@@ -183,7 +189,7 @@ def _chosen_cells(
         usual = {(m, d) for names, sets in [(everyone, GENERATED), (core, REAL)] for m in names for d in sets}
         usual |= {(method, dataset) for dataset, names in GATED_ON_VALIDATION.items() for method in names}
     else:
-        usual = {(record.method, record.dataset) for record in stored if not record.data_missing}
+        usual = {(record.base_method, record.dataset) for record in stored if not record.data_missing}
     try:
         entries = registry.select_methods(
             sorted({m for m, _ in usual}) if methods is None else methods, optional=methods is None
@@ -204,34 +210,17 @@ def _chosen_cells(
     return [pair for pair in pairs if pair in kept or pair in further]
 
 
-def _repeated(
-    method: MethodEntry,
-    dataset: Recipe,
-    stored: Sequence[Record],
-    registry: Registry,
-    overrides: dict[str, Any],
-    tuned: Sequence[Path],
-    folder: Path,
-) -> list[tuple[Run, list[Record]]]:
-    """A run for each stored forecast, with its records. What was given by hand then is given again."""
-    by_forecast, found = grouped(stored, lambda record: record.forecast), []
-    for forecast, own in sorted(by_forecast.items()):
-        if (name := own[0].trained_for or own[0].metric) not in registry.metrics:
-            raise TdgError(f"the stored runs were trained for the metric {name!r}; give its {option('plugins')}")
-        runs = plan(
-            [method],
-            [dataset],
-            1,
-            folder,
-            protocol=Protocol(own[0].protocol),
-            forecasts=list(by_forecast),
-            metrics={dataset.task.kind: registry.metrics[name]},
-            settings={key: own[0].settings[key] for key in own[0].overrides} | overrides,
-            tuned=tuned,
-        )
-        by_origin = own[0].training_seed is not None
-        found += [(dataclasses.replace(r, seed_by_origin=by_origin), own) for r in runs if r.forecast == forecast]
-    return found
+def _with_searched_settings(run: Run, stored: Record, given: Mapping[str, Any]) -> Run:
+    """Return the run with the settings of `stored`, if a search chose those.
+
+    The gate guards code. To fail a newer search because it scores worse on a final period would be to choose by it.
+    """
+    if not stored.trials:
+        return run
+    names = {setting.name for setting in run.method.settings}
+    searched = run.method.checked({name: value for name, value in stored.settings.items() if name in names})
+    settings = run.method.defaults(run.dataset.task) | run.method.former_settings | searched | dict(given)
+    return dataclasses.replace(run, settings=settings)
 
 
 def _judge(cell: _Cell, fresh: Sequence[Record], cells: int, *, final: bool) -> Verdict:
@@ -240,7 +229,7 @@ def _judge(cell: _Cell, fresh: Sequence[Record], cells: int, *, final: bool) -> 
         {r.seed: s for r in own if (s := r.scores.get(metric.name)) is not None} for own in (cell.stored, fresh)
     )
     target, horizon = run.forecast
-    verdict = Verdict(run.method.name, run.dataset.name, "ok", target, horizon=horizon, metric=metric.name)
+    verdict = Verdict(run.row, run.dataset.name, "ok", target, horizon=horizon, metric=metric.name)
     if not old and metric.name in cell.stored[0].scores:
         return dataclasses.replace(verdict, outcome="skipped", note=f"{metric.name} is undefined on this period")
     if not old:

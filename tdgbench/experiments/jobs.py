@@ -20,8 +20,9 @@ from tdgbench.core.row_independence import require_independent_rows
 from tdgbench.core.seeding import TURN
 from tdgbench.core.stages import Arrays, Stages, clocks
 from tdgbench.experiments.kept_fits import fitted
-from tdgbench.experiments.machine import MemoryGauge, library_versions, processor
+from tdgbench.experiments.machine import MemoryGauge, deciding_versions, library_versions, processor
 from tdgbench.forecasting.splits import Problem
+from tdgbench.hashing import digest
 
 GRID_SIDE = 120
 
@@ -85,7 +86,9 @@ def _perform(job: Job, problems: Sequence[Problem], logged: Logged) -> Outcome:
     require_device(job.device)
     new = functools.partial(job.method.create, job.settings, job.seed, job.device)
     new()  # Importing the method is no part of its time or its memory.
-    stages = Stages(job.stage_folder, job.method.code + job.backbone_code)
+    stages = Stages(
+        job.stage_folder, digest(job.method.code, job.backbone_code, deciding_versions(job.method.requires))
+    )
     memory = MemoryGauge() if job.is_recorded else None
 
     start = clocks()

@@ -9,7 +9,7 @@ import re
 import sys
 from pathlib import Path
 
-LIBRARIES = ("tdgbench", "numpy", "scipy", "torch", "torchsde", "pot", "scikit-learn", "lightgbm")
+LIBRARIES = ("numpy", "scipy", "torch", "torchsde", "pot", "scikit-learn", "lightgbm")
 ENCODER_LIBRARIES = ("transformers", "sentence-transformers")
 _RESET_PEAK = "5"  # As written to /proc/self/clear_refs; see proc(5).
 
@@ -17,7 +17,12 @@ _RESET_PEAK = "5"  # As written to /proc/self/clear_refs; see proc(5).
 def library_versions(further: tuple[str, ...] = ()) -> dict[str, str]:
     """Return the versions of Python, of the libraries that every run may use, and of any `further` ones."""
     versions = {"python": platform.python_version()}
-    return versions | installed_versions(LIBRARIES) | installed_versions(further)
+    return versions | installed_versions(("tdgbench", *LIBRARIES, *further))
+
+
+def deciding_versions(further: tuple[str, ...] = ()) -> dict[str, str]:
+    """Return the versions whose change may change a result. The code of tdgbench itself has its fingerprints."""
+    return installed_versions((*LIBRARIES, *further))
 
 
 @functools.cache

@@ -3,21 +3,23 @@
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
 from tdgbench.catalog.entries import MethodEntry, overrides_by_method
+from tdgbench.catalog.fingerprint import harness_fingerprint
 from tdgbench.catalog.recipes import Recipe
 from tdgbench.core.data import USUAL_METRIC, Kind
 from tdgbench.core.protocols import Forecast, Protocol
 from tdgbench.core.seeding import derived_seed
 from tdgbench.errors import TdgError
-from tdgbench.experiments.machine import ENCODER_LIBRARIES
+from tdgbench.experiments.machine import ENCODER_LIBRARIES, deciding_versions
 from tdgbench.hashing import digest
 from tdgbench.metrics import METRICS, Metric
 from tdgbench.options import option
 from tdgbench.store.folders import ORACLE_FOLDER
+from tdgbench.store.probes import Received
 from tdgbench.store.records import ORACLE_PREFIX, Record, Status, variant_label, variant_name
 from tdgbench.store.tuned import Tuned, find_tuned
 
@@ -95,8 +97,32 @@ class Run:
 
     @cached_property
     def fit(self) -> str:
-        """A hash of all that decides the fitted model, the device apart."""
-        return digest(self.fit_on_dataset, self.dataset.identity)
+        """A hash of all that decides the fitted model, the device apart. It is known without loading any data."""
+        return digest(self.fit_on_dataset, self.harness)
+
+    @property
+    def harness(self) -> str:
+        """The fingerprint of all but the method that leads to the result: feature steps, recipe and libraries."""
+        return _harness_of(harness_fingerprint(), self.dataset.identity, self._libraries)
+
+    @property
+    def preparation(self) -> str:
+        """A name that is equal for the runs to which one `harness` gives the same arrays."""
+        method = (self.method.input_encoding, self.method.uses_row_times, self.method.uses_vectors)
+        return "-".join(map(str, (self.first_source, *self.forecast, self.reach, self.oracle, *method)))
+
+    def key(self, device: str) -> str:
+        """Return a hash of all the code and settings that lead to the result."""
+        return digest(self.fit, self.forecast.target, device)
+
+    def fit_key(self, received: Received, device: str) -> str:
+        """Return a hash of all that the fit receives, whatever code prepared it."""
+        given = (received.inputs, received.description, self.dataset.backbone_code)
+        return digest(self.fit_on_dataset, *given, deciding_versions(self._libraries), device)
+
+    @property
+    def _libraries(self) -> tuple[str, ...]:
+        return (*self.method.requires, *self.driver_libraries)
 
     def changed_settings(self, stored: Record) -> list[str]:
         """Return the names of the settings that both this run and `stored` have, with different values."""
@@ -145,12 +171,18 @@ class Run:
             trained_for=self.metric.name,
             settings=self.settings,
             device=device,
-            key=digest(self.fit, self.forecast.target, device),
+            key=self.key(device),
             code=self.method.code,
+            harness=self.harness,
             pictures=self.pictures,
             **self.description(),
             **outcome,
         )
+
+
+@lru_cache(maxsize=256)
+def _harness_of(code: str, dataset: str, libraries: tuple[str, ...]) -> str:
+    return digest(code, dataset, deciding_versions(libraries))
 
 
 def plan(

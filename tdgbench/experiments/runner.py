@@ -1,8 +1,8 @@
-"""Carrying out planned runs: reuse finished records, spread the other fits over the workers, store each as it ends."""
+"""Carrying out planned runs: keep the records that still hold, spread the other fits over workers, store each."""
 
 import dataclasses
 import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from pathlib import Path
 from typing import Self
@@ -17,17 +17,21 @@ from tdgbench.core.seeding import borrowed_generators
 from tdgbench.core.stages import Arrays
 from tdgbench.errors import DataUnavailable, TdgError
 from tdgbench.experiments.cluster import DaskPool
+from tdgbench.experiments.evidence import agrees, carried_over, objection, probe_groups
 from tdgbench.experiments.fits import Fit, fits_of
 from tdgbench.experiments.jobs import Job, Outcome, perform
-from tdgbench.experiments.machine import installed_versions
+from tdgbench.experiments.machine import installed_versions, processor
 from tdgbench.experiments.plan import Run
 from tdgbench.experiments.progress import RunProgress
+from tdgbench.experiments.stored_runs import stored_records
 from tdgbench.experiments.workers import LocalPool, Pool
 from tdgbench.grouping import grouped
 from tdgbench.options import option
-from tdgbench.store.folders import read_record, write_names, write_record
+from tdgbench.store.folders import write_names, write_record
 from tdgbench.store.predictions import Labels, blaming_metric, has_labels, labels_path
-from tdgbench.store.records import DamagedRecord, Record, as_json
+from tdgbench.store.probes import recall_probe
+from tdgbench.store.records import Record, as_json
+from tdgbench.wording import counted
 
 MAX_SECONDS = 10**7
 
@@ -101,23 +105,33 @@ class Runner:
     def complete(
         self, runs: Sequence[Run], *, require_data: bool = True, title: str = "runs", scores_shown: bool = True
     ) -> list[Record]:
-        """The record of each run, in the order given. Without `require_data`, missing data means a skipped run."""
-        records = {run: record for run in runs if (record := self._finished(run) or self._inapplicable(run))}
+        """Return the record of each run, in the order given. A stored result that still holds is not made again.
+
+        Without `require_data`, missing data means a skipped run.
+        """
+        stored = {} if self.debug else stored_records(runs)
+        records = {}
+        for run in runs:
+            if record := self._unchanged(run, stored.get(run)) or self._inapplicable(run):
+                records[run] = record
         waiting = [run for run in runs if run not in records]
         self._look_for_data(waiting, require_data)
-        for folder, own in grouped(runs, lambda run: run.folder).items():
-            (folder / "records").mkdir(parents=True, exist_ok=True)  # fail before the training, not after it
-            write_names(folder, (run.record(self.device) for run in own))
-        records |= {run: self._without_data(run) for run in waiting if run.dataset.name in self._missing}
-        if pending := [run for run in waiting if run not in records]:
-            fits = len({run.fit for run in pending})
-            shared = f" from {fits} fits" if fits < len(pending) else ""
-            say(f"{title}: {len(pending)} to do{shared}, {len(records)} finished or skipped")
-            with RunProgress(title, len(pending), scores_shown, animated=not self.debug) as bar:
-                for fit, outcome in self._performed(pending):
-                    for run in fit.runs:
-                        records[run] = self._store(run, fit, outcome)
-                        bar.count(run, records[run])
+        for folder, in_folder in grouped(runs, lambda run: run.folder).items():
+            (folder / "records").mkdir(parents=True, exist_ok=True)  # This fails before the training, not after it.
+            write_names(folder, (run.record(self.device) for run in in_folder))
+        for run in waiting:
+            if run.dataset.name in self._missing:
+                records[run] = self._without_data(run, run in stored)
+
+        doubtful = {
+            run: record
+            for run, record in stored.items()
+            if run not in records and not objection(run, record, self.device)
+        }
+        if doubtful:
+            records |= self._reexamined(doubtful, scores_shown)
+        pending = [run for run in runs if run not in records]
+        records |= self._made(pending, title, scores_shown, finished=len(records))
         return [records[run] for run in runs]
 
     def forecasts(self, runs: Sequence[Run]) -> dict[Run, Predicted]:
@@ -132,25 +146,67 @@ class Runner:
             del fit  # Its rows make room before the next split is prepared.
         return {run: predicted[run] for run in applicable}
 
-    def _finished(self, run: Run) -> Record | None:
-        if self.debug:
+    def _unchanged(self, run: Run, stored: Record | None) -> Record | None:
+        """Return the stored record if nothing that leads to it has changed, with today's description."""
+        if not (stored and stored.ok and stored.key == run.key(self.device)):
             return None
-        planned = run.record(self.device)
-        try:
-            stored = read_record(path) if (path := planned.path(run.folder)).exists() else None
-        except DamagedRecord as error:
-            warn(f"{error}; running it again")
-            return None
-        if not (stored and stored.ok and stored.key == planned.key):
-            return None
-        if (labels := labels_path(run.folder, stored)) not in self._labelled and not self._has_labels(labels):
+        labels = labels_path(run.folder, stored)
+        if stored.arrays_sha256 and labels not in self._labelled and not self._has_labels(labels):
             return None
         current = dataclasses.replace(stored, **run.description())
         return current if as_json(current) == as_json(stored) else write_record(run.folder, current)
 
+    def _reexamined(self, stored: Mapping[Run, Record], scores_shown: bool) -> dict[Run, Record]:
+        """Return the records of those runs that are shown to hold after a change, and of the probes that were made."""
+        say(f"code, data or libraries have changed since {counted(len(stored), 'stored run')}; checking which hold")
+        received = {}
+        for fit in self._fits(list(stored)):
+            for run in fit.runs:
+                received[run] = fit.received(run)
+                self._write_labels(fit, run)
+        fit_keys = {run: run.fit_key(received[run], self.device) for run in stored}
+
+        records = {}
+        for run, record in stored.items():
+            if record.fit_key == fit_keys[run]:
+                records[run] = write_record(run.folder, carried_over(run, record, received[run]))
+        groups = probe_groups({run: record for run, record in stored.items() if run not in records}, received)
+        probes = [run for group in groups for run in group.probes]
+        recalled = {} if self.scheduler else {run: recall_probe(fit_keys[run], processor()) for run in probes}
+        made = self._made([run for run in probes if not recalled.get(run)], "probes", scores_shown)
+
+        for group in groups:
+            results = {run: made.get(run) or recalled[run] for run in group.probes}
+            if not all(result and agrees(stored[run], result) for run, result in results.items()):
+                continue
+            logs_the_same = all(result and result.curves == stored[run].curves for run, result in results.items())
+            for run in group.runs:
+                if run not in made:
+                    record = carried_over(run, stored[run], received[run], group.probes)
+                    record = record if logs_the_same else dataclasses.replace(record, curves={})
+                    records[run] = write_record(run.folder, record)
+        say(f"{len(records)} of them {'holds' if len(records) == 1 else 'hold'} with no new fit")
+        return records | made
+
+    def _made(self, runs: Sequence[Run], title: str, scores_shown: bool, finished: int = 0) -> dict[Run, Record]:
+        """Perform the runs, and store each as it ends."""
+        if not runs:
+            return {}
+        fits = len({run.fit for run in runs})
+        shared = f" from {fits} fits" if fits < len(runs) else ""
+        say(f"{title}: {len(runs)} to do{shared}, {finished} finished or skipped")
+        records = {}
+        with RunProgress(title, len(runs), scores_shown, animated=not self.debug) as bar:
+            for fit, outcome in self._performed(runs):
+                for run in fit.runs:
+                    records[run] = self._store(run, fit, outcome)
+                    bar.count(run, records[run])
+        return records
+
     def _inapplicable(self, run: Run) -> Record | None:
-        reason = run.obstacle
-        return write_record(run.folder, run.record(self.device, "skipped", reason=reason)) if reason else None
+        if not run.obstacle:
+            return None
+        return write_record(run.folder, run.record(self.device, "skipped", reason=run.obstacle))
 
     def _look_for_data(self, runs: Sequence[Run], required: bool) -> None:
         recipes = {run.dataset.name: run.dataset for run in runs}
@@ -161,14 +217,19 @@ class Runner:
         for reason in news.values():
             warn(reason)
 
-    def _without_data(self, run: Run) -> Record:
+    def _without_data(self, run: Run, is_stored: bool) -> Record:
         """A skip does not take the place of an earlier result, even of one that is out of date."""
         record = run.record(self.device, "skipped", reason="its data is not on this machine", data_missing=True)
-        return record if any(map(Path.exists, record.places(run.folder))) else write_record(run.folder, record)
+        if is_stored or any(map(Path.exists, record.places(run.folder))):
+            return record
+        return write_record(run.folder, record)
+
+    def _fits(self, runs: Sequence[Run]) -> Iterator[Fit]:
+        return fits_of(runs, "cpu" if self.scheduler else self.device)
 
     def _performed(self, runs: Sequence[Run], *, is_recorded: bool = True) -> Iterator[tuple[Fit, Outcome]]:
         """Yield each fit that the runs need with its outcome, as it ends."""
-        fits = fits_of(runs, "cpu" if self.scheduler else self.device)
+        fits = self._fits(runs)
         if self.in_process:
             yield from map(functools.partial(self._performed_here, is_recorded=is_recorded), fits)
             return
@@ -230,10 +291,14 @@ class Runner:
         details = outcome.details | answer.times
         details["libraries"] = details["libraries"] | installed_versions(run.driver_libraries)
         details |= {"chosen_readout": run.readouts[best] if run.readouts else {}}
-        if (path := labels_path(run.folder, fit.record(run, self.device, "ok"))) not in self._labelled:
+        self._write_labels(fit, run)
+        return fit.store(run, self.device, candidates[best], _pictures(fit, outcome, labels), **details)
+
+    def _write_labels(self, fit: Fit, run: Run) -> None:
+        path = fit.labels_path(run)
+        if path not in self._labelled:
             fit.write_labels(run)
             self._labelled.add(path)
-        return fit.store(run, self.device, candidates[best], _pictures(fit, outcome, labels), **details)
 
 
 def _predicted(fit: Fit, outcome: Outcome) -> dict[Run, Predicted]:

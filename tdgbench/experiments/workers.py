@@ -32,6 +32,7 @@ from tdgbench.options import flag
 from tdgbench.store.records import Record
 
 _DIED = "the worker process died"
+_OVERRAN = "it took longer than the time limit"
 # torch reports a lack of memory as an OutOfMemoryError, or as a RuntimeError with one of the last two texts.
 _ACCIDENTS = (_DIED, "MemoryError", "CUDA error: out of memory", "DefaultCPUAllocator")
 _SET_PARENT_DEATH_SIGNAL = 1
@@ -89,7 +90,7 @@ class LocalPool:
     def outcome(self, future: Future[Outcome]) -> Outcome:
         overrun = self.overruns.pop(future)
         if future.exception() and overrun.exists() and (stack := overrun.read_text(errors="replace")):
-            reason = f"it took longer than the time limit of {self.time_limit:g} seconds"
+            reason = f"{_OVERRAN} of {self.time_limit:g} seconds"
             return Outcome(details={"reason": reason, "traceback": stack})
         return outcome_of(future)
 
@@ -153,6 +154,10 @@ def outcome_of(future: Future[Outcome]) -> Outcome:
 def is_accident(record: Record) -> bool:
     """Whether the run failed through the machine, which says nothing of its settings."""
     return record.status == "failed" and any(sign in record.reason for sign in _ACCIDENTS)
+
+
+def is_overrun(record: Record) -> bool:
+    return record.status == "failed" and record.reason.startswith(_OVERRAN)
 
 
 def collect_rarely() -> None:

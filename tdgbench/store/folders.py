@@ -46,7 +46,7 @@ def read_records(folder: Path) -> tuple[list[Record], list[str]]:
         names, damaged = _no_names(), [str(error)]
     # Of two records of one run, the later in this order counts: packed, under an older name, current.
     loose = sorted(record_files(folder), key=lambda path: (bool(_FILE_NAME.fullmatch(path.name)), path))
-    for path in [*sorted(folder.glob(f"records/[!.]*{PACKED}")), *loose]:
+    for path in [*packed_files(folder), *loose]:
         try:
             for record in read_packed(path) if path.name.endswith(PACKED) else [read_record(path)]:
                 found[record.identity] = formats.renamed(record, names)
@@ -68,6 +68,10 @@ def result_folders(root: Path) -> list[Path]:
 
 def record_files(folder: Path) -> list[Path]:
     return list(folder.glob("records/*/*/[!.]*.json"))
+
+
+def packed_files(folder: Path) -> list[Path]:
+    return sorted(folder.glob(f"records/[!.]*{PACKED}"))
 
 
 def read_record(path: Path) -> Record:

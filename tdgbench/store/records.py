@@ -94,7 +94,7 @@ class Record:
     harness: str = ""  #: the fingerprint of all else that led to the result: feature steps, recipe and libraries
     inputs: str = ""  #: a hash of the arrays that the method was given, and of how its answer was scored
     fit_key: str = ""  #: a hash of all that the fit received
-    #: The `code`, `harness` and `inputs` that were last shown to give this result too, and the `evidence` for that.
+    #: The `code`, `harness` and `inputs` that were last shown to give this result too, and any `probes` that did.
     agreed: dict[str, str] = field(default_factory=dict)
 
     @property
@@ -115,7 +115,11 @@ class Record:
     @property
     def latest_code(self) -> str:
         """The newest code of the method that is known to give this result."""
-        return self.agreed.get("code", self.code)
+        return self.latest("code")
+
+    def latest(self, name: Literal["code", "harness", "inputs"]) -> str:
+        """Return that field as it was when the result was last confirmed, or else when it was made."""
+        return self.agreed.get(name, getattr(self, name))
 
     @property
     def is_outside(self) -> bool:

@@ -15,6 +15,7 @@ from tdgbench.methods.lag_trees import LagTrees
 from tdgbench.methods.recent_trees import RecentTrees
 from tdgbench.stats.tolerance import final_tolerance, screening_tolerance
 from tdgbench.store.folders import read_records, write_record
+from tdgbench.store.tuned import Tuned, write_tuned
 from tests.toys import command, line_dataset
 
 PLUGIN = Path(__file__).with_name("plugin.py")
@@ -67,16 +68,16 @@ class TreesAtTheFirstTime(RecentTrees):
         return super().predict(x, np.full_like(time, self.source_times[0]))
 
 
-class LagTreesWithAnothersHistory(LagTrees):
+class LagTreesWithColumnsOneOff(LagTrees):
     name = "lag-trees"
 
     def predict(self, x, time):
-        return super().predict(np.roll(x, 1, axis=0), time)
+        return super().predict(np.roll(x, 1, axis=1), time)
 
 
 @pytest.mark.parametrize(
     ("broken", "dataset"),
-    [(BlendWithLateLabels, "computers"), (TreesAtTheFirstTime, "congress"), (LagTreesWithAnothersHistory, "wages")],
+    [(BlendWithLateLabels, "computers"), (TreesAtTheFirstTime, "congress"), (LagTreesWithColumnsOneOff, "wages")],
 )
 def test_the_gate_catches_a_break_on_real_data(monkeypatch, broken, dataset):
     if not Registry().datasets[dataset].is_present:
@@ -146,6 +147,21 @@ def test_users_gate_their_own_plugin_against_their_own_results(tmp_path):
     result = command("check", "--against", out, "--plugin", plugin, "--jobs", 1)
     assert (result.returncode, "regression" in result.stdout) == (1, True)
     assert {path: path.read_bytes() for path in out.rglob("*.json")} == stored
+
+
+def test_the_gate_repeats_each_variant_and_keeps_to_the_searched_settings_unless_others_are_named(tmp_path):
+    def tune_by_hand(shift):
+        tuned = Tuned({"shift": shift}, validated_on=4, trials=3, score=1, default_score=2)
+        write_tuned(tmp_path / "tuned", "shifted", "line", tuned)
+
+    options = {"datasets": line_dataset(), "plugins": PLUGIN}
+    tune_by_hand(0.5)
+    tdgbench.run("shifted", seeds=2, out=tmp_path, **options)
+    tdgbench.run("shifted", seeds=2, out=tmp_path, defaults=True, sources=2, **options)
+    tune_by_hand(0.0)
+    verdicts = tdgbench.check(against=tmp_path, **options).verdicts
+    assert [(v.method, v.now == v.stored) for v in verdicts] == [("shifted", True), ("shifted@sources=2", True)]
+    assert outcomes(tdgbench.check(against=tmp_path, tuned=tmp_path, **options)) == ["regression", "ok"]
 
 
 @pytest.mark.parametrize(("processor", "seeds"), [(None, 10), ("another", 2)])

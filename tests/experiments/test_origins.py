@@ -75,13 +75,14 @@ def test_no_tested_label_is_among_what_a_worker_gets(tmp_path, monkeypatch):
     assert len(sent) == 2 and sent[0] == sent[1]
 
 
-def test_rows_are_prepared_once_for_all_seeds_and_methods(tmp_path, monkeypatch):
+def test_rows_are_prepared_once_for_all_seeds_and_settings(tmp_path, monkeypatch):
     calls = []
     for name in ("checksum", "split_at"):
         real = getattr(fits, name)
         monkeypatch.setattr(fits, name, lambda *given, real=real: calls.append(real.__name__) or real(*given))
-    tdgbench.run("constant,shifted", line_dataset(), seeds=3, protocol="rolling", plugins=PLUGIN, out=tmp_path)
-    assert sorted(calls) == ["checksum", *["split_at"] * 3]
+    options = {"seeds": 3, "protocol": "rolling", "sweep": {"shift": [0, 1]}}
+    tdgbench.run("constant,shifted", line_dataset(), plugins=PLUGIN, out=tmp_path, **options)
+    assert sorted(calls) == ["checksum", *["split_at"] * 3 * 2]  # Each of the three origins, in two encodings.
 
 
 class Clock(tdgbench.Method):
