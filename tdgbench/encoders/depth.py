@@ -18,11 +18,27 @@ if TYPE_CHECKING:
 PixelRange = tuple[float, float]  # the values that are black and white
 SATURATED_PERCENT = 0.1  # of an image's values at each end, so that a few hot pixels do not set the range
 _SIXTEEN_BIT_COLOUR = re.compile(r"(RGB[AX]?|LA);16([BLN])")  # as Pillow names a file's layout
+# These are TIFF tags.
+_BITS_PER_SAMPLE = 258
+_PLANAR_CONFIGURATION = 284
+_SAMPLE_FORMAT = 339
 
 
 def is_deep(image: "Image") -> bool:
     """Return whether an image that is not yet loaded has more than 8 bits a value."""
     return image.mode.startswith(("I", "F")) or _sixteen_bit_colour(image) is not None
+
+
+def is_misread(image: Any) -> bool:
+    """Return whether it is an uncompressed TIFF with a 16-bit plane for each colour, which Pillow takes for 8 bits."""
+    tags = getattr(image, "tag_v2", {})
+    has_planes = tags.get(_PLANAR_CONFIGURATION) == 2 and len(image.getbands()) > 1
+    return has_planes and max(tags.get(_BITS_PER_SAMPLE, [8])) > 8 and not is_deep(image)
+
+
+def is_unsigned(image: Any) -> bool:
+    """Return whether it is a TIFF of unsigned 32-bit numbers, which Pillow takes for signed ones."""
+    return image.mode == "I" and image.format == "TIFF" and image.tag_v2.get(_SAMPLE_FORMAT, (1,)) == (1,)
 
 
 def full_range(image: "Image") -> PixelRange:

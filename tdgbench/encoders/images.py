@@ -99,6 +99,8 @@ def _values(cell: Cell) -> np.ndarray:
     """Return a deep image's values, upright, as (height, width) or (height, width, 3)."""
     with _opened(cell) as image:
         values = np.asarray(_upright(image), np.float64)
+        if depth.is_unsigned(image):
+            values %= 2**32
     if values.ndim == 2:
         return values
     with _opened(cell) as image:
@@ -122,7 +124,10 @@ def _opened(cell: Cell) -> Iterator["Image"]:
     content = content_of(cell)
     try:
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # of damaged metadata
-            yield Image.open(io.BytesIO(content), formats=inline.plain_formats())
+            image = Image.open(io.BytesIO(content), formats=inline.plain_formats())
+            if depth.is_misread(image):
+                raise UnreadableImage(cell, "has a plane of 16 bits for each colour; save it as PNG")
+            yield image
     except UnidentifiedImageError:
         raise UnreadableImage(cell, "is in no format that can be read; save it as JPEG or PNG") from None
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:

@@ -9,8 +9,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
+from PIL.TiffImagePlugin import PLANAR_CONFIGURATION, SAMPLEFORMAT
 
-from tdgbench import Column, Dataset, Domain, Task
+from tdgbench import Column, Dataset, Domain, Task, TdgError
 from tdgbench.encoders.depth import in_8_bits, range_in_use
 from tdgbench.encoders.images import picture, pixel_range_of
 from tdgbench.encoders.vectors import vectors_of, with_vectors
@@ -35,6 +36,15 @@ def colour_png(values):
     return content
 
 
+def retagged(content, tag, old, new):
+    """Return a TIFF with another value for a tag of one 16-bit number, for layouts that Pillow cannot write."""
+    return content.replace(struct.pack("<HHIH", tag, 3, 1, old), struct.pack("<HHIH", tag, 3, 1, new))
+
+
+def unsigned_tiff(values):
+    return retagged(saved(values.astype(np.uint32).view(np.int32), "TIFF"), SAMPLEFORMAT, 2, 1)
+
+
 # Each makes a file from shades between 0 and 1.
 CAMERAS = {
     "12 bits in 16": lambda shades: saved((4095 * shades).astype(np.uint16), "PNG"),
@@ -42,6 +52,7 @@ CAMERAS = {
     "10 bits of colour in 16": lambda shades: colour_png(np.dstack([1023 * shades] * 3)),
     "small numbers in 32 bits": lambda shades: saved((255 * shades).round().astype(np.int32), "TIFF"),
     "large numbers in 32 bits": lambda shades: saved(((2**31 - 1) * shades).astype(np.int32), "TIFF"),
+    "all 32 bits": lambda shades: unsigned_tiff((2**32 - 1) * shades),
     "signed numbers": lambda shades: saved((2047 * shades - 1024).astype(np.int32), "TIFF"),
     "floats up to 1": lambda shades: saved(shades.astype(np.float32), "TIFF"),
     "kelvins": lambda shades: saved((288 + 32 * shades).astype(np.float32), "TIFF"),
@@ -55,6 +66,13 @@ def test_a_dark_and_a_bright_image_keep_their_shades(camera):
     pixel_range = pixel_range_of(cells)
     for cell, expected in zip(cells, shades, strict=True):
         np.testing.assert_allclose(np.asarray(picture(cell, pixel_range))[..., 1], 255 * expected, atol=1.5)
+
+
+def test_a_layout_that_pillow_would_misread_is_refused():
+    interleaved = saved(np.zeros((2, 2, 3), np.uint8), "TIFF")
+    deep = interleaved.replace(struct.pack("<HHH", 8, 8, 8), struct.pack("<HHH", 16, 16, 16))
+    with pytest.raises(TdgError, match="has a plane of 16 bits for each colour"):
+        picture(retagged(deep, PLANAR_CONFIGURATION, 1, 2))
 
 
 def test_a_hot_pixel_or_a_gap_does_not_set_the_range():
