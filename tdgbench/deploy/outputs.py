@@ -6,12 +6,11 @@ import io
 import os
 import re
 import sys
-import tarfile
 import tempfile
-import zipfile
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,145 +18,171 @@ import pandas as pd
 from tdgbench.disk import write_atomically, writing
 from tdgbench.errors import TdgError
 from tdgbench.options import option
-from tdgbench.reading.files import COMPRESSORS, OTHER_FORMATS, PACKED
+from tdgbench.reading.archives import PACKED, pack
+from tdgbench.reading.files import JSON, OTHER_FORMATS, PARQUET
 from tdgbench.reports.render.csv_files import csv_bytes
 
 STANDARD_OUTPUT = Path("-")
-SHEET_ROWS, CELL_LENGTH = 1_048_575, 32_767
-_NOT_JSON = ("bytes", "period", "interval")
+_UNWRITTEN_FORMATS = (*OTHER_FORMATS, ".xlsm", ".zst")
+_SHEET_ROWS = 1_048_575
+_CELL_LENGTH = 32_767
+_TYPES_THAT_JSON_LACKS = ("bytes", "period", "interval")
 # A workbook spells what XML cannot hold as _x000B_, and so must escape text that looks like that.
 _UNWRITABLE = re.compile(r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
 
 def require_other_file(out: Path, inputs: Iterable[object]) -> None:
-    """Checked before any work is done. A Python file may be one that a plug-in imports."""
+    """Refuse an output that would change one of the inputs, or that cannot be written. Call it before any work."""
     if out == STANDARD_OUTPUT:
         return
     if out.is_dir():
         raise TdgError(f"{out} is a folder; {option('out')} names the file to write")
     if Path(os.path.realpath(out)).is_symlink():
         raise TdgError(f"cannot write {out}: it is a link that leads back to itself")
+    _require_no_input(out, inputs)
+    _require_writable(out)
+
+
+def _require_no_input(out: Path, inputs: Iterable[object]) -> None:
     paths = [Path(source) for source in inputs if isinstance(source, str | Path) and Path(source).exists()]
-    if out.is_file() and (out.suffix == ".py" or any(map(out.samefile, paths))):
+    may_be_imported = out.suffix == ".py"  # by a plug-in
+    if out.is_file() and (may_be_imported or any(out.samefile(path) for path in paths)):
         raise TdgError(f"writing {out} would overwrite the input; choose another {option('out')}")
-    if folders := [path for path in paths if path.is_dir() and out.resolve().is_relative_to(path.resolve())]:
-        raise TdgError(f"writing {out} would change the input, the folder {folders[0]}; choose another {option('out')}")
-    if not (above := next(folder for folder in out.resolve().parents if folder.exists())).is_dir():
-        raise TdgError(f"cannot write {out}: {above} is not a folder")
+    for path in paths:
+        if path.is_dir() and out.resolve().is_relative_to(path.resolve()):
+            raise TdgError(f"writing {out} would change the input, the folder {path}; choose another {option('out')}")
+
+
+def _require_writable(out: Path) -> None:
+    folder = next(parent for parent in out.resolve().parents if parent.exists())
+    if not folder.is_dir():
+        raise TdgError(f"cannot write {out}: {folder} is not a folder")
+    if _is_stream(out):
+        if not os.access(out, os.W_OK):
+            raise TdgError(f"cannot write {out}: permission denied")
+        return
     try:
-        if not _is_stream(out):
-            tempfile.TemporaryFile(dir=above).close()
+        tempfile.TemporaryFile(dir=folder).close()
     except OSError as error:
-        raise TdgError(f"cannot write {out}: no file can be made in {above} ({error.strerror})") from None
-    if _is_stream(out) and not os.access(out, os.W_OK):
-        raise TdgError(f"cannot write {out}: permission denied")
+        raise TdgError(f"cannot write {out}: no file can be made in {folder} ({error.strerror})") from None
 
 
 def _is_stream(out: Path) -> bool:
+    """Return whether a path is a pipe or a device, or stands for an open file as /dev/stdout does."""
     return out.exists() and (not out.is_file() or out.absolute().parent in (Path("/dev"), Path("/dev/fd")))
 
 
 def write_output(out: Path, content: bytes) -> None:
-    """A file is replaced whole or not at all; a link leads to it; a pipe or a device is written to."""
+    """Write to standard output, a pipe or a device, or replace a file whole or not at all. A link is followed."""
     with writing(out):
-        if out == STANDARD_OUTPUT and not hasattr(sys.stdout, "buffer"):  # as in a notebook
-            sys.stdout.write(content.decode(errors="replace"))
-        elif out == STANDARD_OUTPUT:
-            sys.stdout.flush()
-            sys.stdout.buffer.write(content)
-            sys.stdout.flush()
+        if out == STANDARD_OUTPUT:
+            _print(content)
         elif _is_stream(out):
             with out.open("ab") as stream:
                 stream.write(content)
-        else:
-            mode = out.stat().st_mode if out.exists() else None
+        elif out.exists():
+            mode = out.stat().st_mode
             write_atomically(out.resolve(), content)
-            if mode is not None:
-                out.chmod(mode)
+            out.chmod(mode)
+        else:
+            write_atomically(out.resolve(), content)
+
+
+def _print(content: bytes) -> None:
+    if not hasattr(sys.stdout, "buffer"):  # as in a notebook
+        sys.stdout.write(content.decode(errors="replace"))
+        return
+    sys.stdout.flush()
+    sys.stdout.buffer.write(content)
+    sys.stdout.flush()
 
 
 def format_of(out: Path) -> str:
-    """The suffix that says the format, less any that says how to pack it."""
+    """Return the last suffix that is not a packing's, such as .csv of p.csv.gz. Refuse a format that is not written."""
     suffixes = [suffix.lower() for suffix in out.suffixes]
-    last = next((suffix for suffix in reversed(suffixes) if suffix not in PACKED), "")
-    if refused := {last, *suffixes[-1:]} & {*OTHER_FORMATS, ".xlsm", ".zst"}:
-        raise TdgError(
-            f"{out}: {min(refused)} files are not written; name a .csv, .tsv, .jsonl, .parquet or .xlsx file"
-        )
-    return last
+    format_suffix = next((suffix for suffix in reversed(suffixes) if suffix not in PACKED), "")
+    for suffix in (format_suffix, out.suffix.lower()):
+        if suffix in _UNWRITTEN_FORMATS:
+            raise TdgError(f"{out}: {suffix} files are not written; name a .csv, .tsv, .jsonl, .parquet or .xlsx file")
+    return format_suffix
 
 
 def write_table(out: Path, frame: pd.DataFrame, spelt: Mapping[str, pd.Series] | None = None) -> None:
-    """`spelt` has the text that columns of numbers were read from, which CSV and TSV get in their place."""
-    suffix, buffer = format_of(out), io.BytesIO()
-    if suffix in (".parquet", ".pq"):
-        mixed = [name for name, cells in frame.items() if pd.api.types.infer_dtype(cells).startswith("mixed")]
-        frame.astype(dict.fromkeys(mixed, "string")).to_parquet(buffer, index=False)
+    """Write a frame in the format that the path's name says.
+
+    `spelt` has the text that columns of numbers were read from, which CSV and TSV get in their place.
+    """
+    suffix = format_of(out)
+    if suffix in PARQUET:
+        content = _parquet_bytes(frame)
     elif suffix == ".xlsx":
-        if len(frame) > SHEET_ROWS:
-            raise TdgError(
-                f"{out}: a sheet holds {SHEET_ROWS:,} rows, not {len(frame):,}; name a .csv or .parquet file"
-            )
-        _write_workbook(out, buffer, _rows(frame))
-    elif suffix in (".jsonl", ".ndjson", ".json"):
-        odd = [name for name, cells in frame.items() if pd.api.types.infer_dtype(cells) in _NOT_JSON]
-        frame = frame.assign(**{str(name): frame[name].map(str, na_action="ignore") for name in odd})
-        frame.to_json(buffer, orient="records", lines=suffix != ".json", date_format="iso", double_precision=15)
+        content = _workbook_bytes(out, frame)
+    elif suffix in JSON:
+        content = _json_bytes(frame, in_lines=suffix != ".json")
     else:
-        buffer.write(csv_bytes(_rows(frame.assign(**spelt or {})), "\t" if suffix in (".tsv", ".tab") else ","))
-    write_output(out, _packed(out.name, buffer) if out.suffix.lower() in PACKED else buffer.getvalue())
+        delimiter = "\t" if suffix in (".tsv", ".tab") else ","
+        content = csv_bytes(_rows_of(frame.assign(**(spelt or {}))), delimiter)
+    write_output(out, pack(out.name, content))
 
 
-def _rows(frame: pd.DataFrame) -> list[Iterable[object]]:
+def _rows_of(frame: pd.DataFrame) -> list[Iterable[object]]:
+    """Return the header and the rows, with None for an empty cell."""
     return [frame.columns, *frame.astype(object).where(frame.notna(), None).to_numpy()]
 
 
-def _write_workbook(out: Path, buffer: io.BytesIO, rows: Iterable[Iterable[object]]) -> None:
-    import openpyxl
-    from openpyxl.cell import WriteOnlyCell
+def _parquet_bytes(frame: pd.DataFrame) -> bytes:
+    """Return a Parquet file. Each of its columns has one type, so one of mixed types becomes text."""
+    mixed = [name for name, cells in frame.items() if pd.api.types.infer_dtype(cells).startswith("mixed")]
+    return frame.astype(dict.fromkeys(mixed, "string")).to_parquet(index=False)
 
+
+def _json_bytes(frame: pd.DataFrame, in_lines: bool) -> bytes:
+    """Return JSON with an object for each row. Values of a type that JSON lacks become text."""
+    as_text = {}
+    for name, cells in frame.items():
+        if pd.api.types.infer_dtype(cells) in _TYPES_THAT_JSON_LACKS:
+            as_text[str(name)] = cells.map(str, na_action="ignore")
+    text = frame.assign(**as_text).to_json(orient="records", lines=in_lines, date_format="iso", double_precision=15)
+    return text.encode()
+
+
+def _workbook_bytes(out: Path, frame: pd.DataFrame) -> bytes:
+    import openpyxl
+
+    if len(frame) > _SHEET_ROWS:
+        raise TdgError(f"{out}: a sheet holds {_SHEET_ROWS:,} rows, not {len(frame):,}; name a .csv or .parquet file")
     book = openpyxl.Workbook(write_only=True)
     sheet = book.create_sheet("predictions")
-
-    def kept(value: object) -> object:
-        """Text stays text, even =A1 or #N/A."""
-        if _fits_a_cell(value):
-            return value
-        text = _UNWRITABLE.sub(lambda sign: f"_x{ord(sign[0]):04X}_", str(value))
-        if len(text) > CELL_LENGTH:
-            raise TdgError(f"{out}: a cell holds {CELL_LENGTH:,} characters, not {len(text):,}; name a .csv file")
-        cell = WriteOnlyCell(sheet, text)
-        cell.data_type = "s"
-        return cell
-
-    with writing(Path(tempfile.gettempdir())):  # where openpyxl builds the sheet
+    buffer = io.BytesIO()
+    with writing(Path(tempfile.gettempdir())):  # openpyxl builds the sheet there
         with contextlib.closing(sheet):
-            for row in rows:
-                sheet.append(list(map(kept, row)))
+            for row in _rows_of(frame):
+                sheet.append([value if _fits_a_cell(value) else _text_cell(out, sheet, value) for value in row])
         book.save(buffer)
+    return buffer.getvalue()
 
 
 def _fits_a_cell(value: object) -> bool:
-    """A sheet's whole numbers have 15 digits, and its times start in 1900 and have no zone."""
+    """Return whether a sheet can hold a value that is not text.
+
+    Its whole numbers have 15 digits, and its times start in 1900 and have no zone.
+    """
     if isinstance(value, datetime.date | datetime.time | datetime.timedelta):
         return getattr(value, "year", 1900) >= 1900 and not getattr(value, "tzinfo", None)
     if isinstance(value, int | np.integer | Decimal):
         return bool(-(10**15) < value < 10**15)
-    return value is None or (isinstance(value, float | np.floating | np.bool_) and bool(np.isfinite(value)))
+    if isinstance(value, float | np.floating | np.bool_):
+        return bool(np.isfinite(value))
+    return value is None
 
 
-def _packed(name: str, buffer: io.BytesIO) -> bytes:
-    """As the last suffix of `name` says. An archive holds one file, named without that suffix."""
-    inner, packing, content = Path(name).stem, Path(name).suffix.lower(), buffer.getvalue()
-    archive = io.BytesIO()
-    if packing == ".zip":
-        with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as zipped:
-            zipped.writestr(inner, content)
-    elif packing == ".tar":
-        member = tarfile.TarInfo(inner)
-        member.size = len(content)
-        with tarfile.open(fileobj=archive, mode="w") as tarred:
-            tarred.addfile(member, io.BytesIO(content))
-    else:
-        return COMPRESSORS[packing].compress(_packed(inner, buffer) if inner.lower().endswith(".tar") else content)
-    return archive.getvalue()
+def _text_cell(out: Path, sheet: Any, value: object) -> Any:
+    """Return a cell that stays text in a spreadsheet, even if it holds =A1 or #N/A."""
+    from openpyxl.cell import WriteOnlyCell
+
+    text = _UNWRITABLE.sub(lambda character: f"_x{ord(character[0]):04X}_", str(value))
+    if len(text) > _CELL_LENGTH:
+        raise TdgError(f"{out}: a cell holds {_CELL_LENGTH:,} characters, not {len(text):,}; name a .csv file")
+    cell = WriteOnlyCell(sheet, text)
+    cell.data_type = "s"
+    return cell

@@ -1,1 +1,1 @@
-"""From a file or a frame to typed columns, with notes on how they were read. It knows no period and no target."""
+"""Reading a file or a frame as typed columns, with notes on how they were read. This layer knows no periods."""

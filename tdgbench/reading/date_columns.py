@@ -12,7 +12,13 @@ from tdgbench.errors import TdgError
 from tdgbench.reading.cells import first_of, key_of
 from tdgbench.reading.dates import Dates, read_dates, share_of_dates
 from tdgbench.reading.numbers import readings_of
-from tdgbench.reading.numeric_dates import numbers_as_dates, year_point_month
+from tdgbench.reading.numeric_dates import (
+    YEAR_POINT_MONTH,
+    YEARS,
+    guess_numeric_style,
+    is_year_point_month,
+    read_numeric_dates,
+)
 from tdgbench.reading.raw_table import RawTable
 
 # The dtype of quarters or years that are not the calendar's.
@@ -25,12 +31,18 @@ def dates_in(table: RawTable, cells: pd.Series, usual: Format) -> Dates:
     fiscal = usual.fiscal or fiscal_year(table, cells)
     if fiscal and cells.dtype.kind != "M":
         cells = cells.astype(object).map(lambda cell: _first_day(cell, fiscal), na_action="ignore").astype(object)
-    dates = year_point_month(cells, usual.style)
-    if dates is None and is_text(cells, usual.style):
-        dates = read_dates(table, cells, usual.style)
-    if dates is None:
-        dates = _numeric_dates(cells)
+    style = guess_style(cells, usual.style)
+    dates = read_dates(table, cells, usual.style) if style is None else _numeric_dates(cells, style)
     return replace(dates, spelling=replace(dates.spelling, fiscal=fiscal))
+
+
+def guess_style(cells: pd.Series, usual_style: str) -> str | None:
+    """Return the style in which a column writes dates as numbers, "" if it fits none, or None if it holds text."""
+    if is_year_point_month(cells, usual_style):
+        return YEAR_POINT_MONTH
+    if is_text(cells, usual_style):
+        return None
+    return guess_numeric_style(readings_of(cells)[0].values)
 
 
 def fiscal_year(table: RawTable, cells: pd.Series) -> str:
@@ -44,15 +56,16 @@ def is_text(cells: pd.Series, usual_style: str = "") -> bool:
 
     Dates come first, since 01.2024 is a number too. But 2024.08 is a share of the year where a model's times were.
     """
-    if share_of_dates(cells) == 1 and usual_style != "years":
+    if share_of_dates(cells) == 1 and usual_style != YEARS:
         return True
     numbers = readings_of(cells)[0]
     return bool(np.isfinite(numbers.values).sum() <= numbers.unread.sum())
 
 
-def _numeric_dates(cells: pd.Series) -> Dates:
+def _numeric_dates(cells: pd.Series, style: str) -> Dates:
+    """Return a column of numbers as dates in this style, and refuse a cell that does not fit it."""
     numbers = readings_of(cells)[0]
-    dates = numbers_as_dates(numbers.values) or Dates(np.full(len(cells), np.nan))
+    dates = read_numeric_dates(numbers.values, style)
     unread = numbers.unread | (np.isnan(dates.seconds) & np.isfinite(numbers.values))
     if unread.any():
         raise TdgError(f"{first_of(cells, unread)} is not a date; correct it, or leave the cell empty")

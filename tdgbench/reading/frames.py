@@ -1,116 +1,94 @@
-"""Tables whose columns have types already: pandas, Polars and Arrow frames, and Parquet."""
+"""Reading tables whose columns have types already: pandas, Polars and Arrow frames, and single rows."""
 
-import re
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
-from pathlib import Path
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 
+from tdgbench.encoders.inline import with_inline_images
 from tdgbench.errors import TdgError
 from tdgbench.reading.cells import key_of, tidy, tidy_column
 from tdgbench.reading.headers import distinct_names
-from tdgbench.reading.limits import readable_as, require_bytes, require_size
+from tdgbench.reading.limits import readable_as, require_size
 from tdgbench.reading.raw_table import RawTable
 
-_EXACT = {pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}  # beside a null, these would become floats
-_LOGS = {"_delta_log": "a Delta", ".hoodie": "a Hudi", "metadata/*.metadata.json": "an Iceberg"}
+# Beside a null, Arrow would turn these into floats, which merges long identifiers.
+_NULLABLE_INTEGERS = {pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}
 
 
 def as_pandas(frame: Any) -> pd.DataFrame:
+    """Return a pandas frame of any kind of frame, of one row, or of a dictionary of columns."""
     if isinstance(frame, pd.DataFrame):
         return frame
-    if isinstance(frame, pd.Series | Mapping):
-        return _from_names(frame)
+    if isinstance(frame, pd.Series):
+        return pd.DataFrame([frame.astype(object)]).infer_objects()
+    if isinstance(frame, Mapping):
+        return _from_dictionary(dict(frame))
     if not hasattr(frame, "__arrow_c_stream__"):
         raise TdgError(f"a table is a file's path or a pandas, Polars or Arrow frame, not {type(frame).__name__}")
     with readable_as(f"the {type(frame).__name__}", "table"):
-        table = frame.to_arrow() if hasattr(frame, "to_arrow") else pa.table(frame)
-        for place, field in enumerate(table.schema):
-            if pa.types.is_dictionary(field.type):  # Polars' codes are unsigned, which Arrow 15 cannot hand to pandas
-                signed = pa.dictionary(pa.int32(), field.type.value_type, field.type.ordered)
-                table = table.set_column(place, field.name, table[place].cast(signed))
-        exact = {column.type: _EXACT.get(column.type) for column in table.columns if column.null_count}
-        return table.to_pandas(types_mapper=exact.get)
+        return _from_arrow(frame.to_arrow() if hasattr(frame, "to_arrow") else pa.table(frame))
 
 
-def _from_names(cells: pd.Series | Mapping[Any, Any]) -> pd.DataFrame:
-    """One row; or, if a dictionary holds lists, its columns."""
-    if isinstance(cells, pd.Series):
-        return pd.DataFrame([cells.astype(object)]).infer_objects()
+def _from_dictionary(cells: dict[Any, Any]) -> pd.DataFrame:
+    holds_columns = any(pd.api.types.is_list_like(value) for value in cells.values())
     with readable_as("the dictionary", "table"):
-        return pd.DataFrame(dict(cells) if any(map(pd.api.types.is_list_like, cells.values())) else [dict(cells)])
+        return pd.DataFrame(cells if holds_columns else [cells])
+
+
+def _from_arrow(table: pa.Table) -> pd.DataFrame:
+    for place, field in enumerate(table.schema):
+        if pa.types.is_dictionary(field.type):  # Polars' codes are unsigned, which Arrow 15 cannot hand to pandas
+            signed = pa.dictionary(pa.int32(), field.type.value_type, field.type.ordered)
+            table = table.set_column(place, field.name, table[place].cast(signed))
+    dtypes = {column.type: _NULLABLE_INTEGERS.get(column.type) for column in table.columns if column.null_count}
+    return table.to_pandas(types_mapper=dtypes.get)
 
 
 def from_frame(name: str, frame: pd.DataFrame, wanted: Sequence[str], keeps_every_row: bool) -> RawTable:
-    """An index level is a column if it has a name, holds dates or is asked for as `index`."""
+    """Return the table of a frame's columns and useful index levels, with its rows numbered from 1."""
     require_size(name, *frame.shape)
     rows = pd.RangeIndex(1, len(frame) + 1)
-    columns = [(tidy(str(heading)), column) for heading, column in frame.set_axis(rows).items()]
-    taken, bare = set(map(key_of, frame.columns)), []
-    for level, heading in enumerate(frame.index.names):
-        values, asked = frame.index.get_level_values(level), "index" in map(key_of, wanted)
-        label = "index" if heading is None else tidy(str(heading))
-        dated = isinstance(values, pd.DatetimeIndex | pd.PeriodIndex)
-        if key_of(label) not in taken and (heading is not None or asked or dated):
-            columns.append((label, values.to_series(rows)))
-            bare += [label] * (heading is None)
-    names, unnamed, remarks = distinct_names([heading for heading, _ in columns])
-    given = dict(zip(names, (column for _, column in columns), strict=True))
-    cells = pd.DataFrame({heading: tidy_column(column) for heading, column in given.items()}, rows)
-    dtypes = {heading: column.dtype for heading, column in given.items()}
-    units = {heading: "days" for heading, dtype in dtypes.items() if dtype.kind == "m"}
-    table = RawTable(name=name, cells=cells, unnamed=(*unnamed, *bare), dtypes=dtypes, units=units)
-    for remark in remarks:
-        table.warn("repeated-name", remark)
-    return replace(table, written=pd.DataFrame(given, rows, copy=False)) if keeps_every_row else table
+    headings = [tidy(str(heading)) for heading in frame.columns]
+    columns = [cells for _, cells in frame.set_axis(rows).items()]
+    unnamed_levels = []
+    for level in _levels_that_are_columns(frame, wanted):
+        headings.append(_heading_of(level))
+        columns.append(level.to_series(rows))
+        if level.name is None:
+            unnamed_levels.append("index")
+
+    names, unnamed, repeated = distinct_names(headings)
+    written = dict(zip(names, columns, strict=True))
+    dtypes = {heading: cells.dtype for heading, cells in written.items()}
+    table = RawTable(
+        name=name,
+        cells=pd.DataFrame(
+            {heading: tidy_column(with_inline_images(cells)) for heading, cells in written.items()}, rows
+        ),
+        unnamed=(*unnamed, *unnamed_levels),
+        dtypes=dtypes,
+        units={heading: "days" for heading, dtype in dtypes.items() if dtype.kind == "m"},
+        written=pd.DataFrame(written, rows, copy=False) if keeps_every_row else pd.DataFrame(),
+    )
+    for warning in repeated:
+        table.warn("repeated-name", warning)
+    return table
 
 
-def read_parquet(name: str, source: Path | bytes, unused: Callable[[str], bool]) -> pd.DataFrame:
-    """A folder of parts, or one file's bytes. Unused columns are not read, and come back empty."""
-    import pyarrow.dataset as ds
-    import pyarrow.parquet as pq
-
-    pd.io.parquet.get_engine("pyarrow")  # tells Arrow of pandas' periods and intervals
-    with readable_as(name, "Parquet file" if isinstance(source, bytes) else "folder of Parquet files"):
-        parts: list[tuple[Any, dict]] = [(pa.BufferReader(source), {})] if isinstance(source, bytes) else []
-        if isinstance(source, Path):  # a folder's name such as city=Oslo stands for a column
-            fragments = ds.dataset(source, format="parquet", partitioning="hive").get_fragments()
-            parts = [(part.path, ds.get_partition_keys(part.partition_expression)) for part in fragments]
-            parts.sort(key=lambda part: _natural_order(part[0]))
-            _require_no_log(name, [file for file, _ in parts])
-        if not parts:
-            raise TdgError(f"{source!s} is not a file, and holds no Parquet files")
-        tables, names, rows, size = [], set(), 0, 0
-        for file, keys in parts:  # one by one, since a dataset's scanner reads ahead past any limit
-            with pq.ParquetFile(file, coerce_int96_timestamp_unit="us") as part:  # nanoseconds end in 2262
-                names.update(part.schema_arrow.names)
-                require_size(name, rows := rows + part.metadata.num_rows, len(names))
-                used, batches = [column for column in part.schema_arrow.names if not unused(column)], []
-                for batch in part.iter_batches(2048, columns=used):  # the file's own sizes count a repeated text once
-                    batches.append(batch)
-                    size += sum(getattr(cells, "indices", cells).nbytes for cells in batch.columns)
-                    require_bytes(name, size)
-                table = pa.Table.from_batches(batches) if batches else part.read(used)
-            for key in sorted(keys.keys() - names):
-                table = table.append_column(key, pa.repeat(keys[key], len(table)))
-            tables.append(table)
-        frame = as_pandas(pa.concat_tables(tables, promote_options="permissive"))
-    return frame.assign(**dict.fromkeys(filter(unused, sorted(names)), float("nan")))
+def _levels_that_are_columns(frame: pd.DataFrame, wanted: Sequence[str]) -> list[pd.Index]:
+    """Return the index levels that have a name, hold dates or are wanted as `index`, unless a column has the name."""
+    is_index_wanted = any(key_of(name) == "index" for name in wanted)
+    taken = {key_of(heading) for heading in frame.columns}
+    levels = []
+    for number in range(frame.index.nlevels):
+        level = frame.index.get_level_values(number)
+        is_useful = level.name is not None or is_index_wanted or isinstance(level, pd.DatetimeIndex | pd.PeriodIndex)
+        if is_useful and key_of(_heading_of(level)) not in taken:
+            levels.append(level)
+    return levels
 
 
-def _natural_order(path: str) -> list[Any]:
-    """part.2 comes before part.10."""
-    return [int(piece) if place % 2 else piece for place, piece in enumerate(re.split(r"(\d+)", path))]
-
-
-def _require_no_log(name: str, files: Sequence[str]) -> None:
-    """These formats leave deleted and replaced rows in their parts, and only their log tells which."""
-    for folder in {folder for file in files for folder in Path(file).absolute().parents}:
-        for kind in (kind for log, kind in _LOGS.items() if any(folder.glob(log))):
-            raise TdgError(
-                f"{name} holds parts of {kind} table, which may include rows that were deleted; "
-                "export the table to Parquet or CSV with the program that wrote it"
-            )
+def _heading_of(level: pd.Index) -> str | None:
+    return "index" if level.name is None else tidy(str(level.name))

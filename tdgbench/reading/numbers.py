@@ -1,12 +1,9 @@
-"""Numbers as people write them: 1,234.5 and 1.234,5, (12) and 12-, $5 and 5 kg, and durations."""
+"""Reading a column of numbers, and guessing its decimal mark."""
 
-import contextlib
 import functools
-import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,61 +15,88 @@ from tdgbench.errors import TdgError
 from tdgbench.options import option
 from tdgbench.reading.cells import TEXT, cast, first_of, matching, missing
 from tdgbench.reading.dates import share_of_dates
+from tdgbench.reading.number_cells import MAY_BE_NUMBER, parse_number
+from tdgbench.reading.number_cells import is_number as is_number
 from tdgbench.reading.raw_table import RawTable
 
-_SIGNS = str.maketrans("−–－．，’", "---.,'")
-_CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹₩₽]|USD|EUR|GBP|CHF|JPY) ?"
-_UNIT = r" ?(?:[%‰$€£¥₹₩₽]|(?:°|[^\W\d_])(?:[^\W\d_]|[/°·.]){0,9}[23]?)"
-_CLOCK_DURATION = r"[-+]?(\d+ days?,? \+?)?\d+:[0-5]\d(:[0-5]\d([.,]\d+)?)?"
-_DURATION = re.compile(rf"{_CLOCK_DURATION}|-?P(\d+D)?T(\d+H)?(\d+M)?([\d.]+S)?(?<!T)")
-_WORTH_A_LOOK = rf"[^ -~]|^(?:[-+(]|{_CURRENCY})*[\d.,' ]+(?:[eE][-+]?\d+)?\D*[23]?\)?$|^[-+]?(\d+:|\d+ day|P\d*D?T)"
+_OTHER_MARK = {".": ",", ",": "."}
+_FIRST_CELLS = 200
 
 
 @dataclass(frozen=True, eq=False)
 class Numbers:
-    """One way to read a column."""
+    """One way to read a column as numbers."""
 
-    values: np.ndarray  # NaN where missing or unread
-    unread: np.ndarray
-    mark: str = ""  # the decimal mark, where it makes a difference
+    values: np.ndarray  # NaN where a cell is missing or unread
+    unread: np.ndarray  # where a cell is neither missing nor a number
+    mark: str = ""  # the decimal mark, if it makes a difference
     unit: str = ""
-    mixes_marks: bool = False  # the other mark reads all that this one does not
+    mixes_marks: bool = False  # whether the other mark reads every cell that this one does not
 
 
 def read_numbers(table: RawTable, name: str, readings: list[Numbers], usual: Format | None = None) -> Numbers:
-    """One of a column's `readings_of`, with its unit and less the `na_values`. `usual` is a model's spelling."""
-    chosen = readings[0]
-    if readings[1:]:
-        chosen = readings[".,".index(_settled_mark(table, name, readings[0], readings[1], usual or Format()))]
-    values, unit = chosen.values, chosen.unit or table.units.get(name, "")
-    if unit == "%" and not chosen.unit:
-        values = np.round(100 * values, 12)
-    if table.conventions.na_values:
-        values = np.where(np.isin(values, table.conventions.na_numbers), np.nan, values)
-    return replace(chosen, values=values, unit=unit)
+    """Return what `choose_reading` does, with the numbers that the user's `na_values` name as missing."""
+    reading = choose_reading(table, name, readings, usual)
+    if not table.conventions.na_values:
+        return reading
+    is_missing = np.isin(reading.values, table.conventions.na_numbers)
+    return replace(reading, values=np.where(is_missing, np.nan, reading.values))
 
 
-def _settled_mark(table: RawTable, name: str, point: Numbers, comma: Numbers, usual: Format) -> str:
-    """Where 1,234 could be read in two ways, the other columns may settle it."""
-    written = "." if (np.abs(point.values) < np.abs(comma.values)).any() else ","
-    if mark := table.conventions.decimal or _mark_shown(table):
+def choose_reading(table: RawTable, name: str, readings: list[Numbers], usual: Format | None = None) -> Numbers:
+    """Return the right one of a column's `readings_of`, in the unit that its file shows.
+
+    `usual` is the column's format in the table that a model was fitted on.
+    """
+    reading = readings[0]
+    if len(readings) == 2:
+        point, comma = readings
+        mark = guess_mark(table, name, point, comma, usual or Format())
+        reading = point if mark == "." else comma
+    if reading.unit:
+        return reading
+    unit = table.units.get(name, "")
+    if unit == "%":  # a workbook stores 0.5 where it shows 50%
+        return replace(reading, values=np.round(100 * reading.values, 12), unit=unit)
+    return replace(reading, unit=unit)
+
+
+def guess_mark(table: RawTable, name: str, point: Numbers, comma: Numbers, usual: Format) -> str:
+    """Return the decimal mark of a column such as 1,234 that has two readings, or ask the user for it."""
+    mark = table.conventions.decimal or _mark_of_other_columns(table)
+    if mark:
         return mark
-    if usual.style and (usual.style == written or usual.delimiter == table.delimiter):
+    sign_in_cells = "." if (np.abs(point.values) < np.abs(comma.values)).any() else ","
+    if usual.style and (usual.style == sign_in_cells or usual.delimiter == table.delimiter):
         return usual.style
-    if written == "." and table.delimiter == ",":
+    if sign_in_cells == "." and table.delimiter == ",":
         return "."
+    differs = np.abs(point.values - comma.values) > 0
     raise TdgError(
-        f"{first_of(table.cells[name], np.abs(point.values - comma.values) > 0)} may hold a decimal mark or a "
-        "thousands separator; "
+        f"{first_of(table.cells[name], differs)} may hold a decimal mark or a thousands separator; "
         f"give {option('decimal', '.')} or {option('decimal', ',')} to say which sign is the decimal mark"
     )
 
 
-def _mark_shown(table: RawTable) -> str:
+def _mark_of_other_columns(table: RawTable) -> str:
+    """Return the mark that all the columns with one reading have, or "". The table remembers the answer."""
     if "mark" not in table.found:
-        columns = (readings_of(cells) for cells in map(table.column, table.cells) if share_of_dates(cells) < 1)
-        table.found["mark"] = only_mark(own.mark for own, *other in columns if not other and not own.unread.any())
+        marks = []
+        for name in table.cells:
+            cells = table.column(name)
+            if share_of_dates(cells) == 1:
+                continue
+            readings = readings_of(cells)
+            if len(readings) == 1 and not readings[0].unread.any():
+                marks.append(readings[0].mark)
+        table.found["mark"] = only_mark(marks)
     return table.found["mark"]
+
+
+def only_mark(marks: Iterable[str]) -> str:
+    """Return the one decimal mark among those of several columns, or "" if there is none or they differ."""
+    distinct = set(marks) - {""}
+    return distinct.pop() if len(distinct) == 1 else ""
 
 
 def not_a_number(cells: pd.Series, reading: Numbers, cure: str = "") -> TdgError:
@@ -82,91 +106,125 @@ def not_a_number(cells: pd.Series, reading: Numbers, cure: str = "") -> TdgError
     return TdgError(f"{first_of(cells, reading.unread)} {fault}; {cure}")
 
 
-def only_mark(marks: Iterable[str]) -> str:
-    return found.pop() if len(found := set(marks) - {""}) == 1 else ""
-
-
 def readings_of(cells: pd.Series) -> list[Numbers]:
-    """The reading that fits most cells; or both, point first, if they fit the same cells and give other values."""
+    """Return the reading with the decimal mark that fits most cells.
+
+    If both marks fit the same cells and give other values, there are two readings, and the point's comes first.
+    """
     if cells.dtype.kind in "iuf":
         return [Numbers(_finite(cells.to_numpy(float)), np.zeros(len(cells), bool))]
     if cells.dtype.kind == "M":
         return [Numbers(np.full(len(cells), np.nan), cells.notna().to_numpy())]
-    if len(cells) > 50_000 and cells.iloc[:20_000].nunique() < 10_000:  # values repeat, so read each once
-        found = readings_of(pd.Series(cells.unique(), dtype=cells.dtype))
-        if found[0].unread.all():
-            return [replace(found[0], values=np.broadcast_to(np.nan, len(cells)), unread=np.ones(len(cells), bool))]
-        codes = pd.factorize(cells, use_na_sentinel=False)[0]
-        return [replace(one, values=one.values[codes], unread=one.unread[codes]) for one in found]
-    head, reading = cells.iloc[:200].tolist(), functools.cache(lambda mark: _reading(cells, mark))
-    for mark, other in ((".", ","), (",", ".")):
-        if any(_parse(cell, mark) and not _parse(cell, other) for cell in head) and not reading(mark).unread.any():
-            return [reading(mark)]
+    if _mark_of_first_cells(cells) == ".":
+        reading = _read_with_arrow(cells)
+        if reading is not None:
+            return [reading]
+    repeats_values = len(cells) > 50_000 and cells.iloc[:20_000].nunique() < 10_000
+    return _readings_by_value(cells) if repeats_values else _compare_marks(cells)
+
+
+def _readings_by_value(cells: pd.Series) -> list[Numbers]:
+    """Return a long column's readings from those of its distinct values."""
+    codes, distinct = pd.factorize(cells, use_na_sentinel=False)
+    readings = _compare_marks(pd.Series(distinct, dtype=cells.dtype))
+    if readings[0].unread.all():  # a column of words takes no memory for its values
+        no_values = np.broadcast_to(np.nan, len(cells))
+        return [replace(readings[0], values=no_values, unread=np.ones(len(cells), bool))]
+    return [replace(reading, values=reading.values[codes], unread=reading.unread[codes]) for reading in readings]
+
+
+def _compare_marks(cells: pd.Series) -> list[Numbers]:
+    """Return the readings of a column of text. The second mark is tried only if it could make a difference."""
+    read_with = functools.cache(functools.partial(read_with_mark, cells))
+    mark = _mark_of_first_cells(cells)
+    if mark and not read_with(mark).unread.any():
+        return [read_with(mark)]
     if cells.dtype == TEXT and not matching(cells, "[.,．，]").any():
-        return [replace(reading("."), mark="")]
-    point, comma = reading("."), reading(",")
+        return [replace(read_with("."), mark="")]
+
+    point = read_with(".")
+    comma = read_with(",")
     if np.array_equal(point.unread, comma.unread):
-        same = np.array_equal(point.values, comma.values, equal_nan=True)
-        return [replace(point, mark="")] if same else [point, comma]
-    best = min(point, comma, key=lambda reading: reading.unread.sum())
-    return [replace(best, mixes_marks=bool(best.unread.any() and not (point.unread & comma.unread).any()))]
+        if np.array_equal(point.values, comma.values, equal_nan=True):
+            return [replace(point, mark="")]
+        return [point, comma]
+    best = point if point.unread.sum() <= comma.unread.sum() else comma
+    fits_neither = point.unread & comma.unread
+    return [replace(best, mixes_marks=bool(best.unread.any() and not fits_neither.any()))]
 
 
-def is_number(cell: Any) -> bool:
-    return any(_parse(cell, mark) for mark in ".,")
+def _mark_of_first_cells(cells: pd.Series) -> str:
+    """Return the mark of the first cell that only one mark can read, such as 0.5, or "" if no early cell is so."""
+    for cell in cells.iloc[:_FIRST_CELLS].tolist():
+        if isinstance(cell, str) and ("." in cell or "," in cell):
+            marks = [mark for mark in ".," if parse_number(cell, mark)]
+            if len(marks) == 1:
+                return marks[0]
+    return ""
 
 
-def _reading(cells: pd.Series, mark: str) -> Numbers:
-    """Arrow converts the plain cells, and the rest are parsed once for each value."""
-    if cells.dtype == TEXT and mark == ".":
-        with contextlib.suppress(pa.ArrowInvalid):
-            return Numbers(_finite(np.asarray(cast(cells, pa.float64()))), np.zeros(len(cells), bool), mark)
-    values, group = np.full(len(cells), np.nan), "," if mark == "." else "."
-    plain = matching(cells, rf"^-?(\d+|[1-9]\d?\d?([{group}]\d{{3}})+)([{mark}]\d+)?([eE][-+]?\d\d?)?$")
-    if plain.any():
-        text = pc.replace_substring(pa.array(cells if plain.all() else cells[plain]), group, "")
-        values[plain] = np.asarray((text if mark == "." else pc.replace_substring(text, mark, ".")).cast(pa.float64()))
+def read_with_mark(cells: pd.Series, mark: str) -> Numbers:
+    """Return a column of text as numbers with this decimal mark.
 
-    unread = ~plain
-    unread[~plain] = ~missing(cells[~plain])
-    odd = unread & matching(cells, _WORTH_A_LOOK) if cells.dtype == TEXT and unread.any() else unread
-    codes, distinct = pd.factorize(cells[odd])
-    parsed = [_parse(cell, mark) for cell in distinct.tolist()]
-    units = Counter(number[1] for number in parsed if number)
-    units[""] += len(np.unique(values[plain])) if any(units) else 0
-    if unit := max(("", *units), key=units.__getitem__):  # the commonest holds for all, so 5k beside 500 is not 5
-        values, unread = np.full(len(cells), np.nan), unread | plain
-    values[odd] = np.array([number[0] if number and number[1] == unit else np.nan for number in parsed])[codes]
-    return Numbers(_finite(values), unread & np.isnan(values), mark, unit)
+    Arrow converts the plain cells, and the others are parsed once for each value. The commonest unit holds for the
+    whole column, so 5k beside 500 is unread, and is not taken for 5.
+    """
+    reading = _read_with_arrow(cells) if mark == "." else None
+    if reading is not None:
+        return reading
+    plain_values = _plain_values(cells, mark)
+    is_plain = ~np.isnan(plain_values)
+    is_other = ~is_plain
+    is_other[~is_plain] = ~missing(cells[~is_plain])
+    to_parse = is_other
+    if cells.dtype == TEXT and is_other.any():
+        to_parse = is_other & matching(cells, MAY_BE_NUMBER)
+    codes, distinct = pd.factorize(cells[to_parse])
+    parsed = [parse_number(cell, mark) for cell in distinct.tolist()]
+
+    unit = _commonest_unit(parsed, plain_values[is_plain])
+    values = np.full(len(cells), np.nan) if unit else plain_values
+    parsed_values = [number[0] if number and number[1] == unit else np.nan for number in parsed]
+    values[to_parse] = np.array(parsed_values)[codes]
+    unread = (is_plain | is_other) & np.isnan(values)
+    return Numbers(_finite(values), unread, mark, unit)
+
+
+def _read_with_arrow(cells: pd.Series) -> Numbers | None:
+    """Return the reading of text in which every cell is a number as a program writes it, and otherwise None."""
+    if cells.dtype != TEXT:
+        return None
+    try:
+        values = np.asarray(cast(cells, pa.float64()))
+    except pa.ArrowInvalid:
+        return None
+    return Numbers(_finite(values), np.zeros(len(cells), bool), ".")
+
+
+def _plain_values(cells: pd.Series, mark: str) -> np.ndarray:
+    """Return the values of the cells that hold only digits, a sign and separators, and NaN for the others."""
+    separator = _OTHER_MARK[mark]
+    is_plain = matching(cells, rf"^-?(\d+|[1-9]\d?\d?([{separator}]\d{{3}})+)([{mark}]\d+)?([eE][-+]?\d\d?)?$")
+    values = np.full(len(cells), np.nan)
+    if is_plain.any():
+        text = pa.array(cells if is_plain.all() else cells[is_plain])
+        text = pc.replace_substring(text, separator, "")
+        if mark == ",":
+            text = pc.replace_substring(text, ",", ".")
+        values[is_plain] = np.asarray(text.cast(pa.float64()))
+    return values
+
+
+def _commonest_unit(parsed: list[tuple[float, str] | None], plain_values: np.ndarray) -> str:
+    """Return the unit of most distinct values. Having no unit counts as one, and wins a tie."""
+    counts = Counter(number[1] for number in parsed if number)
+    units = [unit for unit in counts if unit]
+    if not units:
+        return ""
+    counts[""] += len(np.unique(plain_values))
+    return max(["", *units], key=lambda unit: counts[unit])
 
 
 def _finite(values: np.ndarray) -> np.ndarray:
-    """Infinity is missing, and so is a number too large to be squared."""
+    """Return the values with NaN for infinity, and for a number that is too large to be squared."""
     return np.where(np.abs(values) < 1e100, values, np.nan)
-
-
-def _parse(cell: Any, mark: str) -> tuple[float, str] | None:
-    """A cell's value and unit."""
-    if not isinstance(cell, str):
-        return (float(min(max(cell, -1e300), 1e300)), "") if type(cell) in (int, float) else None
-    if _DURATION.fullmatch(cell):
-        with contextlib.suppress(ValueError, OverflowError):  # pandas wants seconds, and a point before their fraction
-            whole = cell + ":00" if cell.count(":") == 1 else cell.replace(", ", " ").replace(",", ".")
-            return pd.Timedelta(whole) / pd.Timedelta(days=1), "days"
-    bracketed = cell.startswith("(") and cell.endswith(")")
-    match = _pattern(mark).fullmatch((cell[1:-1] if bracketed else cell).translate(_SIGNS))
-    if not match or not (match["whole"] or match["fraction"]):
-        return None
-    whole = re.sub(r"\D", "", match["whole"] or "0")
-    value = float(f"{whole}.{match['fraction'] or 0}{match['exponent'] or ''}")
-    negative = bracketed or "-" in (match["sign"], match["inner"], match["trailing"])
-    return -value if negative else value, (match["currency"] or match["unit"] or "").strip()
-
-
-@functools.cache
-def _pattern(mark: str) -> re.Pattern[str]:
-    groups = r"(?:,\d\d)*(?:[, ']\d{3})+" if mark == "." else r"(?:[. ']\d{3})+"  # India writes 12,34,567
-    return re.compile(
-        rf"(?P<sign>[-+])?(?P<currency>{_CURRENCY})?(?P<inner>-)?(?P<whole>[1-9]\d?\d?{groups}|\d+)?"
-        rf"(?:[{mark}](?P<fraction>\d*))?(?P<exponent>[eE][-+]?\d+)?(?P<trailing>-)?(?P<unit>{_UNIT})?"
-    )

@@ -1,8 +1,5 @@
-"""Each row's time, from the columns that hold it: a date, a number, or parts such as a date and an hour."""
+"""Reading each row's time from the columns that hold it: a date, a number, or parts such as a date and an hour."""
 
-import contextlib
-import math
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
@@ -13,63 +10,50 @@ from tdgbench.core.dates import DAY
 from tdgbench.core.table_spec import Format
 from tdgbench.errors import TdgError
 from tdgbench.options import option
-from tdgbench.reading.cells import by_value, first_of, key_of, missing
-from tdgbench.reading.date_columns import dates_in, fiscal_year, is_text
-from tdgbench.reading.dates import MONTHS, read_clock, share_of_dates
-from tdgbench.reading.numbers import not_a_number, read_numbers, readings_of
-from tdgbench.reading.numeric_dates import (
-    calendar_seconds,
-    kind_of_weeks,
-    numbers_as_dates,
-    week_seconds,
-    year_point_month,
-)
+from tdgbench.reading.calendars import calendar_seconds, guess_kind_of_weeks, week_seconds
+from tdgbench.reading.cells import first_of, missing
+from tdgbench.reading.date_columns import dates_in
+from tdgbench.reading.dates import Dates
+from tdgbench.reading.numbers import choose_reading, not_a_number, readings_of
+from tdgbench.reading.numeric_dates import YEARS
 from tdgbench.reading.raw_table import RawTable
-from tdgbench.reading.zones import on_one_clock
+from tdgbench.reading.time_kinds import guess_kinds, numeric_style_of
+from tdgbench.reading.time_parts import (
+    CLOCK,
+    PART_SECONDS,
+    guess_hour_style,
+    read_clocks,
+    read_part,
+    require_possible,
+    seconds_in,
+)
+from tdgbench.reading.zones import guess_zone, on_one_clock, require_clear_hours, require_one_place
 
-
-@dataclass(frozen=True)
-class _Unit:
-    seconds: float
-    first: int
-    last: int
-    names: str
-
-
-_UNITS = {
-    "year": _Unit(365.25 * DAY, 0, 9999, "y|yy|yyyy|yr|year|jahr|an|année|año|ano"),
-    "quarter": _Unit(365.25 * DAY / 4, 1, 4, "q|qtr|quarter|quartal|trimestre"),
-    "month": _Unit(365.25 * DAY / 12, 1, 12, "mo|mon|mth|mnth|month|monat|mois|mes"),
-    "week": _Unit(7 * DAY, 0, 53, "wk|week|isoweek|weekofyear|kw|woche|semaine|semana"),
-    "day": _Unit(DAY, 1, 366, "d|dd|dy|day|doy|dom|mday|dateofmonth|dayofmonth|dayofyear|tag|jour|día|dia"),
-    "hour": _Unit(3600, 0, 24, "h|hh|hr|hour|stunde|heure|hora"),
-    "minute": _Unit(60, 0, 59, "min|minute|minuto"),
-    "second": _Unit(1, 0, 60, "sec|second|sekunde"),
-}
-_FOLLOWS = {"year": "month", "month": "day", "day": "hour", "date": "hour", "hour": "minute", "minute": "second"}
-_NAMED = {"month": MONTHS, "quarter": {"q1": 1, "q2": 2, "q3": 3, "q4": 4}}
-_SUGGESTS_DATES = re.compile(r"date|datum|fecha|stamp|epoch|unix|year|jahr|^(ts|dt|ds|yr)$")
+_WITHIN_A_DAY = ("hour", "minute", "second")
 
 
 @dataclass(frozen=True)
 class Part:
+    """One of the time's columns."""
+
     name: str
-    role: str  # "date", "number", or a unit such as "month"
+    role: str  # "date", "number", or a part such as "month"
     spelling: Format = field(default_factory=Format)
 
 
 @dataclass(frozen=True)
 class Timeline:
-    """With no parts, the order of the rows is the time."""
+    """The columns that hold the time. With none, the order of the rows is the time."""
 
     parts: tuple[Part, ...]
-    calendar: bool  # times are seconds since 1970, and not plain numbers
+    calendar: bool  # whether times are seconds since 1970, and not plain numbers
 
     def __post_init__(self) -> None:
-        roles = {part.role for part in self.parts}
-        clash = "date" in roles and roles - {"date", "hour", "minute", "second"}
-        unknown = roles - {"date", "number", *_UNITS}
-        if unknown or clash or len(roles) < len(self.parts) or len(roles & {"quarter", "month", "week"}) > 1:
+        kinds = {part.role for part in self.parts}
+        allowed = {"date", *_WITHIN_A_DAY} if "date" in kinds else {"number", *PART_SECONDS}
+        has_repeats = len(kinds) < len(self.parts)
+        divides_year_twice = len(kinds & {"quarter", "month", "week"}) > 1
+        if not kinds <= allowed or has_repeats or divides_year_twice:
             raise TdgError(
                 f"cannot make one time of the columns {', '.join(repr(part.name) for part in self.parts)}; "
                 f"give {option('time')} a date and an hour, or year, month and day in that order"
@@ -78,6 +62,8 @@ class Timeline:
 
 @dataclass(frozen=True, eq=False)
 class Times:
+    """Each row's time, and how it was read."""
+
     timeline: Timeline
     values: np.ndarray  # NaN where missing
     meanings: dict[str, str]  # how each column was read, in words
@@ -85,157 +71,152 @@ class Times:
 
 
 def infer_times(table: RawTable, names: Sequence[str], wants_calendar: bool) -> Times:
+    """Return the times in the named columns of a table to learn from, guessing how they are written."""
+    timeline = guess_timeline(table, names, wants_calendar)
+    times, cells, dates = _read_as_written(table, timeline)
+    if dates is None:
+        return times
+    zone = guess_zone(table, cells, dates)
+    if dates.zone_names is not None or len(names) > 1:  # a lone column's offsets from several places fall back on UTC
+        require_one_place(table, cells, dates, zone)
+    return _on_the_clock(table, times, cells, dates, zone)
+
+
+def read_times(table: RawTable, timeline: Timeline) -> Times:
+    """Return the times of further rows, read as those of the table that the timeline was made from."""
+    times, cells, dates = _read_as_written(table, timeline)
+    if dates is None:
+        return times
+    zone = max(part.spelling.zone for part in timeline.parts)  # only one column has it
+    return _on_the_clock(table, times, cells, dates, zone)
+
+
+def guess_timeline(table: RawTable, names: Sequence[str], wants_calendar: bool) -> Timeline:
+    """Return what each of the time's columns holds, and how its years and weeks are counted."""
     columns = [table.column(name, is_time=True) for name in names]
     for cells in columns:
         if missing(cells.head()).all() and missing(cells).all():
             raise TdgError("; ".join([f"the time column {cells.name!r} has no values", *map(str, table.warnings)]))
-    roles: list[str] = []
-    for cells in columns:
-        role = _role_among(cells, roles) if len(columns) > 1 else _role_alone(cells, wants_calendar)
-        roles.append("date" if fiscal_year(table, cells) else role)
-    calendar = "date" in roles or ("year" in roles and _spelling_of_numbers(columns[roles.index("year")]) == "years")
-    timeline = Timeline(tuple(Part(str(c.name), role) for c, role in zip(columns, roles, strict=True)), calendar)
-    if wants_calendar and not calendar:
+    kinds = guess_kinds(table, columns, wants_calendar)
+    by_kind = dict(zip(kinds, columns, strict=True))
+    styles = {}
+    if "year" in by_kind and numeric_style_of(by_kind["year"]) == YEARS:
+        styles["year"] = YEARS
+    if "year" in styles and "week" in by_kind:
+        years = read_part(by_kind["year"], "year", "")
+        weeks = read_part(by_kind["week"], "week", "")
+        styles["week"] = guess_kind_of_weeks(years, weeks)
+
+    parts = [
+        Part(str(cells.name), kind, Format(styles.get(kind, ""))) for cells, kind in zip(columns, kinds, strict=True)
+    ]
+    timeline = Timeline(tuple(parts), calendar="date" in kinds or "year" in styles)
+    if wants_calendar and not timeline.calendar:
         listed = ", ".join(map(repr, names))
         fault = f"the time in {listed} is a plain number" if names else f"no {option('time')} is given"
         raise TdgError(f"{option('every')} needs dates, but {fault}; give {option('domains')} instead")
-    return read_times(table, timeline, fitting=True)
+    return timeline
 
 
-def read_times(table: RawTable, timeline: Timeline, *, fitting: bool = False) -> Times:
+def _read_as_written(table: RawTable, timeline: Timeline) -> tuple[Times, pd.Series, Dates | None]:
+    """Return the times with no regard to zones, and the cells and dates of the column that may name their clock."""
     if not timeline.parts:
-        return Times(timeline, np.arange(1.0, len(table.cells) + 1), {})
-    values, columns, parts, meanings = {}, {}, [], {}
-    offsets: np.ndarray | float = 0
+        return Times(timeline, np.arange(1.0, len(table.cells) + 1), {}), pd.Series(), None
+    columns = {part.role: table.column(part.name, is_time=True) for part in timeline.parts}
+    values = {}
+    formats = {}
+    meanings = {}
+    dates = None
     for part in timeline.parts:
-        columns[part.role] = cells = table.column(part.name, is_time=True)
-        if part.role == "date":
+        kind = part.role
+        cells = columns[kind]
+        if kind == "date":
             dates = dates_in(table, cells, part.spelling)
-            if len(timeline.parts) == 1:  # beside an hour, a date's offset is ignored
-                dates = on_one_clock(table, cells, dates, None if fitting else part.spelling.zone)
-                offsets = dates.offsets
-            values["date"], spelling, meanings[part.name] = dates.seconds, dates.spelling, dates.meaning
-        elif part.role == "number":
-            bare = replace(table, conventions=replace(table.conventions, na_values=()))
-            if (read := read_numbers(bare, str(cells.name), readings_of(cells), part.spelling)).unread.any():
-                raise not_a_number(cells, read)
-            values["number"], meanings[part.name] = read.values, "a plain number"
-            spelling = Format(read.mark, delimiter=table.delimiter)
+            values[kind] = dates.seconds
+            formats[kind] = dates.spelling
+            meanings[part.name] = dates.meaning
+        elif kind == "number":
+            reading = choose_reading(table, str(cells.name), readings_of(cells), part.spelling)
+            if reading.unread.any():
+                raise not_a_number(cells, reading)
+            values[kind] = reading.values
+            formats[kind] = Format(reading.mark, delimiter=table.delimiter)
+            meanings[part.name] = "a plain number"
         else:
-            values[part.role], style = _unit_values(cells, part, timeline.calendar or part.role != _largest(timeline))
-            meanings[part.name] = "the time of day" if part.role == "hour" else f"the {part.role}"
-            spelling = Format(style)
-        parts.append(replace(part, spelling=spelling))
-    if fitting and timeline.calendar and "week" in values:
-        weeks = Format(kind_of_weeks(values["year"], values["week"]))
-        parts = [replace(part, spelling=weeks) if part.role == "week" else part for part in parts]
-    timeline = Timeline(tuple(parts), timeline.calendar)
-    return Times(timeline, _combined(timeline, values, columns), meanings, offsets)
+            style = guess_hour_style(cells, part.spelling.style) if kind == "hour" else part.spelling.style
+            values[kind] = read_part(cells, kind, style)
+            require_possible(cells, kind, values[kind], has_bounds=timeline.calendar or kind != _largest(columns))
+            formats[kind] = Format(style)
+            meanings[part.name] = "the time of day" if kind == "hour" else f"the {kind}"
+
+    parts = [replace(part, spelling=formats[part.role]) for part in timeline.parts]
+    times = Times(replace(timeline, parts=tuple(parts)), _combined(timeline, values, columns), meanings)
+    if timeline.calendar and "hour" in columns and formats["hour"].style == CLOCK:
+        clocks = read_clocks(columns["hour"])
+        if dates is None or clocks.zone_names is not None or np.isfinite(clocks.offsets).any():
+            return times, columns["hour"], replace(clocks, seconds=times.values)
+    return times, columns.get("date", pd.Series()), dates
 
 
-def _spelling_of_numbers(cells: pd.Series) -> str:
-    values = readings_of(cells)[0].values
-    dates = numbers_as_dates(values) if np.isfinite(values).any() else None
-    return dates.meaning if dates else ""
+def _on_the_clock(table: RawTable, times: Times, cells: pd.Series, dates: Dates, zone: str) -> Times:
+    """Return the times moved as far as `dates` must be moved to stand on the zone's clock."""
+    require_clear_hours(table, cells, dates, zone)
+    local = on_one_clock(table, cells, dates, zone)
+    values = times.values + (local.seconds - dates.seconds)
+    offsets = local.offsets
+    if not np.array_equal(dates.seconds, times.values, equal_nan=True):
+        offsets = 0  # those of a date beside an hour were the day's, and the clock may change within it
+
+    kinds = [part.role for part in times.timeline.parts]
+    holder = times.timeline.parts[kinds.index("date" if "date" in kinds else "hour")]
+    with_zone = replace(holder, spelling=replace(holder.spelling, zone=local.spelling.zone))
+    parts = [with_zone if part is holder else part for part in times.timeline.parts]
+    meanings = dict(times.meanings)
+    meanings[holder.name] += local.meaning.removeprefix(dates.meaning)
+    return Times(replace(times.timeline, parts=tuple(parts)), values, meanings, offsets)
 
 
-def _role_alone(cells: pd.Series, wants_calendar: bool) -> str:
-    if is_text(cells):
-        if share_of_dates(cells):
-            return "date"
-        raise TdgError(
-            f"{first_of(cells, ~missing(cells))} is neither a date nor a number; "
-            f"give {option('time')} a column of dates such as 2024-01-31"
-        )
-    spelling = _spelling_of_numbers(cells)
-    suggested = wants_calendar or _SUGGESTS_DATES.search(key_of(cells.name))
-    if spelling.startswith("YYYY") or (spelling and suggested):
-        return "date"
-    with contextlib.suppress(TdgError):  # what is doubtful as a date will do as a number
-        return "date" if year_point_month(cells) else "number"
-    return "number"
-
-
-def _role_among(cells: pd.Series, earlier: list[str]) -> str:
-    """By what the column holds, else by its name, else by the roles before it. "" if nothing tells."""
-    first, spelling = cells.dropna().iloc[0], _spelling_of_numbers(cells)
-    if share_of_dates(cells) > 0.5:
-        return "hour" if "date" in earlier else "date"
-    if not spelling and not math.isnan(read_clock(str(first))[0]):
-        return "hour"
-    if key_of(first) in MONTHS:
-        return "month"
-    if spelling not in ("", "years") and "date" not in earlier:
-        return "date"
-    if named := [role for role in _units_in(str(cells.name)) if role not in earlier]:
-        return named[0]
-    if spelling and set(earlier) <= {"day", "month"}:
-        return "year"
-    return _FOLLOWS.get(earlier[-1], "") if earlier else ""
-
-
-def _units_in(name: str) -> list[str]:
-    """DayOfMonth and date_of_month name the day, and not the month."""
-    words = " ".join(re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
-    words = re.sub(r"\b(of|in) (the )?\w+", "", re.sub(r"\bdate (of|in)\b", "day", words))
-    return [role for word in words.split() for role, unit in _UNITS.items() if re.fullmatch(f"({unit.names})s?", word)]
-
-
-def _unit_values(cells: pd.Series, part: Part, bounded: bool) -> tuple[np.ndarray, str]:
-    """How many of its unit each cell gives, and the style of the column."""
-    unit, values, style = _UNITS[part.role], readings_of(cells)[0].values, part.spelling.style
-    if part.role == "hour":
-        values, style = _hours(cells, style)
-    elif named := _NAMED.get(part.role):
-        values = np.where(np.isnan(values), by_value(cells, lambda cell: named.get(key_of(cell)), None, float), values)
-    fits = (values >= unit.first) & (values < unit.last + 1) if bounded else np.isfinite(values)
-    if (unread := ~fits & ~missing(cells)).any():
-        raise TdgError(
-            f"{first_of(cells, unread)} cannot be the {part.role}; correct it, or check the order in {option('time')}"
-        )
-    return values, style
-
-
-def _hours(cells: pd.Series, style: str) -> tuple[np.ndarray, str]:
-    numbers = readings_of(cells)[0]
-    values, known = numbers.values, numbers.values[np.isfinite(numbers.values)]
-    if share_of_dates(cells) > 0.5:  # spreadsheets put a day in 1899 before a clock
-        cells = cells.map(lambda cell: re.split("[T ]", str(cell), maxsplit=1)[-1], na_action="ignore")
-    clocks = by_value(cells, lambda cell: read_clock(cell)[0] if isinstance(cell, str) else math.nan, math.nan)
-    if np.isfinite(clocks).sum() >= len(known):
-        return clocks / 3600, style
-    if numbers.unit == "days" or (known.max() < 1 and style != "hhmm"):  # or a spreadsheet's share of a day
-        return np.round(values * DAY) / 3600, style
-    if style == "hhmm" or np.median(known) >= 100:
-        return np.where(values % 100 < 60, values // 100 + values % 100 / 60, np.nan), "hhmm"
-    return values, style
-
-
-def _largest(timeline: Timeline) -> str:
-    return next(role for role in _UNITS if any(part.role == role for part in timeline.parts))
+def _largest(columns: dict[str, pd.Series]) -> str:
+    """Return the largest part among the columns' kinds."""
+    return next(part for part in PART_SECONDS if part in columns)
 
 
 def _combined(timeline: Timeline, values: dict[str, np.ndarray], columns: dict[str, pd.Series]) -> np.ndarray:
-    def offset(parts: dict[str, np.ndarray]) -> np.ndarray | int:
-        return sum((part - _UNITS[role].first) * _UNITS[role].seconds for role, part in parts.items())
-
+    """Return one time for each row from the values of the time's columns, which are given by their kinds."""
     if "number" in values:
         return values["number"]
-    if not timeline.calendar:  # counted in the largest unit
-        largest = _largest(timeline)
-        return values.pop(largest) + offset(values) / _UNITS[largest].seconds
-    if "date" in values:
-        start = values.pop("date")
-        return (start // DAY * DAY if "hour" in values else start) + offset(values)
-    known = np.isfinite(list(values.values())).all(axis=0)
-    month = 3 * values.pop("quarter") - 2 if "quarter" in values else values.pop("month", 1)
-    day = values.pop("day", 1) if "month" in columns else 1
-    start = calendar_seconds(year := values.pop("year"), month, day)
+    if not timeline.calendar:  # the time is counted in the largest part
+        largest = _largest(columns)
+        smaller = {part: counts for part, counts in values.items() if part != largest}
+        return values[largest] + seconds_in(smaller) / PART_SECONDS[largest]
+
+    within_day = seconds_in({part: counts for part, counts in values.items() if part in _WITHIN_A_DAY})
+    if "date" not in values:
+        return _start_of_day(timeline, values, columns) + within_day
+    if "hour" in values:  # the hour replaces any time of day that the date has
+        return values["date"] // DAY * DAY + within_day
+    return values["date"] + within_day
+
+
+def _start_of_day(timeline: Timeline, values: dict[str, np.ndarray], columns: dict[str, pd.Series]) -> np.ndarray:
+    """Return the day that a year and its parts give, and refuse one that does not exist."""
+    year = values["year"]
+    fault = "makes no date"
     if "week" in values:
         kind = next(part.spelling.style for part in timeline.parts if part.role == "week")
-        start = week_seconds(year, values.pop("week"), kind)
-    if (impossible := known & np.isnan(start)).any():
-        culprit = next(columns[role] for role in ("week", "day", "year") if role in columns)
-        fault = f"is no {'US' if kind == 'us' else 'ISO'} week of its year" if "week" in columns else "makes no date"
-        raise TdgError(f"{first_of(culprit, impossible)} {fault}; correct it, or give {option('time')} whole dates")
-    return start + offset(values)
+        start = week_seconds(year, values["week"], kind)
+        fault = f"is no {'US' if kind == 'us' else 'ISO'} week of its year"
+    elif "month" in values:
+        start = calendar_seconds(year, values["month"], values.get("day", 1))
+    elif "quarter" in values:
+        start = calendar_seconds(year, 3 * values["quarter"] - 2)
+    else:
+        start = calendar_seconds(year)
+
+    is_impossible = np.isnan(start) & np.isfinite(list(values.values())).all(axis=0)
+    if is_impossible.any():
+        culprit = next(columns[part] for part in ("week", "day", "year") if part in columns)
+        raise TdgError(f"{first_of(culprit, is_impossible)} {fault}; correct it, or give {option('time')} whole dates")
+    if "day" in values and "month" not in values:  # a day of the week, the quarter or the year
+        return start + seconds_in({"day": values["day"]})
+    return start

@@ -18,7 +18,7 @@ from tdgbench.reading.labels import Labels, read_labels
 from tdgbench.reading.numbers import only_mark
 from tdgbench.reading.raw_table import Conventions, Names, RawTable, possible_names
 from tdgbench.reading.times import Timeline, Times, infer_times, read_times
-from tdgbench.reading.zones import clock_of
+from tdgbench.reading.zones import clocks_in
 from tdgbench.wording import some
 
 
@@ -57,7 +57,7 @@ class Layout:
     def __post_init__(self) -> None:
         """It raises for a zone or a fiscal year that does not exist."""
         for spelling in (*self.spellings, *(part.spelling for part in self.timeline.parts)):
-            clock_of(spelling.zone or "UTC")
+            clocks_in(spelling.zone or "UTC")
             pd.Period("2000", spelling.fiscal or "Y")
 
     @property

@@ -1,119 +1,155 @@
-"""xlsx workbooks: the sheet that has the wanted columns, with its percentages, merged cells and empty formulas."""
+"""Reading an xlsx workbook: choosing the sheets that hold the table, and joining them end to end."""
 
-import io
-import re
-import warnings
-import zipfile
-from bisect import bisect_left, bisect_right
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+import functools
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
 from typing import Any
 
 import pandas as pd
 
-from tdgbench.reading.headers import HEAD_ROWS, Grid, grid_of, names_in, table_in
-from tdgbench.reading.limits import readable_as, require_bytes, require_within
+from tdgbench.errors import unknown
+from tdgbench.options import option
+from tdgbench.reading.cells import key_of, keys_of, tidy
+from tdgbench.reading.grids import HEAD_ROWS, count_names
+from tdgbench.reading.limits import require_size
 from tdgbench.reading.raw_table import RawTable
-from tdgbench.wording import counted, some
-
-Range = tuple[int, int, int, int]  # its left, top, right and bottom, counted from 1
-_ESCAPE = re.compile("_x(00[01][0-9A-F])_")
+from tdgbench.reading.worksheets import open_sheets, read_sheet, readable_workbook, require_small
+from tdgbench.wording import some
 
 
-def from_workbook(name: str, content: bytes, wanted: Sequence[str], keeps_every_row: bool) -> RawTable:
-    percent: Counter[int] = Counter()  # by column: the numbers shown as percentages, less the others
-    blank: set[tuple[int, int]] = set()
+def from_workbook(
+    name: str, content: bytes, wanted: Sequence[str], named_sheets: Sequence[str], keeps_every_row: bool
+) -> RawTable:
+    """Return the table in the named sheets, or else in all the sheets that have the wanted columns."""
+    with readable_workbook(name):
+        require_small(name, content)
+        sheets = open_sheets(content, shows_formulas=False)
+        if named_sheets:
+            chosen = _titles_named(list(sheets), named_sheets)
+            doubtful: list[str] = []
+        else:
+            chosen, doubtful = guess_sheets(sheets, wanted)
 
-    def records(sheet: Any) -> Iterator[tuple[int, list[Any]]]:
-        for number, row in enumerate(sheet.rows, 1):
-            for place, cell in enumerate(row):
-                if type(cell.value) in (int, float):  # a sign in quotes or after a backslash scales nothing
-                    percent[place] += 1 if "%" in re.sub(r'".*?"|[\\_].', "", cell.number_format) else -1
-                elif cell.value is None and cell.data_type == "n" and hasattr(cell, "row"):
-                    blank.add((number, place))
-            yield number, [_unescaped(cell.value) for cell in row]
+    formula_sheets = functools.cache(lambda: open_sheets(content, shows_formulas=True))
+    tables = {}
+    row_count = 0
+    for title in chosen:
+        table = read_sheet(name, sheets[title], formula_sheets, wanted, keeps_every_row, is_alone=len(chosen) == 1)
+        row_count += len(table.cells)
+        require_size(name, row_count, table.cells.shape[1])
+        if len(table.cells) > 0:
+            tables[title] = table
 
-    with readable_as(name, "xlsx workbook"), warnings.catch_warnings(action="ignore"):  # of styles that it skips
-        _require_small(name, content)
-        sheets = _sheets(content, values=True)
-        heads = (list(islice(sheet.values, HEAD_ROWS)) for sheet in sheets)
-        found = [(max(names_in(head, wanted), default=0), any(map(any, head))) for head in heads]
-        chosen, *rivals = [sheet for sheet, score in zip(sheets, found, strict=True) if score == max(found)]
-        grid, merged = grid_of(name, records(chosen)), _merged_ranges(chosen)
-        written = enumerate(_sheets(content, values=False)[sheets.index(chosen)].values if blank else (), 1)
-        formulas = Counter(
-            place for n, row in written for place, cell in enumerate(row) if cell and (n, place) in blank
+    if len(tables) > 1:
+        table = _joined(name, tables)
+    elif len(tables) == 1:
+        [(title, table)] = tables.items()
+        table = replace(table, name=name, sheets={title: int(table.cells.index[0])})
+        if len(sheets) > 1:
+            table.note("sheets", f"read sheet {title!r}")
+    if doubtful:
+        table.warn(
+            "other-sheets",
+            f"sheet {some(map(repr, doubtful))} has some of the table's columns, but was not read; "
+            f"{option('sheet')} names the sheets to read",
         )
-    table = _merged_table(grid, merged, wanted, keeps_every_row)
-    for place, heading in table.places.items():
-        if percent[place] > 0:
-            table.units[heading] = "%"
-        if formulas[place]:
-            table.warn(
-                "empty-formulas",
-                f"column {heading!r} has {counted(formulas[place], 'formula')} with no stored value, read as empty; "
-                "open the workbook in a spreadsheet program and save it",
-            )
-    if rivals:
-        others = some(repr(sheet.title) for sheet in rivals)
-        table.warn("other-sheets", f"only sheet {chosen.title!r} was read, though the same columns are in {others}")
-    elif len(sheets) > 1:
-        table.note("sheets", f"read sheet {chosen.title!r}")
     return table
 
 
-def _unescaped(value: Any) -> Any:
-    """A workbook spells a control character as _x000D_, which openpyxl leaves so."""
-    return _ESCAPE.sub(lambda code: chr(int(code[1], 16)), value) if isinstance(value, str) else value
+def _titles_named(titles: list[str], names: Sequence[str]) -> list[str]:
+    """Return the titles that the names mean, in any letter case, in the workbook's order."""
+    titles_by_key = {key_of(tidy(title)): title for title in titles}
+    meant = set()
+    for name in names:
+        title = name if name in titles else titles_by_key.get(key_of(tidy(name)))
+        if title is None:
+            raise unknown("sheet", str(name), titles)
+        meant.add(title)
+    return [title for title in titles if title in meant]
 
 
-def _merged_ranges(sheet: Any) -> list[Range]:
-    """openpyxl gives them only for a sheet that it holds whole in memory."""
-    from openpyxl.utils import range_boundaries
+def guess_sheets(sheets: dict[str, Any], wanted: Sequence[str]) -> tuple[list[str], list[str]]:
+    """Return the titles of the sheets that hold the table, and of those that pass only one of the two tests for that.
 
-    with sheet._get_source() as source:
-        after_cells = source.read().rpartition(b"sheetData")[2].decode()
-    return [range_boundaries(cells) for cells in re.findall(r"mergeCell\s+ref=.([A-Z]+\d+:[A-Z]+\d+)", after_cells)]
+    A sheet must have as many of the wanted names as any other, and its header must be like the widest of those.
+    A sheet that explains the columns may pass the first test, and a sheet of rows to predict the second.
+    """
+    heads = {title: list(islice(sheet.values, HEAD_ROWS)) for title, sheet in sheets.items()}
+    headers = {title: _likely_header(rows, wanted) for title, rows in heads.items()}
+    name_counts = {title: len(header & keys_of(wanted)) for title, header in headers.items()}
+    most_names = max(name_counts.values())
+    if most_names == 0:
+        filled = [title for title, rows in heads.items() if any(any(row) for row in rows)]
+        return (filled or list(sheets))[:1], []
 
-
-def _merged_table(grid: Grid, merged: list[Range], wanted: Sequence[str], keeps_every_row: bool) -> RawTable:
-    """Titles and notes are merged across columns too, and must stand alone until the table is found."""
-    down, across = [own for own in merged if own[0] == own[2]], [own for own in merged if own[0] != own[2]]
-    grid = replace(grid, cells=_spread(grid.cells, grid.cells, down), written=_spread(grid.written, grid.written, down))
-    table = table_in(grid, wanted, keeps_every_row)
-    cells, written = (_spread(frame, table.places, across) for frame in (table.cells, table.written))
-    return replace(table, cells=cells, written=written)
-
-
-def _spread(frame: pd.DataFrame, places: Iterable[Any], merged: list[Range]) -> pd.DataFrame:
-    """Each range's first value in all its cells, of the rows and the columns, at `places`, that the frame has."""
-    if not merged:
-        return frame
-    cells, rows, columns = frame.to_numpy(object, copy=True), frame.index.tolist(), list(places)
-    for left, top, right, bottom in merged:
-        down = slice(bisect_left(rows, top), bisect_right(rows, bottom))
-        across = slice(bisect_left(columns, left - 1), bisect_left(columns, right))
-        if rows[down][:1] == [top] and columns[across][:1] == [left - 1]:
-            cells[down, across] = cells[down.start, across.start]
-    return pd.DataFrame(cells, frame.index, frame.columns, object)
+    widest = max((headers[title] for title in sheets if name_counts[title] == most_names), key=len)
+    chosen = []
+    doubtful = []
+    for title, header in headers.items():
+        has_the_names = name_counts[title] == most_names
+        is_alike = len(header & widest) > min(len(header), len(widest)) / 2
+        if has_the_names and is_alike:
+            chosen.append(title)
+        elif has_the_names or is_alike:
+            doubtful.append(title)
+    return chosen, doubtful
 
 
-def _sheets(content: bytes, values: bool) -> list[Any]:
-    import openpyxl
+def _likely_header(rows: list[Sequence[Any]], wanted: Sequence[str]) -> set[str]:
+    """Return the keys of the cells in the widest of the rows that have most of the wanted names."""
+    counts = count_names(rows, wanted)
+    most = max(counts, default=0)
+    candidates = [keys_of(row) - {""} for row, count in zip(rows, counts, strict=True) if count == most]
+    return max(candidates, key=len, default=set())
 
-    sheets = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=values).worksheets
-    for sheet in sheets:
-        sheet.reset_dimensions()  # some programs write wrong ones
-    return sheets
+
+def _joined(name: str, tables: dict[str, RawTable]) -> RawTable:
+    """Return several sheets' tables end to end, with their columns matched by name in any letter case.
+
+    Each sheet's rows are numbered from a round number, so that a row's number still shows its place in its sheet.
+    """
+    highest_row = max(table.cells.index[-1] for table in tables.values())
+    step = 10 ** len(str(highest_row))
+    columns: list[str] = []
+    parts = {}
+    for number, (title, table) in enumerate(tables.items()):
+        parts[title] = _relabelled(table, columns, number * step)
+        columns += [column for column in parts[title].cells if column not in columns]
+    require_size(name, sum(len(part.cells) for part in parts.values()), len(columns))
+
+    joined = RawTable(
+        name=name,
+        cells=pd.concat([part.cells for part in parts.values()]).astype(object),
+        written=pd.concat([part.written for part in parts.values()]).astype(object),
+        unnamed=tuple(dict.fromkeys(column for part in parts.values() for column in part.unnamed)),
+        units={column: unit for part in parts.values() for column, unit in part.units.items()},
+        sheets={title: int(part.cells.index[0]) for title, part in parts.items()},
+        notes=[note for part in parts.values() for note in part.notes],
+        warnings=[warning for part in parts.values() for warning in part.warnings],
+    )
+    titles = [repr(title) for title in tables]
+    joined.note(
+        "sheets",
+        f"read the sheets {', '.join(titles)} end to end; each further sheet adds {step} to the numbers of its rows, "
+        f"so row {step + 2} is row 2 of {titles[1]}",
+    )
+    for title, part in parts.items():
+        lacking = [repr(column) for column in columns if column not in part.cells and column not in joined.unnamed]
+        if lacking:
+            joined.warn("sheet-lacks-columns", f"sheet {title!r} lacks {some(lacking)}, which is empty in its rows")
+    return joined
 
 
-def _require_small(name: str, content: bytes) -> None:
-    """Counting the cells' closing tags takes seconds where parsing them takes many minutes."""
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        require_bytes(name, sum(member.file_size for member in archive.infolist()))
-        for member in filter(re.compile("worksheets/").search, archive.namelist()):
-            with archive.open(member) as sheet:
-                cells = sum(piece.count(b"</c>") for piece in iter(lambda: sheet.read(2**22), b""))
-            require_within("cells", cells, name, "keep fewer rows or columns")
+def _relabelled(table: RawTable, earlier_columns: list[str], row_offset: int) -> RawTable:
+    """Return a sheet's table with its rows renumbered, and its columns spelt as the earlier sheets spell them."""
+    unmatched = {key_of(column): column for column in earlier_columns if column not in table.cells}
+    names = {}
+    for column in table.cells:
+        names[column] = column if column in earlier_columns else unmatched.pop(key_of(column), column)
+    return replace(
+        table,
+        cells=table.cells.rename(columns=names).set_axis(table.cells.index + row_offset),
+        written=table.written.rename(columns=names).set_axis(table.written.index + row_offset),
+        units={names[column]: unit for column, unit in table.units.items()},
+    )

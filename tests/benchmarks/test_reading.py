@@ -1,11 +1,4 @@
-"""From a clean CSV of 20 columns to a `Dataset`, beside `pandas.read_csv`, each in a fresh process."""
-
-import json
-import re
-import subprocess
-import sys
-import time
-from pathlib import Path
+"""From a clean CSV file to typed columns, beside `pandas.read_csv`, each in a fresh process."""
 
 import numpy as np
 import pandas as pd
@@ -13,9 +6,14 @@ import pyarrow as pa
 import pyarrow.csv
 import pytest
 
-from tdgbench.tables.datasets import TableOptions, load_table
+from tdgbench.reading.dates import share_of_dates
+from tdgbench.reading.files import read_table
+from tdgbench.reading.numbers import readings_of
+from tdgbench.reading.times import infer_times
+from tests.benchmarks.measuring import FULL, cost_of, sized
 
-ROUNDS = 3  # the readers take turns, and each one's quickest counts
+ROWS = sized(1_000_000, 2_000)
+ROUNDS = sized(3, 1)  # the readers take turns, and each one's quickest counts
 TEXT_COLUMNS = {"numbers": 0, "half text": 9}
 
 
@@ -28,39 +26,40 @@ def write(path, rows, texts):
         codes = rng.permutation(rows) if n == texts - 1 else rng.integers(10 ** (1 + n % 4), size=rows)
         columns[f"c{n}"] = np.char.add("item-", codes.astype(str))
     pyarrow.csv.write_csv(pa.table(columns), path, pyarrow.csv.WriteOptions(quoting_style="none"))
+    return path
 
 
-def measure(reader, path):
-    start = time.process_time()
-    if reader == "pandas":
-        rows = len(pd.read_csv(path))
-    else:
-        rows = sum(len(domain.y) for domain in load_table(path, TableOptions("x0", "date")).dataset.domains)
-    seconds = time.process_time() - start
-    # Unlike getrusage, this leaves out the memory of the process that started this one.
-    peak = int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1])
-    return {"rows": rows, "seconds": seconds, "GB": peak * 1024 / 1e9}
+def shape_by_pandas(path):
+    frame = pd.read_csv(path)
+    return len(frame), frame.select_dtypes("number").shape[1]
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="reads the peak memory from /proc")
+def shape_by_tdgbench(path):
+    """Return the numbers of rows that have a time, and of columns that hold numbers."""
+    table = read_table(path, ["date", "x0"])
+    times = infer_times(table, ["date"], wants_calendar=True)
+    numbers = []
+    for name in table.cells.columns.drop("date"):
+        reading = readings_of(table.cells[name])[0]
+        if not reading.unread.any():
+            numbers.append(reading.values)
+        else:
+            assert share_of_dates(table.cells[name]) == 0
+    return int(np.isfinite(times.values).sum()), len(numbers)
+
+
 @pytest.mark.parametrize("case", TEXT_COLUMNS)
-def test_reading(benchmark, tmp_path, capsys, case):
-    def run(reader, rows):
-        return json.loads(subprocess.check_output([sys.executable, __file__, reader, tmp_path / f"{rows}.csv"]))
-
-    for rows in (100_000, 1_000_000):
-        write(tmp_path / f"{rows}.csv", rows, TEXT_COLUMNS[case])
-    turns = [("ours", 100_000), ("pandas", 1_000_000), ("ours", 1_000_000)]
-    rounds = benchmark.pedantic(lambda: [[run(*turn) for turn in turns] for _ in range(ROUNDS)])
-    small, pandas, big = (min(runs, key=lambda found: found["seconds"]) for runs in zip(*rounds, strict=True))
-    with capsys.disabled():
-        for name, found in (("tdgbench", small), ("tdgbench", big), ("pandas", pandas)):
-            print(f"\n{case}, {found['rows']:,} rows, {name}: {found['seconds']:.2f} s, {found['GB']:.2f} GB", end="")
-    assert big["rows"] == 1_000_000
-    assert big["seconds"] < 5 * pandas["seconds"]
-    assert big["seconds"] < 13 * small["seconds"]
-    assert big["GB"] < min(1.5, 10 * small["GB"])
-
-
-if __name__ == "__main__":
-    print(json.dumps(measure(*sys.argv[1:])))
+def test_reading(figures, tmp_path, case):
+    small_file = write(tmp_path / "small.csv", ROWS // 10, TEXT_COLUMNS[case])
+    big_file = write(tmp_path / "big.csv", ROWS, TEXT_COLUMNS[case])
+    turns = [(shape_by_tdgbench, small_file), (shape_by_pandas, big_file), (shape_by_tdgbench, big_file)]
+    rounds = [[cost_of(*turn) for turn in turns] for _ in range(ROUNDS)]
+    small, pandas, big = (min(costs, key=lambda cost: cost.seconds) for costs in zip(*rounds, strict=True))
+    for name, cost in (("tdgbench", small), ("tdgbench", big), ("pandas", pandas)):
+        label = f"{case}, {cost.result[0]:,} rows, {name}"
+        figures["reading"][label] = f"{cost.seconds:.2f} s, {cost.gigabytes:.2f} GB"
+    assert big.result == pandas.result == (ROWS, 19 - TEXT_COLUMNS[case])
+    if FULL:
+        assert big.seconds < 3 * pandas.seconds
+        assert big.seconds < 13 * small.seconds
+        assert big.gigabytes < min(1.5, 10 * small.gigabytes)

@@ -38,8 +38,11 @@ def read(tmp_path):
 
 @pytest.mark.parametrize(("word", "encoding"), FOREIGN)
 def test_another_encoding_is_asked_for_and_then_read(word, encoding, read):
-    with pytest.raises(TdgError, match="give its --encoding"):
-        read(word, encoding)
+    try:
+        [message] = read(word, encoding).warnings
+    except TdgError as error:  # Windows-1252 lacks a few bytes
+        message = error
+    assert "give its --encoding" in str(message)
     for saved_as in (encoding, "utf-8", "utf-8-sig", "utf-16"):
         table = read(word, saved_as, encoding)
         assert (table.cells.y.tolist(), table.warnings) == (["a", word], [])
@@ -56,18 +59,18 @@ def test_western_text_needs_no_option(word, read):
 
 
 def test_a_guess_that_cannot_be_checked_is_shown(read):
-    assert "if 'Plzeò' in row 3 is misspelt, give its --encoding" in read("Plzeň", "cp1250").warnings[0]
+    assert "if 'Plzeò' in row 3 is misspelt, give its --encoding" in str(read("Plzeň", "cp1250").warnings[0])
 
 
-def test_one_stray_byte_does_not_garble_a_utf8_file():
-    with pytest.raises(TdgError, match="'ZÃ¼rich' in row 2"):
-        as_utf8("t.csv", "y\nZürich\n".encode() + b"K\xf6ln\n", "")
+def test_a_utf8_file_that_one_stray_byte_garbles_is_pointed_out():
+    _, warning = as_utf8("t.csv", "y\nZürich\n".encode() + b"K\xf6ln\n", "")
+    assert "'ZÃ¼rich' in row 2" in warning
 
 
 @given(st.text(st.characters(codec="utf-8", exclude_characters="\0\ufeff")), st.sampled_from(["", "cp1251", "gbk"]))
 def test_valid_utf8_is_utf8_whatever_it_says(text, encoding):
     content = f"{text},text/html; charset=windows-1252,Zürich".encode()
-    assert as_utf8("t.csv", content, encoding) == (content, [])
+    assert as_utf8("t.csv", content, encoding) == (content, "")
 
 
 @pytest.mark.parametrize("name", ["cp9999", "base64", "rot13", 1251])

@@ -1,5 +1,6 @@
 """Files as people save them give the same rows as a clean one, or a message that names the cause."""
 
+import csv
 import gzip
 import re
 import unicodedata
@@ -13,7 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tdgbench import TdgError
-from tdgbench.reading import files, limits
+from tdgbench.reading import delimited, limits
 from tdgbench.reading.cells import key_of
 from tdgbench.reading.files import read_table
 from tests.tables.samples import rows_of, shop, understood, uses
@@ -131,7 +132,7 @@ def test_a_file_as_people_save_it_gives_the_same_rows(form, file):
 def test_reading_in_bulk_changes_no_cell_or_row_number(form, file, monkeypatch):
     path = file(FORMS[form])
     by_row = read_table(path, ["sold"])
-    monkeypatch.setattr(files, "HEAD_ROWS", 8)
+    monkeypatch.setattr(delimited, "HEAD_ROWS", 8)
     in_bulk = read_table(path, ["sold"])
     pd.testing.assert_frame_equal(in_bulk.cells, by_row.cells)
 
@@ -217,10 +218,6 @@ def test_a_workbook_is_read_from_the_sheet_that_has_the_columns(tmp_path):
     assert rows_of(found) == EXPECTED
     assert "read sheet 'Data'" in found.summary.notes
 
-    book.copy_worksheet(sheet)
-    book.save(tmp_path / "shop.xlsx")
-    assert "only sheet 'Data' was read" in understood(tmp_path / "shop.xlsx").summary.warnings[0]
-
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 @pytest.mark.parametrize("word", ["é", "€", "µg/m³", "Größe", "’"])
@@ -234,6 +231,16 @@ def test_text_survives_being_saved(tmp_path_factory, words):
     path = tmp_path_factory.getbasetemp() / "words.csv"
     pd.DataFrame({"day": "2020-01-01", "word": words, "y": 1.5}).to_csv(path, index=False)
     assert list(read_table(path, ["y"]).cells.word) == [" ".join(word.split()) for word in words]
+
+
+@pytest.mark.parametrize("rows", [3, 300])  # a long file is read in bulk
+@pytest.mark.parametrize("cell", ["word " * 40_000 + "end", "a,b" * 50_000, "0" * 200_000 + "x"], ids=len)
+def test_a_cell_may_have_any_length(cell, rows, file):
+    table = pd.DataFrame({"note": ["short"] * rows, "y": range(rows)})
+    table.loc[[0, rows - 1], "note"] = cell
+    limit = csv.field_size_limit()
+    assert read_table(file(table.to_csv(index=False)), ["y"]).cells.note.tolist() == table.note.tolist()
+    assert csv.field_size_limit() == limit
 
 
 @pytest.mark.parametrize("last", ["Average,3", "fair,"])
@@ -258,7 +265,8 @@ def test_a_row_cut_short_and_a_repeated_name_draw_warnings(file):
         ("date,sold\n2020-01-01,1,5\n2020-02-01,2,5\n", "a.csv", "row 2: 3 cells"),
         (f'{HEADER}\n{LINES[0]}2020-01-02,"Köln,1,2,no\n{BODY}', "a.csv", "row 3: unexpected end of data"),
         (saved(" "), "a.csv", "one column was found"),
-        ("a" * 200_000, "a.csv", "row 1: field larger than field limit"),
+        ("a" * 200_000, "a.csv", "no rows of data"),
+        (f'{HEADER}\n2020-01-02,"Köln,1,2,no\n{BODY * 200}', "a.csv", "row 2: unexpected end of data"),
         (bytes(range(256)), "a.csv", "not text in UTF-8"),
         (CLEAN, "a.xlsx", "not a readable xlsx workbook"),
         (CLEAN, "a.parquet", "not a readable Parquet file"),
