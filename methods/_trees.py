@@ -1,6 +1,7 @@
 """LightGBM as the methods with trees share it: its settings, its fit, and its saved form."""
 
 import hashlib
+import math
 from dataclasses import dataclass
 from types import ModuleType
 from typing import Any, Literal, Self
@@ -119,7 +120,7 @@ class Trees:
 
 
 def flattened(x: np.ndarray) -> np.ndarray:
-    return x.reshape(len(x), np.prod(x.shape[1:], dtype=int))
+    return x.reshape(len(x), math.prod(x.shape[1:]))
 
 
 def answers(scores: np.ndarray, task: Task) -> np.ndarray:

@@ -36,10 +36,15 @@ from ..trend_trees.scales import Columns, Link
 from .networks import Networks
 from .trust import Trial, trust
 
-NETWORKS = ("a network that follows trends", "a network tuned to the newest rows")
-EXPERTS = {"recent": "recent trees", "trend": "trend trees"}  # by the name of their state
-ON_HISTORY = {"trees": "trees on the history", "linear": "a linear model on the history", "smoothing": "smoothing"}
-ON_CONTENTS = "a linear model on the text or images"
+# How the explanation calls each expert, by the name of its state.
+EXPERT_NAMES = {
+    "recent": "recent trees",
+    "trend": "trend trees",
+    "trees": "trees on the history",
+    "linear": "a linear model on the history",
+    "smoothing": "smoothing",
+    "contents": "a linear model on the text or images",
+}
 TRIAL_ROWS = 100_000  # that the trees of the inner backtest learn from
 TESTED_ROWS = 20_000  # of each period of the inner backtest
 USUAL_ROWS = 20_000  # with more, the networks take more steps
@@ -93,7 +98,7 @@ class Blend(Method):
             return partial(self.trial_answers, self.trial_experts(past))
 
         walk = walk_forward(sources, task, learn, range(first, len(sources)))
-        trials = [Trial.of(answers, self._tested(sources[forecast.target]), task) for forecast, answers in walk]
+        trials = [Trial.of(answers, self._tested(sources[forecast.target])) for forecast, answers in walk]
         catch_up(sources)
         self.weights = self.weights_from(trials)
         recent = rows.recent(RecentTrees.Config.half_life)
@@ -127,10 +132,7 @@ class Blend(Method):
 
     @property
     def expert_names(self) -> list[str]:
-        linear = [ON_CONTENTS] * self._has_contents
-        if self.task.is_anchored:
-            return [*ON_HISTORY.values(), *linear, "a network on the history"]
-        return [*EXPERTS.values(), *linear, *NETWORKS]
+        return [*(EXPERT_NAMES[name] for name in self.experts), *self.networks.names]
 
     def fitted_experts(self, sources: Sequence[Domain], rounds: int, linear: LinearConfig | None = None) -> Experts:
         experts = self._unfitted_experts(rounds, linear)
@@ -152,7 +154,10 @@ class Blend(Method):
     def answers(self, experts: Experts, x: np.ndarray, times: np.ndarray, vectors: Vectors) -> np.ndarray:
         """(experts, rows, ...)."""
         by_networks = self.networks.predict(_embedded(flattened(x), vectors), self.position(times))
-        by_others = (expert.predict(x, times, *[vectors] * expert.uses_vectors) for expert in experts.values())
+        by_others = [
+            expert.predict(x, times, vectors) if isinstance(expert, Linear) else expert.predict(x, times)
+            for expert in experts.values()
+        ]
         return np.array([*by_others, *by_networks])
 
     def trial_experts(self, past: Sequence[Domain]) -> Experts:
@@ -175,16 +180,19 @@ class Blend(Method):
         return any(column.role == "score" for column in self.task.columns)
 
     def _unfitted_experts(self, rounds: int, linear: LinearConfig | None = None) -> Experts:
-        """Fewer rounds are bolder."""
+        """With fewer rounds, the trees' learning rate rises to match."""
 
         def trees(method: type[Method], count: int, rate: float) -> Method:
             return method(method.Config(trees=count, learning_rate=min(rate, MOST_RATE)), self.seed)
 
+        experts: Experts = {}
         if self.task.is_anchored:
-            found = [trees(LagTrees, 1 + rounds // 2, 16 / rounds), LagLinear(), Smoothing()]
+            experts["trees"] = trees(LagTrees, 1 + rounds // 2, 16 / rounds)
+            experts["linear"] = LagLinear()
+            experts["smoothing"] = Smoothing()
         else:
-            found = [trees(RecentTrees, rounds, 10 / rounds), trees(self.trend_trees, 1 + rounds // 2, 20 / rounds)]
-        experts = dict(zip(ON_HISTORY if self.task.is_anchored else EXPERTS, found, strict=True))
+            experts["recent"] = trees(RecentTrees, rounds, 10 / rounds)
+            experts["trend"] = trees(self.trend_trees, 1 + rounds // 2, 20 / rounds)
         if self._has_contents:
             experts["contents"] = Linear(linear)
         for expert in experts.values():

@@ -61,9 +61,18 @@ class Networks:
     device: str
 
     def __post_init__(self) -> None:
-        times, embeds = 3 if self.clock[2] else 1, not self.task.is_anchored
-        self.long = Network(self.columns, times, self.task.outputs, embeds).to(self.device)
-        self.short, self.origin = copy.deepcopy(self.long), float(self.clock[0])
+        self.follows_time = not self.task.is_anchored
+        time_inputs = 3 if self.clock[2] else 1
+        self.long = Network(self.columns, time_inputs, self.task.outputs, embeds=self.follows_time).to(self.device)
+        self.short = copy.deepcopy(self.long)
+        self.origin = float(self.clock[0])
+
+    @property
+    def names(self) -> list[str]:
+        """How the explanation calls each of the answers that `predict` returns."""
+        if self.follows_time:
+            return ["a network that follows trends", "a network tuned to the newest rows"]
+        return ["a network on the history"]
 
     def widened(self, first: int, count: int) -> Self:
         """Untrained, for an x that has `count` more numbers, which are scaled already."""
@@ -74,7 +83,7 @@ class Networks:
     def learn(self, rows: Pooled, steps: int, fine_steps: int) -> None:
         """Go on from the weights so far, with `rows` as all that is known."""
         self.origin = rows.now
-        if self.task.is_anchored:
+        if not self.follows_time:
             steps = max(min(steps, FEWEST_STEPS), round(steps * min(len(rows) / ANCHORED_ROWS, 1)))
             self._train(self.long, rows.recent(self.clock[1]), steps, LEARNING_RATE, ANCHORED_DECAY)
             return
@@ -89,8 +98,10 @@ class Networks:
         """The long memory's answers, and the short one's, for which a trend stops at the origin."""
         answers, ahead = [], positions.clip(-0.5) - self.origin
         chunks = [slice(start, start + CHUNK_ROWS) for start in range(0, max(len(x), 1), CHUNK_ROWS)]
-        networks = [(self.long, ahead), (self.short, ahead.clip(max=0))]
-        for network, followed in networks[: 1 if self.task.is_anchored else 2]:
+        networks = [(self.long, ahead)]
+        if self.follows_time:
+            networks.append((self.short, ahead.clip(max=0)))
+        for network, followed in networks:
             inputs = (self._inputs(x[rows], followed[rows], positions[rows]) for rows in chunks)
             outputs = torch.cat([network(*own) for own in inputs]).double().cpu()
             is_classification = self.task.is_classification
@@ -132,6 +143,7 @@ class Networks:
     def _inputs(self, x: np.ndarray, ahead: np.ndarray, periods: np.ndarray) -> list[Tensor]:
         last, memory, cycle = self.clock
         times = np.column_stack([(self.origin - last + damped(ahead)) / memory, waves(periods, cycle)])
-        times *= not self.task.is_anchored
+        if not self.follows_time:
+            times = np.zeros_like(times)
         arrays = (self.columns.numbers(x), self.columns.codes(x), times.astype(np.float32))
         return [torch.as_tensor(np.ascontiguousarray(array), device=self.device) for array in arrays]

@@ -28,8 +28,8 @@ class Trial:
     sizes: np.ndarray | float = 1.0  # of each row's error, where y is in its series' usual errors
 
     @classmethod
-    def of(cls, answers: np.ndarray, rows: Domain, task: Task) -> "Trial":
-        return cls(answers, rows.y, rows.scale / np.mean(rows.scale) if task.is_anchored else 1.0)
+    def of(cls, answers: np.ndarray, rows: Domain) -> "Trial":
+        return cls(answers, rows.y, rows.scale / np.mean(rows.scale))
 
     def losses(self, mixtures: np.ndarray, task: Task) -> np.ndarray:
         """For each of the (mixtures, experts) weights: the metric, or the Brier score for one that counts or ranks."""

@@ -44,8 +44,10 @@ def repeats_after(length: float, phases: int, rows: Pooled, columns: Columns, ta
 
 def waves(periods: np.ndarray, length: float) -> np.ndarray:
     """(rows, 2) points on the cycle's circle, or (rows, 0)."""
-    angle = 2 * np.pi * periods / (length or 1)
-    return np.column_stack([np.cos(angle), np.sin(angle)])[:, : 2 * bool(length)]
+    if not length:
+        return np.empty((len(periods), 0))
+    angle = 2 * np.pi * periods / length
+    return np.column_stack([np.cos(angle), np.sin(angle)])
 
 
 def _signatures(rows: Pooled, columns: Columns, task: Task) -> tuple[np.ndarray, np.ndarray]:

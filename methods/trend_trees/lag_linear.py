@@ -38,9 +38,12 @@ class LagLinear(Method):
         return answers(self.scores(x), self.task)
 
     def scores(self, x: np.ndarray) -> np.ndarray:
-        scores = np.concatenate(
-            [self._design(rows) @ self.weights for rows in np.array_split(x, 1 + x.size // CHUNK_CELLS)]
-        )
+        weights = self.weights[:-1] * self._scales()[:, None]
+        scores = np.empty((len(x), weights.shape[1]))
+        step = max(1, CHUNK_CELLS // x.shape[1])
+        for start in range(0, len(x), step):
+            scores[start : start + step] = self.columns.matrix(x[start : start + step]) @ weights
+        scores += INTERCEPT_SCALE * self.weights[-1]
         return scores if self.task.outputs > 2 else scores[:, 0]
 
     def export_state(self) -> State:
@@ -51,8 +54,11 @@ class LagLinear(Method):
         self.weights = part(state, "model").arrays["weights"]
 
     def _design(self, x: np.ndarray) -> sparse.csr_array:
-        scales = np.repeat([1, CATEGORY_SCALE], [len(self.columns.numeric), self.columns.sizes.sum()])
-        return sparse.hstack([self.columns.matrix(x) * scales, np.full((len(x), 1), INTERCEPT_SCALE)], format="csr")
+        intercept = np.full((len(x), 1), INTERCEPT_SCALE)
+        return sparse.hstack([self.columns.matrix(x) * self._scales(), intercept], format="csr")
+
+    def _scales(self) -> np.ndarray:
+        return np.repeat([1, CATEGORY_SCALE], [len(self.columns.numeric), self.columns.sizes.sum()])
 
 
 def _least_error(design: sparse.csr_array, rows: Pooled, rounds: int) -> np.ndarray:

@@ -10,9 +10,8 @@ from tdgbench import Domain, Method, State, Task, around, log_range, setting
 from .._parts import joined, part
 from .._pooled import Pooled
 from .._trees import Trees, TreesConfig, answers, class_factors, flattened, tilted
-from ..lag_trees import BINS
+from .anchored import AnchoredTrees
 from .cycles import cycle_length, repeats_after, waves
-from .lag_linear import LagLinear
 from .linear import Linear
 from .scales import Columns, Link
 
@@ -40,11 +39,13 @@ class TrendTrees(Method):
     uses_row_times = True
     Config = TrendTreesConfig
     config: TrendTreesConfig
+    anchored: AnchoredTrees | None  # It does all the work where the target is relative to its smoothed history.
 
     def fit(self, sources: Sequence[Domain], task: Task) -> None:
-        self.task = task
-        if task.is_anchored:
-            self._fit_on_history(sources)
+        self._begin(task)
+        if self.anchored:
+            self.anchored.source_times = self.source_times
+            self.anchored.fit(sources, task)
             return
         rows = Pooled.of(self, sources, task).without_idle_history(task)
         self.columns, self.link = Columns.of(rows.x, task), self.link_for(rows.y)
@@ -60,14 +61,14 @@ class TrendTrees(Method):
         self.trees = Trees.grown(inputs, rows.y, task, config, self.seed, rows.weights, start)
 
     def predict(self, x: np.ndarray, time: np.ndarray) -> np.ndarray:
-        if self.task.is_anchored:
-            return tilted(answers(self.lag_linear.scores(x) + self.trees.scores(x), self.task), self.factors)
+        if self.anchored:
+            return self.anchored.predict(x, time)
         x, periods = flattened(x), self.position(time)
         scores = self._start(x, periods) + self.trees.scores(self._inputs(x, periods))
         return tilted(answers(self.link.inverse(scores), self.task), self.factors)
 
     def explanation(self) -> str:
-        if self.task.is_anchored:
+        if self.anchored:
             return f"{self.name} corrects the smoothing of each series with a linear model, and then with trees."
         return f"{self.name} found {self.findings()}."
 
@@ -81,35 +82,25 @@ class TrendTrees(Method):
         return "; ".join(found) or "no cycle and no steady drift"
 
     def export_state(self) -> State:
-        if self.task.is_anchored:
-            parts = {"line": self.lag_linear.export_state()}
-        else:
-            parts = {name: State(dict(vars(getattr(self, name)))) for name in ("columns", "link", "linear")}
+        if self.anchored:
+            return self.anchored.export_state()
+        parts = {name: State(dict(vars(getattr(self, name)))) for name in ("columns", "link", "linear")}
         return joined(parts | {"trees": self.trees.export_state(), "classes": State({"factors": self.factors})})
 
     def import_state(self, state: State, task: Task) -> None:
-        self.task, self.factors = task, part(state, "classes").arrays["factors"]
+        self._begin(task)
+        if self.anchored:
+            self.anchored.import_state(state, task)
+            return
+        self.columns = Columns(**part(state, "columns").arrays)
+        self.link = Link(**part(state, "link").arrays)
+        self.linear = Linear(**part(state, "linear").arrays)
         self.trees = Trees.from_state(part(state, "trees"))
-        if task.is_anchored:
-            self.lag_linear = LagLinear()
-            self.lag_linear.import_state(part(state, "line"), task)
-        else:
-            self.columns, self.link = Columns(**part(state, "columns").arrays), Link(**part(state, "link").arrays)
-            self.linear = Linear(**part(state, "linear").arrays)
+        self.factors = part(state, "classes").arrays["factors"]
 
-    def _fit_on_history(self, sources: Sequence[Domain]) -> None:
-        """The smoothing has carried the level, the trend and the season. The trees start from a line on its lags."""
-        self.lag_linear = LagLinear()
-        self.lag_linear.source_times = self.source_times
-        self.lag_linear.fit(sources, self.task)
-        rows = Pooled.of(self, sources, self.task).recent(max(len(sources), SHORTEST_MEMORY))
-        self.factors = class_factors(rows.y, self.task, rows.weights)
-        config = replace(
-            self.config, leaves=max(2, self.config.leaves // 2), learning_rate=self.config.learning_rate / 2
-        )
-        self.trees = Trees.grown(
-            rows.x, rows.y, self.task, config, self.seed, rows.weights, self.lag_linear.scores(rows.x), BINS
-        )
+    def _begin(self, task: Task) -> None:
+        self.task = task
+        self.anchored = AnchoredTrees(self.config, self.seed) if task.is_anchored else None
 
     # The parts that an ablation swaps
 

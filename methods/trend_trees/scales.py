@@ -52,7 +52,8 @@ class Columns:
     def numbers(self, x: np.ndarray) -> np.ndarray:
         """(rows, numeric), standardised and softly limited. A missing one is at the mean."""
         with np.errstate(invalid="ignore", over="ignore"):
-            z = np.nan_to_num((x[:, self.numeric] - self.mean) / self.deviation).clip(-1e6, 1e6)
+            z = (x[:, self.numeric] - self.mean) / self.deviation
+        z = np.where(np.isnan(z), 0, z).clip(-1e6, 1e6)
         return (z / np.hypot(1, z / SOFT_LIMIT)).astype(np.float32)
 
     def codes(self, x: np.ndarray) -> np.ndarray:
@@ -66,8 +67,19 @@ class Columns:
         return sparse.csr_array(places, shape=(len(x), self.sizes.sum()))
 
     def matrix(self, x: np.ndarray) -> sparse.csr_array:
-        """The numbers, then the indicators."""
-        return sparse.hstack([sparse.csr_array(self.numbers(x)), self.indicators(x)], format="csr")
+        """Return the numbers and then the indicators. Stacking two sparse arrays would be most of one row's time."""
+        codes = self.codes(x)
+        number_count = len(self.numeric)
+        values = np.ones((len(x), number_count + codes.shape[1]))
+        values[:, :number_count] = self.numbers(x)
+        places = np.empty(values.shape, np.int64)
+        places[:, :number_count] = np.arange(number_count)
+        places[:, number_count:] = number_count + codes
+        row_starts = np.arange(len(x) + 1) * values.shape[1]
+        shape = (len(x), number_count + self.sizes.sum())
+        matrix = sparse.csr_array((values.ravel(), places.ravel(), row_starts), shape=shape)
+        matrix.eliminate_zeros()
+        return matrix
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,6 +6,7 @@ each one's mean label, shrunk towards the overall mean: target encoding.
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -37,10 +38,14 @@ class Codes(Step):
 
     def apply(self, rows: Domain) -> Domain:
         x = flat(rows).astype(np.result_type(rows.x, np.float32))
-        for index, codes in self.known.items():
-            places = places_among(codes, x[:, index])
-            x[:, index] = np.where(places < 0, np.nan, places)
+        for index, (ascending, new_codes) in self._lookups.items():
+            x[:, index] = new_codes[places_among(ascending, x[:, index])]
         return with_x(rows, x)
+
+    @cached_property
+    def _lookups(self) -> dict[int, tuple[np.ndarray, np.ndarray]]:
+        """For each column, its sorted codes and their new ones. The last new code is NaN, for the index -1."""
+        return {index: (np.sort(codes), np.append(np.argsort(codes), np.nan)) for index, codes in self.known.items()}
 
 
 def fit_codes(sources: Sources, task: Task) -> Fitted:
@@ -137,13 +142,12 @@ def _commonest_first(column: np.ndarray) -> np.ndarray:
     return codes[np.lexsort((first, -counts))]
 
 
-def places_among(codes: np.ndarray, column: np.ndarray) -> np.ndarray:
-    """Each cell's index in `codes`, or -1."""
-    if not len(codes):
+def places_among(ascending: np.ndarray, column: np.ndarray) -> np.ndarray:
+    """Return each cell's index among these sorted codes, or -1 if it is none of them."""
+    if not len(ascending):
         return np.full(len(column), -1)
-    order = np.argsort(codes, kind="stable")  # which is quick on codes that are sorted already
-    places = order[np.searchsorted(codes, column, sorter=order).clip(max=len(codes) - 1)]
-    return np.where(codes[places] == column, places, -1)
+    places = np.minimum(ascending.searchsorted(column), len(ascending) - 1)
+    return np.where(ascending[places] == column, places, -1)
 
 
 def _indicator_cap(sizes: Iterable[int]) -> int:
