@@ -1,9 +1,5 @@
 """The history of 10,000 series, and two methods beside the forecasting libraries, which run if they are installed."""
 
-import json
-import re
-import subprocess
-import sys
 import time
 from pathlib import Path
 
@@ -15,6 +11,7 @@ from tdgbench.catalog.registry import Registry
 from tdgbench.core.fitting import checked_prediction, fit_method
 from tdgbench.features.plan import fitters_for
 from tdgbench.forecasting.splits import split_at
+from tests.benchmarks.measuring import FULL, cost_of, sized
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -30,55 +27,56 @@ def monthly(series, months):
     return tdgbench.Dataset("monthly", domains, tdgbench.Task("regression", (3,)), columns=columns, periods=periods)
 
 
-def split_of(data, origin, reach):
-    return split_at(origin, [origin + 1], data.domains, data.raw_task, fitters_for(data, "native", reach))
+def split_of(data, origin, reach, encoding="native"):
+    return split_at(origin, [origin + 1], data.domains, data.raw_task, fitters_for(data, encoding, reach))
 
 
-def measure(series):
-    data, start = monthly(series, 101), time.process_time()
-    split_of(data, 99, 1)
-    peak = int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1])
-    return {"seconds": time.process_time() - start, "GB": peak * 1024 / 1e9}
+def seconds_and_rows(series):
+    data = monthly(series, 101)
+    start = time.process_time()
+    [problem] = split_of(data, 99, 1).problems
+    return time.process_time() - start, len(problem.tested[100].x)
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="reads the peak memory from /proc")
-def test_a_million_rows_of_history(benchmark, figures):
-    def both():
-        return [json.loads(subprocess.check_output([sys.executable, __file__, n])) for n in ("1000", "10000")]
-
-    small, big = benchmark.pedantic(both)
-    for rows, found in (("100,000", small), ("1,000,000", big)):
-        figures["history"] |= {f"{rows} rows: {name}": value for name, value in found.items()}
-    assert big["seconds"] < min(10, 13 * small["seconds"])
-    assert big["GB"] < 2
+def test_a_million_rows_of_history(figures):
+    seconds = []
+    for series in sized((1000, 10_000), (10, 100)):
+        cost = cost_of(seconds_and_rows, series)
+        seconds.append(cost.result[0])
+        figures["history"][f"{100 * series:,} rows: seconds"] = seconds[-1]
+        figures["history"][f"{100 * series:,} rows: GB"] = cost.gigabytes
+        assert cost.result[1] == series
+    if FULL:
+        assert seconds[1] < min(10, 13 * seconds[0])
+        assert cost.gigabytes < 2
 
 
 @pytest.mark.parametrize(
     ("ours", "peer", "library", "lead"),
     [("smoothing", "autoets", "statsforecast", 20), ("lag-trees", "mlforecast", "mlforecast", 1)],
 )
-def test_beside_a_peer(benchmark, figures, ours, peer, library, lead):
+def test_beside_a_peer(figures, ours, peer, library, lead):
     """Features, fit and prediction at the last validation origin of every panel with values."""
     pytest.importorskip(library)
-    registry, seconds = Registry(EXAMPLES / f"{peer}_plugin.py"), dict.fromkeys((ours, peer), 0.0)
+    registry = Registry(EXAMPLES / f"{peer}_plugin.py")
     recipes = [recipe for recipe in registry.select_datasets("panel") if not recipe.task.classes]
-    if not all(recipe.is_present for recipe in recipes):
+    if not FULL:
+        panels = [(monthly(3, 30), 28)]
+    elif all(recipe.is_present for recipe in recipes):
+        panels = [(recipe.load(), recipe.domain_count - recipe.final_count() - 2) for recipe in recipes]
+    else:
         pytest.skip("needs the panel data")
 
-    def run():
-        for recipe in recipes:
-            data, origin = recipe.load(), recipe.domain_count - recipe.final_count() - 2
-            for entry in registry.select_methods([ours, peer]):
-                method, start = entry.create({}), time.process_time()
-                [problem] = split_of(data, origin, entry.reach(1, True)).problems
-                fit_method(method, problem.sources, problem.task)
-                checked_prediction(method, problem.tested[origin + 1], problem.task)
-                seconds[entry.name] += time.process_time() - start
-
-    benchmark.pedantic(run)
+    seconds = dict.fromkeys((ours, peer), 0.0)
+    for data, origin in panels:
+        for entry in registry.select_methods([ours, peer]):
+            method = entry.create({})
+            start = time.process_time()
+            [problem] = split_of(data, origin, entry.reach(1, True), entry.input_encoding).problems
+            fit_method(method, problem.sources, problem.task)
+            prediction = checked_prediction(method, problem.tested[origin + 1], problem.task)
+            seconds[entry.name] += time.process_time() - start
+            assert prediction.shape == data.domains[origin + 1].y.shape
     figures["history"] |= {f"{name}: processor seconds": value for name, value in seconds.items()}
-    assert lead * seconds[ours] <= seconds[peer]
-
-
-if __name__ == "__main__":
-    print(json.dumps(measure(int(sys.argv[1]))))
+    if FULL:
+        assert lead * seconds[ours] <= seconds[peer]
