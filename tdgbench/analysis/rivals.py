@@ -2,7 +2,7 @@
 
 import functools
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,7 +10,6 @@ from tdgbench.analysis.score_table import Board, Entry
 from tdgbench.analysis.standings import Standings, place_among_rows, standings_by_row
 from tdgbench.catalog.recipes import LAST
 from tdgbench.catalog.registry import package_folder
-from tdgbench.lineup import PUBLISHED_GROUPS
 from tdgbench.store.folders import NAMES
 
 FEW = 6  # rivals, which a table shows without choosing among them
@@ -35,7 +34,7 @@ def with_plug_ins_featured(entries: Sequence[Entry]) -> list[Entry]:
     return list(entries) if all(entry.featured for entry in marked) else marked
 
 
-def few_rivals(board: Board, standings: Standings, baseline: str) -> set[str]:
+def few_rivals(board: Board, standings: Standings, baseline: str, published_groups: Collection[str]) -> set[str]:
     """Returns the rows to show beside the featured ones.
 
     They are the best few, the best published method, the baseline, and any few that were run in the folder itself.
@@ -49,7 +48,7 @@ def few_rivals(board: Board, standings: Standings, baseline: str) -> set[str]:
         if row in rivals and not rivals[row].first.method_group.endswith("ablations")
     }
     ranked = sorted(places, key=places.__getitem__)
-    published = [row for row in ranked if rivals[row].first.method_group in PUBLISHED_GROUPS]
+    published = [row for row in ranked if rivals[row].first.method_group in published_groups]
     run_here = {entry.row for entry in board.entries if not entry.featured and not entry.shipped}
     chosen = {*ranked[:BEST], *published[:1]} | ({baseline} & rivals.keys())
     return chosen | run_here if len(run_here) <= FEW else chosen

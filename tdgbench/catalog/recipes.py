@@ -125,7 +125,8 @@ class Recipe:
         domains = tuple(built.domains)
         if len(domains) != self.domain_count:
             raise TdgError(f"data set {self.name!r} declares {self.domain_count} domains but has {len(domains)}")
-        return Dataset(self.name, domains, self.task, **self._shared() | {"columns": built.columns})
+        shared: dict[str, Any] = {**self._shared(), "columns": built.columns}
+        return Dataset(self.name, domains, self.task, **shared)
 
     def encoded(self, device: str) -> Dataset:
         """With the vectors of its text and images."""

@@ -13,7 +13,7 @@ from tdgbench.analysis.standings import Standings, standings_of
 from tdgbench.catalog.recipes import Recipe
 from tdgbench.core.protocols import PROTOCOLS
 from tdgbench.errors import TdgError
-from tdgbench.lineup import SERIES_BASELINE, SUITE_BASELINE, USUAL_BASELINE
+from tdgbench.lineup import PUBLISHED_GROUPS, SERIES_BASELINE, SUITE_BASELINE, USUAL_BASELINE
 from tdgbench.reports.figures.style import Looks, looks_of
 from tdgbench.reports.sections.encoders import is_control
 from tdgbench.reports.sections.suite import is_suite
@@ -83,7 +83,7 @@ class Scores:
         if not self.has_plug_in or self.choices.names_methods:
             return set()
         rivals = {entry.row for entry in self.board.entries if not entry.featured}
-        return rivals - few_rivals(self.board, self.standings, self.baseline)
+        return rivals - few_rivals(self.board, self.standings, self.baseline, PUBLISHED_GROUPS)
 
     @cached_property
     def shown_boards(self) -> dict[int, Board]:

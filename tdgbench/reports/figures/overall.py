@@ -42,7 +42,7 @@ def ratio_figure(methods: Sequence[RatedMethod], baseline: str, remark: str) -> 
         axes = canvas.subplots()
         for method, seconds in timed:
             ratio = method.ratio
-            style = method.look | {"linestyle": "none", "ms": 10 if method.featured else 7}
+            style: dict[str, Any] = method.look | {"linestyle": "none", "ms": 10 if method.featured else 7}
             style |= {"mfc": "white", "mew": 1.2} if method.timed_elsewhere else {"mec": "white", "mew": 0.4}
             axes.plot(seconds, ratio.value, label=short(method.label), zorder=4 if method.featured else 3, **style)
             if ratio.low and ratio.high:

@@ -49,7 +49,7 @@ def seeds_figure(board: Board, looks: Looks) -> Figure:
 
 def time_figure(board: Board, looks: Looks) -> Figure:
     def draw(canvas: "Canvas") -> None:
-        points = {row: looks[row] | {"linestyle": "none"} for row in board.rows}
+        points: Looks = {row: looks[row] | {"linestyle": "none"} for row in board.rows}
         for axes, column in _panels(canvas, board):
             shown = []
             for entry in _in_view(column):

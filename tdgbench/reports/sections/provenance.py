@@ -173,11 +173,11 @@ def _mismatch(board: Board) -> list[str]:
 def _other_code(board: Board) -> list[str]:
     """A row of a sweep that was run before an edit to the method differs from the others in more than its setting."""
     cells = [entry for entry in board.entries if entry.seeds and not entry.shipped]
-    edited = {}
+    edited = []
     for rows in grouped(cells, lambda entry: (entry.first.base_method, entry.first.dataset)).values():
         if any(row.first.variant for row in rows) and len({row.scored[0].latest_code for row in rows}) > 1:
-            edited[rows[0].first.base_label] = None
-    return [f"The rows of {label} were made by different versions of its code." for label in edited]
+            edited.append(rows[0].first.base_label)
+    return [f"The rows of {label} were made by different versions of its code." for label in dict.fromkeys(edited)]
 
 
 def _has_own_loss(record: Record) -> bool:
