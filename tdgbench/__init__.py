@@ -22,6 +22,8 @@ from tdgbench.core.stages import Arrays
 from tdgbench.errors import DataUnavailable, TdgError
 from tdgbench.experiments.benchmark import Results, run
 from tdgbench.experiments.gate import Check, check
+from tdgbench.experiments.status import status
+from tdgbench.experiments.status_report import CellStatus, Status
 from tdgbench.experiments.studies import study
 from tdgbench.experiments.submissions import Submission, check_submission
 from tdgbench.experiments.tuning import Tuning, tune
@@ -47,6 +49,7 @@ __all__ = [
     "Arrays",
     "Backbone",
     "Backtest",
+    "CellStatus",
     "Check",
     "Column",
     "Comparison",
@@ -69,6 +72,7 @@ __all__ = [
     "Report",
     "Results",
     "State",
+    "Status",
     "Submission",
     "Target",
     "Task",
@@ -101,6 +105,7 @@ __all__ = [
     "report",
     "run",
     "setting",
+    "status",
     "study",
     "tune",
     "update",

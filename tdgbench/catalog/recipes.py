@@ -76,6 +76,9 @@ class Recipe:
                 f"{self.domain_count - 2}, not {self.origin!r}"
             )
 
+    def __repr__(self) -> str:
+        return f"<Recipe {self.name!r}: {self.task.kind} in {self.domain_count} domains>"
+
     @property
     def is_present(self) -> bool:
         return all(map(is_present, self.files))
