@@ -1,48 +1,160 @@
-"""Does the search help? python scripts/check_search.py FOLDER [METHODS [DATASETS]]
+"""Which rule should let a search leave the defaults? python scripts/check_search.py FOLDER
 
-The last source stands in for the target: the search sees the periods before it alone. Its choice, and the best trial
-that it would take without its checks, are then scored there against the defaults, with three new seeds.
+Each rule's choice is scored against the defaults on a period that its search never scored, and that is final in no
+suite. There are two replays, which take about 7 processor minutes:
+
+- New searches stop one period early, and their choices are scored on the next period with three new seeds.
+- The shipped searches' choices are scored on the period before their oldest check, with one new seed.
+
+The four candidate rules and the measure were written down first. The measure is the mean log ratio of a choice's error
+to the defaults', with losses counted three times. Within 0.003 of the best, the rule with cheaper choices wins.
 """
 
-import csv
 import json
 import sys
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean, geometric_mean
 
+import numpy as np
+from choose_tuned import TRIALS, Line, candidates_of, read_lines
+from scipy import stats
 from tabulate import tabulate
 
 import tdgbench
-from tdgbench.store.tuned import Tuned, write_tuned
+from tdgbench.catalog.registry import Registry
+from tdgbench.core.protocols import Forecast, Protocol
+from tdgbench.experiments.plan import plan
+from tdgbench.experiments.runner import Runner
+from tdgbench.experiments.tuning.dataset_search import CHECKS
+from tdgbench.grouping import grouped
+from tdgbench.stats.confirmation import LEVEL, cheapest_of_best, clearly_better, leads
 
-METHODS, DATASETS = "boosted-trees,last-domain,inc-finetune", "moons,onp,shuttle,elec2,house,appliance"
+NEW_SEARCHES = {
+    "linear,recent-trees,last-domain,inc-finetune": (
+        "moons,appliance,elec2,shuttle,onp,computers,hotel,air-quality,chicago"
+    ),
+    "ctot-ode": "moons",
+}
+# ONP and Rot-MNIST have no period with two sources before their checks.
+SHIPPED_DATASETS = ("moons", "appliance", "elec2", "shuttle", "house")
 
 
-def errors(out: Path, methods: str, datasets: str) -> dict[tuple[str, str], float]:
-    """Floored at one wrong row."""
-    records = tdgbench.run(methods, datasets, seeds=3, protocol="validation", out=out).records
-    cells: dict[tuple[str, str], list[float]] = {}
-    for r in (r for r in records if r.value is not None):
-        cells.setdefault((r.method, r.dataset), []).append(max(r.value, 100 / r.rows * (r.metric == "error_pct")))
-    return {cell: fmean(values) for cell, values in cells.items()}
+@dataclass(frozen=True)
+class Replay:
+    """A finished search, and the period and seeds on which its choices are scored."""
+
+    method: str
+    dataset: str
+    lines: list[Line]
+    period: int
+    seeds: int
 
 
-def main(folder: Path, methods: str = METHODS, datasets: str = DATASETS) -> None:
-    chosen = tdgbench.tune(methods, datasets, protocol="validation", out=folder / "confirmed").chosen
-    for (method, dataset), tuned in chosen.items():
-        lines = (folder / "confirmed/tuning/trials" / method / f"{dataset}.csv").read_text().splitlines()
-        trials = [line for line in csv.DictReader(lines) if line["stage"] == "trial" and line["value"]]
-        best = min(trials, key=lambda line: float(line["value"]))
-        unchecked = Tuned(json.loads(best["settings"]), tuned.validated_on, tuned.trials, float(best["value"]), None)
-        write_tuned(folder / "best trial" / "tuned", method, dataset, unchecked)
+def t_test(errors: np.ndarray, level: float = LEVEL, margin: float = 0.0) -> list[int]:
+    """Return the rows whose lead over the defaults exceeds the margin, by a paired one-sided t-test."""
+    critical = stats.t.isf(level, errors.shape[1] - 1)
+    ahead = [leads(row, errors[0]) for row in errors]
+    return [row for row in range(1, len(errors)) if ahead[row].mean() - margin > critical * stats.sem(ahead[row])]
 
-    defaults, rows = errors(folder / "defaults", methods, datasets), []
-    for rule in ("best trial", "confirmed"):
-        ratios = [error / defaults[cell] for cell, error in errors(folder / rule, methods, datasets).items()]
-        counts = sum(ratio < 1 for ratio in ratios), ratios.count(1), sum(ratio > 1 for ratio in ratios)
-        rows.append((rule, *counts, geometric_mean(ratios), max(ratios)))
-    print(tabulate(rows, ["rule", "better", "same", "worse", "error ratio", "worst ratio"], floatfmt=".3f"))
+
+def one_standard_error(errors: np.ndarray) -> list[int]:
+    """Return the best row, if it leads the defaults by more than one standard error."""
+    relative = errors / np.where(errors.any(axis=0), errors.mean(axis=0), 1)
+    best = int(relative.mean(axis=1).argmin())
+    ahead = relative[0] - relative[best]
+    return [best] if ahead.mean() > stats.sem(ahead) else []
+
+
+TESTS: dict[str, Callable[[np.ndarray], list[int]]] = {
+    "t-test": t_test,
+    "t-test, Bonferroni": lambda errors: t_test(errors, level=LEVEL / (len(errors) - 1)),
+    "Dunnett": lambda errors: clearly_better(errors, len(errors) - 1),
+    "t-test, margin of 1 %": lambda errors: t_test(errors, margin=0.01),
+}
+# These two are no candidates, and would double the cost of the second replay, so only the first scores them.
+BEST_TRIAL = "best trial, unchecked"
+ONE_ERROR = "one standard error"
+
+
+def chosen_settings(rule: str, search: list[Line]) -> dict:
+    if rule == BEST_TRIAL:
+        trials = [line for line in search if line["stage"] == "trial" and line["value"]]
+        return json.loads(min(trials, key=lambda line: float(line["value"]))["settings"])
+    candidates = candidates_of(search)
+    if len(candidates) == 1:
+        return candidates[0].settings
+    errors = np.array([candidate.errors for candidate in candidates])
+    passed = one_standard_error(errors) if rule == ONE_ERROR else TESTS[rule](errors)
+    return candidates[cheapest_of_best(errors, [candidate.seconds for candidate in candidates], passed)].settings
+
+
+def new_replays(folder: Path) -> list[Replay]:
+    replays = []
+    for methods, datasets in NEW_SEARCHES.items():
+        tuning = tdgbench.tune(methods, datasets, protocol="validation", out=folder, jobs=1)
+        for (method, dataset), tuned in tuning.chosen.items():
+            lines = read_lines(folder / "tuning" / "trials" / method / f"{dataset}.csv")
+            replays.append(Replay(method, dataset, lines, tuned.validated_on + 1, seeds=3))
+    return replays
+
+
+def shipped_replays() -> list[Replay]:
+    replays = []
+    for path in sorted(TRIALS.glob("*.csv")):
+        for dataset, lines in grouped(read_lines(path), lambda line: line["dataset"]).items():
+            if dataset in SHIPPED_DATASETS and len(lines) > 1:
+                replays.append(Replay(path.stem, dataset, lines, int(lines[0]["target"]) - CHECKS, seeds=1))
+    return replays
+
+
+def ratios(replay: Replay, rule: str, runner: Runner, folder: Path) -> tuple[float, float]:
+    """Return the error and the processor time of the rule's choice, each as a multiple of the defaults'."""
+    defaults = candidates_of(replay.lines)[0].settings
+    choice = chosen_settings(rule, replay.lines)
+    if choice == defaults:
+        return 1.0, 1.0
+    registry = Registry()
+    cell = (registry.select_methods(replay.method), registry.select_datasets(replay.dataset))
+    errors = []
+    seconds = []
+    for settings in (choice, defaults):
+        number = [json.loads(line["settings"]) for line in replay.lines].index(settings)
+        test = {"protocol": Protocol("validation"), "forecasts": [Forecast(replay.period)], "settings": settings}
+        records = runner.complete(plan(*cell, replay.seeds, folder / f"line-{number}", **test))
+        one_wrong_row = 100 / records[0].rows if records[0].metric == "error_pct" else 0.0
+        errors.append(fmean(max(record.value, one_wrong_row) for record in records))
+        seconds.append(fmean(record.cpu_seconds for record in records))
+    return errors[0] / errors[1], seconds[0] / seconds[1]
+
+
+def table(by_rule: dict[str, list[tuple[float, float]]]) -> str:
+    rows = []
+    for rule, pairs in by_rule.items():
+        errors = np.array([error for error, _ in pairs])
+        measure = np.where(errors > 1, 3 * np.log(errors), np.log(errors)).mean()
+        counts = [(errors < 1).sum(), (errors == 1).sum(), (errors > 1).sum()]
+        time = geometric_mean(time for _, time in pairs)
+        rows.append([rule, *counts, geometric_mean(errors), errors.max(), measure, time])
+    headers = ["rule", "better", "same", "worse", "error ratio", "worst ratio", "measure", "time ratio"]
+    return tabulate(rows, headers, floatfmt=".3f")
+
+
+def main(folder: Path) -> None:
+    new = new_replays(folder / "search")
+    shipped = shipped_replays()
+    with Runner(folder, jobs=1) as runner:
+        of_new = {}
+        for rule in (BEST_TRIAL, ONE_ERROR, *TESTS):
+            of_new[rule] = [ratios(replay, rule, runner, folder / "new") for replay in new]
+        of_shipped = {}
+        for rule in TESTS:
+            of_shipped[rule] = [ratios(replay, rule, runner, folder / "shipped") for replay in shipped]
+    print(f"New searches\n{table(of_new)}\n")
+    print(f"Shipped searches\n{table(of_shipped)}\n")
+    print(f"Both\n{table({rule: of_new[rule] + of_shipped[rule] for rule in TESTS})}")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), *sys.argv[2:])
+    main(Path(sys.argv[1]))

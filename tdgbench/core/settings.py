@@ -118,6 +118,14 @@ class Setting:
         convolutional = task.backbone.channels or (task.backbone.module and len(task.input_shape) == 3)
         return self.images if convolutional and self.images is not None else self.default
 
+    def range_for(self, task: Task) -> tuple[float, float]:
+        """Return the two ends of the range that is searched. The space must not be a `choice`."""
+        assert self.space
+        ends = self.space.values
+        if self.space.kind == "around":
+            ends = tuple(factor * self.default_for(task) for factor in ends)
+        return min(ends), max(ends)
+
     def checked(self, value: Any) -> Any:
         """`value`, or the text typed for it, as this setting's type."""
         if isinstance(value, str) and self.type != "str":

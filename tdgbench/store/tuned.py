@@ -3,7 +3,7 @@
 import dataclasses
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -15,29 +15,44 @@ from tdgbench.errors import TdgError
 from tdgbench.store.migrations import require_known_format
 from tdgbench.store.migrations.tuned import upgraded_tuned
 
-FORMAT = 2
+FORMAT = 3
 SHARED = "shared"  # the sub-folder of the settings that were searched for several data sets at once
 
 
 @dataclass(frozen=True)
 class Tuned:
+    """What a search chose for one method on one data set. docs/reference/formats.md describes the fields."""
+
     settings: dict[str, Any]
-    validated_on: int  # the index of the domain whose score chose them
+    validated_on: int  # the index of the newest domain that the search scored
     trials: int
-    score: float | None  # on that domain, of the chosen trial
-    default_score: float | None  # on that domain, of the defaults
-    metric: str = ""  # that the trials were trained for and scored by; format 1 names none, and had the usual one
+    score: float | None  # of the chosen trial, on that domain
+    default_score: float | None  # of the defaults, on that domain
+    metric: str = ""  # that the trials were trained for and scored by; empty for the task's usual one
     looks: int = 0  # at that domain: the trials, times the read-outs tried on each; 0 where it was not counted
-    kept_defaults: bool = False  # no trial was confirmed to be better
-    from_older_format: bool = False  # not stored: it says which format the entry was read from
+    kept_defaults: bool = False  # no trial was clearly better
+    defaults: dict[str, Any] | None = None  # as they were at the search; None where they were not stored
+    fixed: list[str] = field(default_factory=list)  # the settings that were given by hand, and not searched
+    code: str = ""  # the fingerprint of the method that was searched; empty where it was not stored
+    optuna: str = ""  # the version that proposed the trials; empty where it was not stored
+    from_older_format: bool = False  # a setting that the entry lacks takes its `formerly` value
+
+
+def shipped_folder() -> Path:
+    """Return the folder of the tuned settings that come with tdgbench."""
+    return package_folder("methods") / "tuned"
 
 
 def tuned_folders(out: Path, tuned: str | Path | None = None) -> list[Path]:
-    """Where tuned settings are looked for, in order: a search into `out`, or the folder given; then the shipped."""
-    if tuned is not None and not Path(tuned).is_dir():
+    """Return where tuned settings are looked for, in order: in `out` or in the folder given, then the shipped ones."""
+    if tuned is None:
+        folders = [out / "tuned"]
+    elif Path(tuned).is_dir():
+        folders = [Path(tuned), Path(tuned) / "tuned"]
+    else:
         raise TdgError(f"there is no folder of tuned settings at {tuned}")
-    own = [out / "tuned"] if tuned is None else [Path(tuned), Path(tuned) / "tuned"]
-    return [place for folder in (*own, package_folder("methods") / "tuned") for place in (folder, folder / SHARED)]
+    folders.append(shipped_folder())
+    return [place for folder in folders for place in (folder, folder / SHARED)]
 
 
 def find_tuned(folders: Sequence[Path], method: str, dataset: str, sources: int) -> Tuned | None:
@@ -50,6 +65,7 @@ def find_tuned(folders: Sequence[Path], method: str, dataset: str, sources: int)
 
 
 def read_tuned(path: Path) -> dict[str, Tuned]:
+    """Return a file's entries by data set, or none if there is no such file."""
     if not path.is_file():
         return {}
     try:
@@ -62,9 +78,15 @@ def read_tuned(path: Path) -> dict[str, Tuned]:
 
 
 def write_tuned(folder: Path, method: str, dataset: str, tuned: Tuned) -> None:
+    """Store one entry in the method's file, beside those of other data sets."""
     path = folder / f"{method}.json"
     entries = read_tuned(path) | {dataset: tuned}
-    datasets = {name: dataclasses.asdict(entries[name]) for name in sorted(entries)}
-    for entry in datasets.values():
-        del entry["from_older_format"]
+    datasets = {name: _as_json(entries[name]) for name in sorted(entries)}
     write_json(path, {"format": FORMAT, "datasets": datasets})
+
+
+def _as_json(tuned: Tuned) -> dict[str, Any]:
+    entry = dataclasses.asdict(tuned)
+    if not tuned.from_older_format:
+        del entry["from_older_format"]
+    return entry

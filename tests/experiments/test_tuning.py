@@ -9,8 +9,7 @@ from tdgbench import Domain, TdgError
 from tdgbench.catalog.registry import Registry, package_folder
 from tdgbench.core.protocols import Protocol
 from tdgbench.experiments.plan import plan
-from tdgbench.experiments.tuning.proposals import Search
-from tdgbench.stats.confirmation import confirmed
+from tdgbench.experiments.tuning.proposals import Proposer
 from tdgbench.store.folders import read_records
 from tdgbench.store.tuned import Tuned, read_tuned, tuned_folders, write_tuned
 from tests.toys import ONE_VALUE, TWO_CLASSES, line_dataset
@@ -86,8 +85,8 @@ def test_the_shipped_settings_cover_the_leaderboard_with_one_budget_and_serve_th
 @pytest.mark.parametrize("task", [TWO_CLASSES, ONE_VALUE])
 def test_every_built_in_search_starts_at_the_defaults_and_proposes_valid_new_settings(task):
     for method in Registry().select_methods("baselines,ctot,rivals,boosted-trees,ours"):
-        search = Search(method, [task], {}, method.name)
-        trials = [method.checked(search.propose()) for _ in range(4)]
+        proposer = Proposer(method, [task], {}, method.name)
+        trials = [method.checked(proposer.propose()) for _ in range(4)]
         assert trials[0] == method.defaults(task)
         assert len({str(trial) for trial in trials}) == 4
 
@@ -119,22 +118,6 @@ def test_a_search_for_the_validation_protocol_leaves_its_target_out_and_serves_i
     )
     assert (tuned.validated_on, results.records[0].target, results.records[0].settings) == (3, 4, tuned.settings)
     assert "Tuned for mae, but shown by rmse" in str(results)
-
-
-@pytest.mark.parametrize(
-    ("losses", "row"),
-    [
-        ([[10, 10, 10], [9, 9.2, 8.9], [9.5, 9.5, 9.5]], 1),
-        ([[10, 10, 10], [6, 11, 12]], 0),  # ahead on average, by luck
-        ([[100, 1, 1], [90, 1.5, 1.5]], 0),  # a period with large errors does not decide alone
-        ([[10, 10, 10], [1, np.nan, 1], [9, 9, 9]], 2),
-        ([[np.nan, 10, 10], [20, 20, 20]], 1),
-        ([[10, np.nan, 10], [9, np.nan, 9]], 1),
-        ([[0, 0, 0], [0, 0, 0]], 0),
-    ],
-)
-def test_the_defaults_stay_unless_the_checks_are_against_them(losses, row):
-    assert confirmed(np.array(losses, float)) == row
 
 
 @pytest.mark.slow

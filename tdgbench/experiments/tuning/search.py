@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from tabulate import tabulate
 
 from tdgbench.catalog.entries import MethodEntry, overrides_by_method
-from tdgbench.catalog.recipes import PAPER
+from tdgbench.catalog.recipes import PAPER, Recipe
 from tdgbench.catalog.registry import Datasets, Methods, Metrics, Plugins, Registry
 from tdgbench.console import say
 from tdgbench.core.protocols import Horizons, Protocol
@@ -27,12 +27,10 @@ from tdgbench.store.records import Record
 from tdgbench.store.tuned import SHARED, Tuned, write_tuned
 
 if TYPE_CHECKING:
-    from tdgbench.experiments.tuning.cell import Cell
-    from tdgbench.experiments.tuning.shared import SharedSearch
+    from tdgbench.experiments.tuning.base import Search
 
 DEFAULT_TRIALS = 12
 MAX_TRIALS = 1000
-Searching = TypeVar("Searching", bound="Cell | SharedSearch")
 
 
 @dataclass(frozen=True)
@@ -40,20 +38,13 @@ class Tuning:
     """What a search chose, by (method, data set). Print it for a summary."""
 
     chosen: dict[tuple[str, str], Tuned]
-    failed: list[Record]  #: of the searches that stored nothing: no trial succeeded, or a worker died
+    failed: list[Record]  #: of the searches that stored nothing: no trial succeeded, or the machine failed a run
 
     def __str__(self) -> str:
-        rows = [
-            (
-                *cell,
-                t.metric,
-                t.trials,
-                t.default_score,
-                t.score,
-                "the defaults stay" if t.kept_defaults else "confirmed",
-            )
-            for cell, t in self.chosen.items()
-        ]
+        rows = []
+        for (method, dataset), tuned in self.chosen.items():
+            verdict = "the defaults stay" if tuned.kept_defaults else "clearly better"
+            rows.append((method, dataset, tuned.metric, tuned.trials, tuned.default_score, tuned.score, verdict))
         table = tabulate(rows, ["method", "data set", "metric", "trials", "defaults", "chosen", ""], floatfmt=".4g")
         return f"{table}\n\nScores are on the sources that chose the settings, so they flatter them."
 
@@ -80,6 +71,8 @@ def tune(
 ) -> Tuning:
     """Search each method's space on the last source, and check the best trials on further periods and seeds.
 
+    The defaults stay unless a trial is clearly better in those checks.
+
     The sources are those of the earliest fit of `protocol`. The choices go to `out`/tuned, where `run` with the same
     `out` finds them. With `shared`, a method gets one set of settings for all the data sets, from its error ratios on
     the last two sources of each. `settings` are held fixed.
@@ -92,86 +85,112 @@ def tune(
         >>> tuning.chosen["linear", "moons"].trials
         2
     """
-    from tdgbench.experiments.tuning.cell import Cell  # imports Optuna
-    from tdgbench.experiments.tuning.proposals import ROUND
-    from tdgbench.experiments.tuning.shared import Ground, SharedSearch
+    # These import Optuna, which is slow to load.
+    from tdgbench.experiments.tuning.base import SearchData
+    from tdgbench.experiments.tuning.dataset_search import DatasetSearch
+    from tdgbench.experiments.tuning.shared_search import SharedSearch
 
     if not 1 <= trials <= MAX_TRIALS:
         raise TdgError(f"the number of trials must be between 1 and {MAX_TRIALS}, not {trials}")
-    registry, out, test = Registry(plugins), Path(out), Protocol.given(protocol, folds, horizon)
-    entries, recipes = _with_own_settings(methods_or_usual(registry, methods)), registry.select_datasets(datasets)
+    registry = Registry(plugins)
+    out = Path(out)
+    test = Protocol.given(protocol, folds, horizon)
+    entries = _without_ablations(methods_or_usual(registry, methods))
+    recipes = registry.select_datasets(datasets)
     fixed = overrides_by_method(entries, settings or {})
     metrics = registry.select_metrics(metric, (recipe.task.kind for recipe in recipes))
-    grounds = []
-    for dataset in recipes:
-        final = dataset.final_count(suite or (PAPER if datasets is None and PAPER in dataset.final_periods else None))
-        period = min(dataset.forecasts(test)[0].origin, dataset.domain_count - final - 1)
-        if period < 1:
-            needed = dataset.domain_count + 1 - period
-            raise TdgError(f"{dataset.name!r} has {dataset.domain_count} domains; tuning needs at least {needed}")
-        grounds.append(Ground(dataset, metrics.get(dataset.task.kind) or METRICS[dataset.task.metric], period))
-    suites = [SharedSearch(entry, grounds, fixed[entry.name], out) for entry in entries if shared]
-    cells = [Cell(e, g.dataset, g.metric, fixed[e.name], g.period, out) for g in grounds for e in entries if not shared]
-    searches: list[Cell | SharedSearch] = [*cells, *suites]
 
-    accidents: dict[Cell | SharedSearch, list[Record]] = {}
+    all_data = []
+    for recipe in recipes:
+        is_standard = datasets is None and PAPER in recipe.final_periods
+        period = _newest_period(recipe, test, suite or (PAPER if is_standard else None))
+        all_data.append(SearchData(recipe, metrics.get(recipe.task.kind) or METRICS[recipe.task.metric], period))
+    searches: list[Search]
+    if shared:
+        searches = [SharedSearch(entry, all_data, fixed[entry.name], out) for entry in entries]
+    else:
+        searches = [DatasetSearch(entry, data, fixed[entry.name], out) for data in all_data for entry in entries]
 
     with Runner(out, jobs, device, scheduler, time_limit) as runner, locked(out):
-
-        def complete(planned: list[tuple[Searching, list[Run]]], title: str) -> list[tuple[Searching, list[Record]]]:
-            """A search that meets an accident stops: without that score it could make another choice."""
-            runs = [run for _, own in planned for run in own]
-            records = iter(runner.complete(runs, require_data=strict or datasets is not None, title=title))
-            done = [(s, [scored(run.folder, [next(records)], [run.metric])[0] for run in own]) for s, own in planned]
-            accidents.update({search: lost for search, own in done if (lost := list(filter(is_accident, own)))})
-            return [(search, own) for search, own in done if search not in accidents]
-
-        for first in range(0, trials, ROUND):
-            numbers, going = range(first, min(first + ROUND, trials)), [s for s in searches if s not in accidents]
-            planned = [(search, runs) for n in numbers for search in going if (runs := search.next_trial(n))]
-            for search, records in complete(planned, f"trials {numbers[0] + 1} to {numbers[-1] + 1} of {trials}"):
-                search.add_trial(records)
-        checks = [(cell, cell.check_runs()) for cell in cells if cell not in accidents]
-        for cell, records in complete(checks, "checks of the best trials"):
-            cell.checks = records
+        accidents = _run_searches(searches, trials, runner, require_data=strict or datasets is not None)
         for folder in out.glob("tuning/*-*"):
             write_runs(folder, read_records(folder)[0])
-        if shared:
-            tuning = _conclude_shared([suite for suite in suites if suite not in accidents], trials, out)
-        else:
-            tuning = _conclude([cell for cell in cells if cell not in accidents], trials, out)
-    return Tuning(tuning.chosen, [*tuning.failed, *(record for lost in accidents.values() for record in lost)])
+        chosen = {}
+        failed = []
+        for search in searches:
+            if search in accidents:
+                failed += accidents[search]
+            elif search.proposer.best is None:
+                failed += [record for trial in search.trials for record in trial if record.status == "failed"]
+            else:
+                chosen |= _store_choice(search, trials, out / "tuned" / SHARED if shared else out / "tuned")
+    return Tuning(chosen, failed)
 
 
-def _with_own_settings(methods: list[MethodEntry]) -> list[MethodEntry]:
+def _without_ablations(methods: list[MethodEntry]) -> list[MethodEntry]:
     for method in methods:
         if method.settings_from != method.name:
             say(f"{method.name} is not searched: it takes the settings of {method.settings_from}")
     return [method for method in methods if method.settings_from == method.name]
 
 
-def _conclude(cells: Sequence["Cell"], trials: int, out: Path) -> Tuning:
-    chosen, failed = {}, []
-    for cell in cells:
-        method, dataset = cell.method.name, cell.dataset.name
-        if tuned := cell.tuned(trials):
-            write_tuned(out / "tuned", method, dataset, tuned)
-            write_csv(out / "tuning" / "trials" / method / f"{dataset}.csv", cell.lines())
-            chosen[method, dataset] = tuned
-        else:
-            failed += [record for record in cell.trials if record.status == "failed"]
-    return Tuning(chosen, failed)
+def _newest_period(dataset: Recipe, test: Protocol, suite: str | None) -> int:
+    """Return the newest period that is a source of every tested forecast, and is not final in the suite."""
+    before_final = dataset.domain_count - dataset.final_count(suite) - 1
+    period = min(dataset.forecasts(test)[0].origin, before_final)
+    if period < 1:
+        needed = dataset.domain_count + 1 - period
+        raise TdgError(f"{dataset.name!r} has {dataset.domain_count} domains; tuning needs at least {needed}")
+    return period
 
 
-def _conclude_shared(searches: Sequence["SharedSearch"], trials: int, out: Path) -> Tuning:
-    chosen, failed = {}, []
-    for search in searches:
-        method, by_dataset = search.method.name, search.tuned(trials)
-        for dataset, tuned in by_dataset.items():
-            write_tuned(out / "tuned" / SHARED, method, dataset, tuned)
-            chosen[method, dataset] = tuned
-        if by_dataset:
-            write_csv(out / "tuning" / "trials" / method / f"{SHARED}.csv", search.lines())
-        else:
-            failed += search.failed
-    return Tuning(chosen, failed)
+def _run_searches(
+    searches: Sequence["Search"], trials: int, runner: Runner, require_data: bool
+) -> dict["Search", list[Record]]:
+    """Run the trials in rounds, and then the checks. Return the runs that the machine failed, by search.
+
+    Such an accident says nothing about the settings. Its search stops, since without that score it could choose others.
+    """
+    from tdgbench.experiments.tuning.proposals import ROUND
+
+    accidents: dict[Search, list[Record]] = {}
+
+    def complete(batches: list[tuple["Search", list[Run]]], title: str) -> list[tuple["Search", list[Record]]]:
+        all_runs = [run for _, runs in batches for run in runs]
+        by_run = dict(zip(all_runs, runner.complete(all_runs, require_data=require_data, title=title), strict=True))
+        finished = []
+        for search, runs in batches:
+            records = [scored(run.folder, [by_run[run]], [run.metric])[0] for run in runs]
+            finished.append((search, records))
+            if lost := [record for record in records if is_accident(record)]:
+                accidents.setdefault(search, []).extend(lost)
+        return [(search, records) for search, records in finished if search not in accidents]
+
+    for first in range(0, trials, ROUND):
+        end = min(first + ROUND, trials)
+        batches = []
+        for number in range(first, end):
+            for search in searches:
+                if search not in accidents and (runs := search.next_trial(number)):
+                    batches.append((search, runs))
+        for search, records in complete(batches, f"trials {first + 1} to {end} of {trials}"):
+            search.add_trial(records)
+
+    checks = [(search, search.check_runs()) for search in searches if search not in accidents]
+    for search, records in complete(checks, "checks of the best trials"):
+        search.checks = records
+    return accidents
+
+
+def _store_choice(search: "Search", trials: int, folder: Path) -> dict[tuple[str, str], Tuned]:
+    """Write a search's choice and its evidence. Return the choice by (method, data set)."""
+    method = search.method.name
+    chosen = {}
+    for dataset, tuned in search.entries(trials).items():
+        write_tuned(folder, method, dataset, tuned)
+        chosen[method, dataset] = tuned
+    lines = search.lines()
+    header = list(dict.fromkeys(column for line in lines for column in line))
+    rows = [[line.get(column) for column in header] for line in lines]
+    write_csv(search.folder / "trials" / method / f"{search.name}.csv", [header, *rows])
+    return chosen
