@@ -1,13 +1,15 @@
 """Which rule should let a search leave the defaults? python scripts/check_search.py FOLDER
 
 Each rule's choice is scored against the defaults on a period that its search never scored, and that is final in no
-suite. There are two replays, which take about 7 processor minutes:
+suite. There are three replays, which take about 11 processor minutes:
 
 - New searches stop one period early, and their choices are scored on the next period with three new seeds.
 - The shipped searches' choices are scored on the period before their oldest check, with one new seed.
+- The shipped shared searches' choices are scored on each data set's last validation period, against the stored runs.
 
-The four candidate rules and the measure were written down first. The measure is the mean log ratio of a choice's error
-to the defaults', with losses counted three times. Within 0.003 of the best, the rule with cheaper choices wins.
+The four candidate rules and the measure were written down before the first two replays, which decided. The measure
+is the mean log ratio of a choice's error to the defaults', with losses counted three times. Within 0.003 of the best,
+the rule with cheaper choices wins.
 """
 
 import json
@@ -18,18 +20,20 @@ from pathlib import Path
 from statistics import fmean, geometric_mean
 
 import numpy as np
-from choose_tuned import TRIALS, Line, candidates_of, read_lines
+from choose_tuned import TRIALS, Line, candidates_of, read_lines, rivals_tried
 from scipy import stats
 from tabulate import tabulate
 
 import tdgbench
-from tdgbench.catalog.registry import Registry
+from tdgbench.catalog.registry import Registry, package_folder
 from tdgbench.core.protocols import Forecast, Protocol
 from tdgbench.experiments.plan import plan
 from tdgbench.experiments.runner import Runner
 from tdgbench.experiments.tuning.dataset_search import CHECKS
 from tdgbench.grouping import grouped
 from tdgbench.stats.confirmation import LEVEL, cheapest_of_best, clearly_better, leads
+from tdgbench.store.folders import read_records
+from tdgbench.store.tuned import SHARED
 
 NEW_SEARCHES = {
     "linear,recent-trees,last-domain,inc-finetune": (
@@ -39,6 +43,10 @@ NEW_SEARCHES = {
 }
 # ONP and Rot-MNIST have no period with two sources before their checks.
 SHIPPED_DATASETS = ("moons", "appliance", "elec2", "shuttle", "house")
+# The cheaper methods with a stored rival of their defaults, and those on which the candidate rules differ.
+SHARED_METHODS = (
+    "linear,last-domain,recent-trees,inc-finetune,cdot,lssae,ctot-plus,sde-edg,offline,drain,ctot-sde,gi,koodos,evos"
+)
 
 
 @dataclass(frozen=True)
@@ -67,13 +75,14 @@ def one_standard_error(errors: np.ndarray) -> list[int]:
     return [best] if ahead.mean() > stats.sem(ahead) else []
 
 
-TESTS: dict[str, Callable[[np.ndarray], list[int]]] = {
-    "t-test": t_test,
-    "t-test, Bonferroni": lambda errors: t_test(errors, level=LEVEL / (len(errors) - 1)),
-    "Dunnett": lambda errors: clearly_better(errors, len(errors) - 1),
-    "t-test, margin of 1 %": lambda errors: t_test(errors, margin=0.01),
+# Each takes the errors and the number of rivals that were tried, and returns the rows that pass.
+TESTS: dict[str, Callable[[np.ndarray, int], list[int]]] = {
+    "t-test": lambda errors, tried: t_test(errors),
+    "t-test, Bonferroni": lambda errors, tried: t_test(errors, level=LEVEL / tried),
+    "Dunnett": clearly_better,
+    "t-test, margin of 1 %": lambda errors, tried: t_test(errors, margin=0.01),
 }
-# These two are no candidates, and would double the cost of the second replay, so only the first scores them.
+# These two are no candidates, and would double the cost of the second replay, so that one leaves them out.
 BEST_TRIAL = "best trial, unchecked"
 ONE_ERROR = "one standard error"
 
@@ -86,7 +95,7 @@ def chosen_settings(rule: str, search: list[Line]) -> dict:
     if len(candidates) == 1:
         return candidates[0].settings
     errors = np.array([candidate.errors for candidate in candidates])
-    passed = one_standard_error(errors) if rule == ONE_ERROR else TESTS[rule](errors)
+    passed = one_standard_error(errors) if rule == ONE_ERROR else TESTS[rule](errors, rivals_tried(search))
     return candidates[cheapest_of_best(errors, [candidate.seconds for candidate in candidates], passed)].settings
 
 
@@ -129,13 +138,29 @@ def ratios(replay: Replay, rule: str, runner: Runner, folder: Path) -> tuple[flo
     return errors[0] / errors[1], seconds[0] / seconds[1]
 
 
+def shared_ratios(method: str, rule: str, runner: Runner, folder: Path) -> tuple[float, float]:
+    """Return the geometric mean error ratio of the rule's choice over the drift suite, and NaN for the time."""
+    search = [line for line in read_lines(TRIALS / f"{method}.csv") if line["dataset"] == SHARED]
+    choice = chosen_settings(rule, search)
+    if choice == candidates_of(search)[0].settings:
+        return 1.0, np.nan
+    registry = Registry()
+    suite = (registry.select_methods(method), registry.select_datasets("drift"))
+    runs = plan(*suite, 1, folder, protocol=Protocol.given("validation", folds=4), settings=choice)
+    last_runs = {run.dataset.name: run for run in runs}
+    records = [record for record in runner.complete(list(last_runs.values())) if record.ok]
+    stored, _ = read_records(package_folder("reference") / "drift" / "validation")
+    with_defaults = {record.identity: record.value for record in stored}
+    return geometric_mean(record.value / with_defaults[record.identity] for record in records), np.nan
+
+
 def table(by_rule: dict[str, list[tuple[float, float]]]) -> str:
     rows = []
     for rule, pairs in by_rule.items():
         errors = np.array([error for error, _ in pairs])
         measure = np.where(errors > 1, 3 * np.log(errors), np.log(errors)).mean()
         counts = [(errors < 1).sum(), (errors == 1).sum(), (errors > 1).sum()]
-        time = geometric_mean(time for _, time in pairs)
+        time = np.exp(np.log([time for _, time in pairs]).mean())
         rows.append([rule, *counts, geometric_mean(errors), errors.max(), measure, time])
     headers = ["rule", "better", "same", "worse", "error ratio", "worst ratio", "measure", "time ratio"]
     return tabulate(rows, headers, floatfmt=".3f")
@@ -151,9 +176,15 @@ def main(folder: Path) -> None:
         of_shipped = {}
         for rule in TESTS:
             of_shipped[rule] = [ratios(replay, rule, runner, folder / "shipped") for replay in shipped]
+        of_shared = {}
+        for rule in (ONE_ERROR, *TESTS):
+            of_shared[rule] = [
+                shared_ratios(name, rule, runner, folder / "suite") for name in SHARED_METHODS.split(",")
+            ]
     print(f"New searches\n{table(of_new)}\n")
     print(f"Shipped searches\n{table(of_shipped)}\n")
-    print(f"Both\n{table({rule: of_new[rule] + of_shipped[rule] for rule in TESTS})}")
+    print(f"Both\n{table({rule: of_new[rule] + of_shipped[rule] for rule in TESTS})}\n")
+    print(f"Shared searches\n{table(of_shared)}")
 
 
 if __name__ == "__main__":

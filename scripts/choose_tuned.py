@@ -66,12 +66,16 @@ def candidates_of(search: list[Line]) -> list[Candidate]:
     return [Candidate(lines[0]["trial"], json.loads(lines[0]["settings"]), lines) for lines in blocks]
 
 
+def rivals_tried(search: list[Line]) -> int:
+    """Return how many rivals of the defaults were scored on the search's checks, whether or not that was stored."""
+    if search[0]["stage"] == SHARED:
+        return len([line for line in search if line["stage"] == SHARED]) - 1
+    return len(candidates_of(search)) - 1
+
+
 def choose(search: list[Line], method: MethodEntry, task: Task) -> tuple[Candidate, Candidate]:
     """Return the search's defaults, and the candidate that the rule chooses, which may be they."""
     defaults, *rivals = candidates_of(search)
-    # Every rival counts as tried, even one whose checks were not stored or that no longer fits.
-    shared_trials = [line for line in search if line["stage"] == SHARED]
-    tried = len(shared_trials) - 1 if shared_trials else len(rivals)
     candidates = [defaults]
     for rival in rivals:
         entry = Tuned(rival.settings, 0, 0, None, None, defaults=defaults.settings)
@@ -81,7 +85,7 @@ def choose(search: list[Line], method: MethodEntry, task: Task) -> tuple[Candida
         return defaults, defaults
     errors = np.array([candidate.errors for candidate in candidates])
     seconds = [candidate.seconds for candidate in candidates]
-    return defaults, candidates[confirmed(errors, seconds, tried)]
+    return defaults, candidates[confirmed(errors, seconds, rivals_tried(search))]
 
 
 def score_of(candidate: Candidate, search: list[Line], dataset: str) -> float | None:

@@ -1,6 +1,6 @@
 """A search keeps off the final periods, tries its ranges as given, and stores nothing after an accident."""
 
-import json
+import importlib.metadata
 import os
 import signal
 from dataclasses import dataclass
@@ -12,10 +12,9 @@ from sklearn.tree import DecisionTreeRegressor
 
 import tdgbench
 from tdgbench import TdgError, linear_range, log_range, setting
-from tdgbench.catalog.registry import Registry
 from tdgbench.core.protocols import Protocol
-from tdgbench.experiments.plan import plan
 from tdgbench.store.folders import read_records
+from tdgbench.store.tuned import read_tuned
 from tests.toys import ONE_VALUE, line_dataset, rising_line
 
 TWO_SUITES = tdgbench.Recipe(
@@ -26,7 +25,7 @@ TWO_SUITES = tdgbench.Recipe(
 @dataclass(frozen=True)
 class ShiftConfig:
     shift: float = setting(0.5, "", linear_range(-1, 1))
-    marker: str = setting("", "a file; while it exists, every trial but the first kills its worker")
+    marker: str = setting("", "a file; while it exists, every trial but the first meets the accident that it names")
 
 
 class Shift(tdgbench.Method):
@@ -35,6 +34,10 @@ class Shift(tdgbench.Method):
 
     def fit(self, sources, task):
         if self.config.shift != 0.5 and Path(self.config.marker).is_file():
+            if Path(self.config.marker).read_text() == "full GPU":
+                import torch
+
+                raise torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 2.00 GiB")
             os.kill(os.getpid(), signal.SIGKILL)
 
     def predict(self, x, time):
@@ -54,7 +57,17 @@ def test_validation_never_tests_a_final_period_of_any_suite(folds):
             assert last < recipe.domain_count - final, recipe.name
 
 
-@pytest.mark.parametrize(("options", "newest"), [({}, 7), ({"suite": "paper"}, 10), ({"shared": True}, 7)])
+@pytest.mark.parametrize(
+    ("options", "newest"),
+    [
+        ({}, 7),
+        ({"suite": "paper"}, 10),
+        ({"suite": "standard"}, 10),
+        ({"suite": "drift"}, 5),  # the origin of its first final period, three periods ahead
+        ({"suite": "drift", "horizon": 1}, 7),
+        ({"shared": True}, 7),
+    ],
+)
 def test_a_search_keeps_off_its_suites_final_periods_or_else_the_most(tmp_path, quick, options, newest):
     tdgbench.tune(Shift, TWO_SUITES, trials=3, out=tmp_path, **options)
     assert max(record.target for record in tried(tmp_path)) == newest
@@ -99,12 +112,18 @@ def test_a_search_that_loses_a_worker_stores_nothing_and_resumes_to_the_same_cho
     assert resumed == whole and resumed.chosen
 
 
-@pytest.mark.parametrize(
-    ("version", "complete", "loss"), [(1, False, "paper"), (2, False, "metric"), (2, True, "paper")]
-)
-def test_a_former_value_is_for_tuned_settings_from_before_the_setting(tmp_path, version, complete, loss):
-    [method], [house] = Registry().select_methods("offline"), Registry().select_datasets("house")
-    settings = {k: v for k, v in method.defaults(house.task).items() if k == "steps" or (complete and k != "loss")}
-    entry = {"settings": settings, "validated_on": 5, "trials": 12, "score": 7.5, "default_score": 9.0}
-    (tmp_path / "offline.json").write_text(json.dumps({"format": version, "datasets": {"house": entry}}))
-    assert plan([method], [house], 1, tmp_path, tuned=[tmp_path])[0].settings["loss"] == loss
+def test_a_full_gpu_is_not_held_against_a_trial(tmp_path, quick):
+    (marker := tmp_path / "marker").write_text("full GPU")
+    options = {"trials": 4, "settings": {"marker": str(marker)}, "out": tmp_path / "out"}
+    broken = tdgbench.tune(Shift, line_dataset(), **options)
+    assert not broken.chosen and len(broken.failed) == 3 and not (tmp_path / "out/tuned").exists()
+    marker.unlink()
+    assert tdgbench.tune(Shift, line_dataset(), **options).chosen
+    assert all(record.ok for record in tried(tmp_path / "out"))
+
+
+def test_a_search_names_the_version_of_optuna_that_proposed_its_trials(tmp_path, quick):
+    tdgbench.tune(Shift, line_dataset(), trials=2, out=tmp_path)
+    version = importlib.metadata.version("optuna")
+    assert read_tuned(tmp_path / "tuned/shift.json")["line"].optuna == version
+    assert {record.libraries["optuna"] for record in tried(tmp_path)} == {version}

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from tabulate import tabulate
 
 from tdgbench.catalog.entries import MethodEntry, overrides_by_method
-from tdgbench.catalog.recipes import PAPER, Recipe
+from tdgbench.catalog.recipes import Recipe
 from tdgbench.catalog.registry import Datasets, Methods, Metrics, Plugins, Registry
 from tdgbench.console import say
 from tdgbench.core.protocols import Horizons, Protocol
@@ -25,6 +25,7 @@ from tdgbench.store.locks import locked
 from tdgbench.store.predictions import scored
 from tdgbench.store.records import Record
 from tdgbench.store.tuned import SHARED, Tuned, write_tuned
+from tdgbench.suites import PAPER, all_suites, suite_given
 
 if TYPE_CHECKING:
     from tdgbench.experiments.tuning.base import Search
@@ -55,7 +56,7 @@ def tune(
     *,
     trials: int = DEFAULT_TRIALS,
     out: str | Path = DEFAULT_OUT,
-    protocol: str = "paper",
+    protocol: str | None = None,
     folds: int | None = None,
     horizon: Horizons | None = None,
     shared: bool = False,
@@ -77,8 +78,9 @@ def tune(
     `out` finds them. With `shared`, a method gets one set of settings for all the data sets, from its error ratios on
     the last two sources of each. `settings` are held fixed.
 
-    The search keeps off the final periods of `suite`. That is "paper" for the default data sets; on others, it keeps
-    off those of every suite unless one is named. The other arguments are those of `run`.
+    A built-in `suite` gives the methods, data sets and protocol that are not given. The search keeps off that suite's
+    final periods; on named data sets without a suite, it keeps off those of every suite. The other arguments are those
+    of `run`.
 
     Example:
         >>> tuning = tdgbench.tune("linear", "moons", trials=2, out="mine", jobs=1)
@@ -94,16 +96,19 @@ def tune(
         raise TdgError(f"the number of trials must be between 1 and {MAX_TRIALS}, not {trials}")
     registry = Registry(plugins)
     out = Path(out)
-    test = Protocol.given(protocol, folds, horizon)
-    entries = _without_ablations(methods_or_usual(registry, methods))
+    # The name of a suite that is not built in only picks one of each data set's counts of final periods.
+    is_built_in = suite in all_suites()
+    test = suite_given(suite if is_built_in else None, protocol, folds, horizon)
+    if datasets is None:
+        datasets = test.datasets
+    entries = _without_ablations(methods_or_usual(registry, methods, test.methods))
     recipes = registry.select_datasets(datasets)
     fixed = overrides_by_method(entries, settings or {})
     metrics = registry.select_metrics(metric, (recipe.task.kind for recipe in recipes))
 
     all_data = []
     for recipe in recipes:
-        is_standard = datasets is None and PAPER in recipe.final_periods
-        period = _newest_period(recipe, test, suite or (PAPER if is_standard else None))
+        period = _newest_period(recipe, test.protocol, _final_count(recipe, suite, are_named=datasets is not None))
         all_data.append(SearchData(recipe, metrics.get(recipe.task.kind) or METRICS[recipe.task.metric], period))
     searches: list[Search]
     if shared:
@@ -111,8 +116,9 @@ def tune(
     else:
         searches = [DatasetSearch(entry, data, fixed[entry.name], out) for data in all_data for entry in entries]
 
+    require_data = strict or (datasets is not None and not test.skips_missing)
     with Runner(out, jobs, device, scheduler, time_limit) as runner, locked(out):
-        accidents = _run_searches(searches, trials, runner, require_data=strict or datasets is not None)
+        accidents = _run_searches(searches, trials, runner, require_data)
         for folder in out.glob("tuning/*-*"):
             write_runs(folder, read_records(folder)[0])
         chosen = {}
@@ -134,10 +140,20 @@ def _without_ablations(methods: list[MethodEntry]) -> list[MethodEntry]:
     return [method for method in methods if method.settings_from == method.name]
 
 
-def _newest_period(dataset: Recipe, test: Protocol, suite: str | None) -> int:
-    """Return the newest period that is a source of every tested forecast, and is not final in the suite."""
-    before_final = dataset.domain_count - dataset.final_count(suite) - 1
-    period = min(dataset.forecasts(test)[0].origin, before_final)
+def _final_count(dataset: Recipe, suite: str | None, are_named: bool) -> int:
+    """Return how many last periods a search keeps off: those of the suite, or else the most that any suite has."""
+    built_in = all_suites().get(suite or "")
+    if suite is not None and (built_in is None or suite in dataset.final_periods):
+        return dataset.final_count(suite)
+    is_standard = not are_named if built_in is None else built_in.datasets is None
+    if is_standard and PAPER in dataset.final_periods:
+        return dataset.final_count(PAPER)
+    return dataset.final_count()
+
+
+def _newest_period(dataset: Recipe, protocol: Protocol, final_count: int) -> int:
+    """Return the newest period that is a source of every tested forecast, and is not final."""
+    period = min(dataset.forecasts(protocol)[0].origin, dataset.domain_count - final_count - 1)
     if period < 1:
         needed = dataset.domain_count + 1 - period
         raise TdgError(f"{dataset.name!r} has {dataset.domain_count} domains; tuning needs at least {needed}")
