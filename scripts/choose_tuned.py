@@ -107,6 +107,8 @@ def rewrite(method: MethodEntry, registry: Registry, trials: Path, tuned: Path) 
         defaults, choice = choose(search, method, registry.select_datasets(datasets)[0].task)
         kept_defaults = choice is defaults
         for dataset in datasets:
+            if kept_defaults and entries[dataset].kept_defaults and entries[dataset].defaults is not None:
+                continue
             # An entry that keeps the defaults names no values, since it follows those of the day.
             entry = dataclasses.replace(
                 entries[dataset],

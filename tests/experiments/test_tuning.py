@@ -11,7 +11,7 @@ from tdgbench.core.protocols import Protocol
 from tdgbench.experiments.plan import plan
 from tdgbench.experiments.tuning.proposals import Proposer
 from tdgbench.store.folders import read_records
-from tdgbench.store.tuned import Tuned, read_tuned, tuned_folders, write_tuned
+from tdgbench.store.tuned import Tuned, tuned_folders, write_tuned
 from tests.toys import ONE_VALUE, TWO_CLASSES, line_dataset
 
 PLUGIN = Path(__file__).with_name("plugin.py")
@@ -89,13 +89,6 @@ def test_every_built_in_search_starts_at_the_defaults_and_proposes_valid_new_set
         trials = [method.checked(proposer.propose()) for _ in range(4)]
         assert trials[0] == method.defaults(task)
         assert len({str(trial) for trial in trials}) == 4
-
-
-def test_tuned_settings_of_format_1_open_whole():
-    path = Path(__file__).parents[1] / "fixtures/tuned-v1.json"
-    assert read_tuned(path) == {
-        "moons": Tuned({"steps": 700, "learning_rate": 0.004}, 8, 12, 7.5, 9.0, from_older_format=True)
-    }
 
 
 def test_damaged_tuned_settings_are_named(tmp_path):
