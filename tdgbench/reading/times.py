@@ -72,23 +72,32 @@ class Times:
 
 def infer_times(table: RawTable, names: Sequence[str], wants_calendar: bool) -> Times:
     """Return the times in the named columns of a table to learn from, guessing how they are written."""
-    timeline = guess_timeline(table, names, wants_calendar)
+    return read_times(table, guess_timeline(table, names, wants_calendar), fitting=True)
+
+
+def read_times(table: RawTable, timeline: Timeline, *, fitting: bool = False) -> Times:
+    """Return the times in the timeline's columns. When `fitting`, their zone and their kind of weeks are guessed."""
+    if fitting:
+        timeline = _with_kind_of_weeks(table, timeline)
     times, cells, dates = _read_as_written(table, timeline)
     if dates is None:
         return times
-    zone = guess_zone(table, cells, dates)
-    if dates.zone_names is not None or len(names) > 1:  # a lone column's offsets from several places fall back on UTC
-        require_one_place(table, cells, dates, zone)
+    if fitting:
+        zone = guess_zone(table, cells, dates)
+        if dates.zone_names is not None or len(timeline.parts) > 1:  # a lone column's offsets may fall back on UTC
+            require_one_place(table, cells, dates, zone)
+    else:
+        zone = max(part.spelling.zone for part in timeline.parts)  # only one column has it
     return _on_the_clock(table, times, cells, dates, zone)
 
 
-def read_times(table: RawTable, timeline: Timeline) -> Times:
-    """Return the times of further rows, read as those of the table that the timeline was made from."""
-    times, cells, dates = _read_as_written(table, timeline)
-    if dates is None:
-        return times
-    zone = max(part.spelling.zone for part in timeline.parts)  # only one column has it
-    return _on_the_clock(table, times, cells, dates, zone)
+def _with_kind_of_weeks(table: RawTable, timeline: Timeline) -> Timeline:
+    columns = {part.role: table.column(part.name, is_time=True) for part in timeline.parts}
+    if not timeline.calendar or "week" not in columns:
+        return timeline
+    kind = guess_kind_of_weeks(read_part(columns["year"], "year", ""), read_part(columns["week"], "week", ""))
+    parts = [replace(part, spelling=Format(kind)) if part.role == "week" else part for part in timeline.parts]
+    return replace(timeline, parts=tuple(parts))
 
 
 def guess_timeline(table: RawTable, names: Sequence[str], wants_calendar: bool) -> Timeline:
@@ -102,10 +111,6 @@ def guess_timeline(table: RawTable, names: Sequence[str], wants_calendar: bool) 
     styles = {}
     if "year" in by_kind and numeric_style_of(by_kind["year"]) == YEARS:
         styles["year"] = YEARS
-    if "year" in styles and "week" in by_kind:
-        years = read_part(by_kind["year"], "year", "")
-        weeks = read_part(by_kind["week"], "week", "")
-        styles["week"] = guess_kind_of_weeks(years, weeks)
 
     parts = [
         Part(str(cells.name), kind, Format(styles.get(kind, ""))) for cells, kind in zip(columns, kinds, strict=True)
