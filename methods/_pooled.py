@@ -71,5 +71,5 @@ def size_weights(sources: Sequence[Domain], task: Task) -> np.ndarray | None:
 
 
 def idle_history(task: Task) -> list[int]:
-    """Where the inputs lead, the history's columns mostly hold one value a period, and a model would learn the date."""
+    """Return the history's columns if the target is not anchored: a model would then only learn the date from them."""
     return [] if task.is_anchored else [i for i, column in enumerate(task.columns) if column.role == "history"]

@@ -54,14 +54,15 @@ class Domain:
 
     def subset(self, rows: np.ndarray | slice) -> "Domain":
         arrays: dict[str, Any] = {name: a[rows] for name, a in vars(self).items() if isinstance(a, np.ndarray)}
-        texts, vectors = ({name: cells[rows] for name, cells in own.items()} for own in (self.texts, self.vectors))
+        texts = {name: cells[rows] for name, cells in self.texts.items()}
+        vectors = {name: cells[rows] for name, cells in self.vectors.items()}
         return dataclasses.replace(self, **arrays, texts=texts, vectors=vectors)
 
     @staticmethod
     def joined(parts: Sequence["Domain"]) -> "Domain":
         """Their rows end to end, at the first one's time. They hold no words yet."""
         first = parts[0]
-        names = [name for name, own in vars(first).items() if isinstance(own, np.ndarray)]
+        names = [name for name, value in vars(first).items() if isinstance(value, np.ndarray)]
         arrays: dict[str, Any] = {name: np.concatenate([getattr(part, name) for part in parts]) for name in names}
         for kind in ("texts", "vectors"):
             arrays[kind] = {n: np.concatenate([getattr(part, kind)[n] for part in parts]) for n in getattr(first, kind)}
@@ -108,7 +109,8 @@ class Task:
     scored_by: str = ""  #: the metric asked for, if not the usual one
     columns: tuple[Column, ...] = field(default=(), repr=False)  #: of x, flattened
     periods: Periods | None = None  #: how time was cut, where the data set says
-    #: The history leads. A regression's y is then the distance from each row's smoothed forecast, in usual errors.
+    #: Whether methods build on the history. A regression's y is then its distance from the smoothed forecast, in usual
+    #: errors.
     is_anchored: bool = False
 
     def __post_init__(self) -> None:

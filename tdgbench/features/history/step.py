@@ -86,7 +86,7 @@ class History(Step):
 
 
 def fit_history(sources: Sources, task: Task, reach: int, uses_inputs: bool = True) -> Fitted:
-    """For a method that `uses_inputs` not at all, only the switches that move a numeric target are followed."""
+    """Return the step and the sources with their history. Without `uses_inputs`, only switches are followed."""
     index = SeriesIndex.fitted(sources, task)
     series = [index.series_of(flat(domain)) for domain in sources]
     y = np.concatenate([domain.y for domain in sources])
@@ -119,7 +119,7 @@ def fit_history(sources: Sources, task: Task, reach: int, uses_inputs: bool = Tr
     prepared: list[Domain] = []
     for place in range(first, len(sources)):
         rows = step.with_history(sources[place], columns[place], deviations[place])
-        columns[place].clear()  # This halves the peak memory of a large table.
+        columns[place].clear()  # They are now in x, and a large table should not be held twice.
         # The smoothing has now learnt what a surprise does. A method that learnt it from these rows would count it
         # twice. The first two sources are kept whole, so that a method is never left with none.
         if surprises[place].any() and len(prepared) >= 2:

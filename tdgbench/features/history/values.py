@@ -198,8 +198,9 @@ class ValueForecaster:
         self.usual_rows[series] = batch.counts[is_new]
         self.last_value[series] = batch.mean(y)[is_new]
         self.inputs.learn(batch, rates=np.zeros(len(is_new)))
-        is_unmoved = ~self.inputs.flips(batch).any(axis=1)
-        self.recent_mean[series] = batch.weighted_mean(y, is_unmoved + 1e-6)[is_new]
+        is_moved = self.inputs.flips(batch).any(axis=1)
+        weights = np.where(is_moved, 0, 1) + 1e-6  # Moved rows count only where there are no others.
+        self.recent_mean[series] = batch.weighted_mean(y, weights)[is_new]
 
     def _learn_effects(self, batch: Batch, y: np.ndarray, completeness: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Update the effects. Return the rows' values without them, and how much each row says about its level."""
