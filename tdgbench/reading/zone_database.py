@@ -12,7 +12,7 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from tdgbench.core.dates import moments_of, seconds_of
+from tdgbench.core.dates import moments_of
 from tdgbench.errors import TdgError
 from tdgbench.options import option
 
@@ -28,7 +28,6 @@ _LIKELIEST = (
     "Australia/Sydney",
 )
 _FIXED_OFFSET = re.compile(r"UTC([-+].*)?")
-_QUARTER_HOUR = 900  # clocks change only at multiples of this
 _EARLIEST = -6e10  # the instants that `datetime` can hold, with a margin
 _LATEST = 2e11
 
@@ -36,7 +35,7 @@ _LATEST = 2e11
 def zone_named(name: str) -> str:
     """Return the usual spelling of the zone that a user named, such as Europe/Berlin, UTC or UTC+02:00."""
     text = str(name).strip()
-    offset = re.fullmatch(r"(?i:UTC)?([-+](?:[01][0-9]):?[0-5][0-9])", text)
+    offset = re.fullmatch(r"(?i:UTC)?([-+][01][0-9]:?[0-5][0-9])", text)
     if offset:
         return str(clock_of(f"UTC{offset[1]}"))
     zones = {zone.lower(): zone for zone in ("UTC", *every_zone())}
@@ -74,9 +73,9 @@ def inhabited_zones() -> tuple[str, ...]:
 
 def offsets_at(zone: str, instants: np.ndarray) -> np.ndarray:
     """Return the zone's offset at each instant."""
-    codes, distinct = pd.factorize(instants.clip(_EARLIEST, _LATEST) // _QUARTER_HOUR * _QUARTER_HOUR)
-    local = pd.DatetimeIndex(moments_of(distinct), tz="UTC").tz_convert(clock_of(zone)).tz_localize(None)
-    return (seconds_of(local.to_numpy()) - distinct)[codes]
+    moments = moments_of(instants.clip(_EARLIEST, _LATEST))
+    local = pd.DatetimeIndex(moments, tz="UTC").tz_convert(clock_of(zone)).tz_localize(None)
+    return (local.to_numpy() - moments) / np.timedelta64(1, "s")
 
 
 def offset_at(zone: str, instant: float) -> float:
