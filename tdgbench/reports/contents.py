@@ -54,7 +54,7 @@ class Scores:
     @property
     def name(self) -> str:
         """The protocol, with the horizon if that is a single one above 1, as in "rolling-h2"."""
-        return sub_folder_name(self.board.entries[0].first.protocol, list(self.boards))
+        return sub_folder_name(self.entries[0].first.protocol, sorted({entry.horizon for entry in self.entries}))
 
     @cached_property
     def standings(self) -> Standings:

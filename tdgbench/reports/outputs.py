@@ -137,9 +137,10 @@ def error_by_period(contents: Contents) -> list[Output]:
 
 
 def times(contents: Contents) -> list[Output]:
-    figure = time_figure(contents.main.shown_of(contents.main.run_here), contents.looks)
+    board = contents.main.shown_of(contents.main.run_here)
+    figures = [time_figure(board, contents.looks)] if board.scored_columns else []
     return [
-        replace(output, section=replace(output.section, blocks=[figure, *output.section.blocks]))
+        replace(output, section=replace(output.section, blocks=[*figures, *output.section.blocks]))
         for output in time_table_alone(contents)
     ]
 

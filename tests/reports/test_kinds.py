@@ -66,6 +66,13 @@ def test_a_rival_that_was_run_in_the_folder_is_shown(mine, canvases):
     assert "rival5" in rows_of(mine / "table1.md")
 
 
+def test_a_plug_in_whose_runs_all_failed_is_still_reported_beside_its_rivals(mine, canvases):
+    for target in (2, 3):
+        put(mine.parent / "broken", "mine", dataset="a", target=target, status="failed", reason="it broke")
+    text = str(report(mine.parent / "broken", with_reference=True))
+    assert re.search(r"\nmine +failed .*← plug-in", text) and "rival0" in text and "stands\n" not in text
+
+
 def test_every_method_keeps_its_colour_and_the_plug_in_alone_is_vermilion(mine, canvases):
     report(mine, with_reference=True)
     overall = {line.get_label(): line.get_color() for line in canvases["overall"].axes[0].lines}

@@ -67,7 +67,7 @@ def curves_figure(first: Record, found: Panels, colour: str) -> Figure:
     )
     if any(np.isnan(trace.values).any() for trace in traces):
         caption += " A cross marks where a value first was not finite."
-    return Figure(f"curves-{first.base_method}", caption, draw, size_of(len(found), 2.5, keys=len(labels)))
+    return Figure(f"curves-{first.base_method}", caption, draw, size_of(len(found), 2.5, keys=labels.values()))
 
 
 def _interest(record: Record) -> tuple[bool, int]:

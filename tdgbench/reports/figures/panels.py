@@ -24,11 +24,11 @@ def panels(canvas: "Canvas", titles: Sequence[str]) -> Iterator["Axes"]:
         yield axes
 
 
-def size_of(panel_count: int, panel_height: float, *, keys: int = 0) -> tuple[float, float]:
-    """Returns the figure's size in inches, with room for a legend of that many `keys`."""
-    down, across = _shape(panel_count)
-    below = 0.15 + 0.2 * math.ceil(keys / _legend_columns(keys, panel_count)) if keys else 0
-    return 4.4 + 1.6 * across, down * panel_height + below
+def size_of(panel_count: int, panel_height: float, *, keys: Collection[str] = ()) -> tuple[float, float]:
+    """Returns the figure's size in inches, with room for a legend with these labels."""
+    down, _ = _shape(panel_count)
+    below = 0.15 + 0.2 * math.ceil(len(keys) / _legend_columns(keys, panel_count)) if keys else 0
+    return _width(panel_count), down * panel_height + below
 
 
 def legend_below(
@@ -39,9 +39,7 @@ def legend_below(
 
     handles = [Line2D([], [], **style) for _, style in keys]
     labels = [short(label, LONGEST_KEY) for label, _ in keys]
-    columns = _legend_columns(len(keys), panel_count)
-    while columns > 1 and columns * (0.6 + 0.068 * max(map(len, labels))) > canvas.get_figwidth():
-        columns -= 1
+    columns = _legend_columns(labels, panel_count)
     legend = canvas.legend(handles, labels, loc="outside lower center", ncols=columns)
     for (label, _), text in zip(keys, legend.get_texts(), strict=True):
         text.set_fontweight("bold" if label in bold else "normal")
@@ -59,5 +57,11 @@ def _shape(panel_count: int) -> tuple[int, int]:
     return math.ceil(panel_count / PANELS_A_ROW), min(panel_count, PANELS_A_ROW)
 
 
-def _legend_columns(keys: int, panel_count: int) -> int:
-    return min(keys, 2 + _shape(panel_count)[1])
+def _width(panel_count: int) -> float:
+    return 4.4 + 1.6 * _shape(panel_count)[1]
+
+
+def _legend_columns(labels: Collection[str], panel_count: int) -> int:
+    longest = min(max(map(len, labels)), LONGEST_KEY)
+    key_width = 0.6 + 0.068 * longest  # in inches: the sample of the line, and then the letters
+    return max(1, min(len(labels), int(_width(panel_count) / key_width)))

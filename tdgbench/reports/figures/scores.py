@@ -116,7 +116,7 @@ def _omission(board: Board) -> str:
 
 
 def _size(board: Board, panel_height: float, *, legend: bool = False) -> tuple[float, float]:
-    return size_of(len(board.scored_columns), panel_height, keys=len(board.rows) if legend else 0)
+    return size_of(len(board.scored_columns), panel_height, keys=board.rows.values() if legend else ())
 
 
 def _panels(canvas: "Canvas", board: Board) -> Iterator[tuple["Axes", Contest]]:

@@ -34,7 +34,7 @@ def sweep_figure(sweep: Sweep, looks: Looks) -> Figure:
             axes.set_xticks(range(0, len(ticks), step), labels)
             if len("".join(labels)) > MOST_LEVEL_CHARACTERS:
                 axes.tick_params(axis="x", labelrotation=45)
-            axes.set(xlim=(-0.4, len(ticks) - 0.6), xlabel=short(sweep.setting or "newest sources given to the fit"))
+            axes.set(xlim=(-0.4, len(ticks) - 0.6), xlabel=short(sweep.setting or "newest sources used"))
             score_axis(axes, column)
         legend_below(canvas, list(styles.items()), len(columns))
 
@@ -43,7 +43,7 @@ def sweep_figure(sweep: Sweep, looks: Looks) -> Figure:
         f"The score as {sweep.setting or 'the number of sources'} varies: every seed (dots) and their mean (line). "
         f"Values stand at equal steps. {sweep.board.better}"
     )
-    return Figure(name, caption, draw, size_of(len(columns), 2.8, keys=len(styles)))
+    return Figure(name, caption, draw, size_of(len(columns), 2.8, keys=styles))
 
 
 def _styles(sweep: Sweep, looks: Looks) -> dict[str, dict[str, Any]]:

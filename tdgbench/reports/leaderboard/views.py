@@ -19,6 +19,7 @@ from tdgbench.reports.render.csv_files import csv_bytes
 from tdgbench.reports.render.latex import latex
 from tdgbench.reports.sections.encoders import encoders_of, with_admission
 from tdgbench.reports.sections.overall import overall_output, question_text
+from tdgbench.reports.sections.provenance import with_implementations_noted
 from tdgbench.reports.sections.scores import NOT_RUN, score_rows, score_table, to_best
 from tdgbench.reports.sections.times import timed_elsewhere
 from tdgbench.suites import Suite
@@ -60,6 +61,7 @@ def _view(suite: Suite, board: Board, recipes: Mapping[str, Recipe]) -> View:
     question, standings = question_of(board), standings_of(board)
     name = f"{suite.name}-h{question.horizon}-{question.over}"
     scores = with_admission(score_table(board, standings), board, encoders_of(recipes))
+    scores = with_implementations_noted(scores, board)
     outputs = [
         Output(Section("Error on each data set", [scores]), "scores", score_rows(board, standings, to_best(standings)))
     ]
