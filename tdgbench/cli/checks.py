@@ -24,7 +24,6 @@ from tdgbench.cli.options import (
 from tdgbench.experiments.benchmark import DEFAULT_OUT
 from tdgbench.experiments.gate import SCREENING_SEEDS
 from tdgbench.experiments.status import DEFAULT_PROBE_SECONDS
-from tdgbench.experiments.status import status as status_of
 
 
 @app.command()
@@ -79,7 +78,7 @@ def status(
     jobs: Jobs = None,
 ) -> None:
     """Say which stored results today's code would still give. It changes nothing."""
-    found = status_of(
+    found = tdgbench.status(
         folder, methods=methods, datasets=datasets, probe=probe, tuned=tuned, plugins=plugins or (), jobs=jobs
     )
     print(found.table() if cells else found)

@@ -158,7 +158,12 @@ def tune(
     folds: Folds = None,
     horizon: Horizons = None,
     shared: Annotated[bool, typer.Option("--shared", help="One set of settings for all the data sets.")] = False,
-    suite: Annotated[str | None, typer.Option(metavar="NAME", help="Keep off this suite's final periods only.")] = None,
+    suite: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME", help="Take this suite's methods, data sets and protocol, and keep off its final periods."
+        ),
+    ] = None,
     metric: MetricNames = None,
     assignments: Assignments = None,
     plugins: PluginFiles = None,
@@ -173,7 +178,7 @@ def tune(
         methods,
         datasets,
         trials=trials,
-        protocol=protocol or "paper",
+        protocol=protocol,
         folds=folds,
         horizon=horizon,
         shared=shared,
@@ -193,7 +198,10 @@ def tune(
         say(f"the settings are in {out / 'tuned'}; `tdgbench run --out {out}` refits with them on all sources")
     if tuning.failed:
         cells = ", ".join(sorted({f"{record.method} on {record.dataset}" for record in tuning.failed}))
-        say(f"nothing was stored for {cells}: no trial succeeded, or a worker died. The same command resumes")
+        say(
+            f"nothing was stored for {cells}: no trial succeeded, or a worker died or ran out of memory. The same "
+            "command resumes; if memory runs out again, lower --jobs or hold the costly setting with --set"
+        )
         raise typer.Exit(1)
 
 

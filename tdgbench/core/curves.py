@@ -14,7 +14,7 @@ MOST_POINTS = 200
 DIGITS = 5
 
 Logged = dict[str, list[float]]  # Every value of each curve, by the curve's name.
-Curves = dict[str, dict[str, list[float | None]]]  # The "steps" and "values" of each curve, as a record holds them.
+Curves = dict[str, dict[str, list[int | float | None]]]  # Each curve's "steps" and "values", as a record holds them.
 
 # The fits of one process take turns, so the innermost recording is that of the fit in progress.
 _RECORDINGS: list[Logged] = []

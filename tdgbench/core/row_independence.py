@@ -8,6 +8,7 @@ from tdgbench.core.method import Method
 from tdgbench.core.seeding import seed_everything
 from tdgbench.errors import TdgError
 
+SAMPLED_ROWS = 1024
 WATCHED_ROWS = 64
 TOLERANCE = 1e-3  # Of a probability, or of a standardised value.
 NOISE_MARGIN = 10
@@ -22,7 +23,9 @@ def require_independent_rows(method: Method, rows: Domain, task: Task) -> None:
     count = min(WATCHED_ROWS, len(rows.x) // 3)
     if count == 0:
         return
-    order = np.argsort(np.nansum(rows.x.reshape(len(rows.x), -1), axis=1), kind="stable")
+    sample = np.linspace(0, len(rows.x) - 1, min(SAMPLED_ROWS, len(rows.x))).astype(int)
+    levels = np.nansum(rows.x[sample], axis=tuple(range(1, rows.x.ndim)))
+    order = sample[np.argsort(levels, kind="stable")]
     watched = order[np.linspace(count, len(order) - count - 1, count).astype(int)]
 
     def predicted_among(others: np.ndarray) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,6 +15,7 @@ from tdgbench.core.protocols import Horizons
 from tdgbench.errors import TdgError
 from tdgbench.experiments.plan import Run, plan, seed_list
 from tdgbench.experiments.runner import Runner
+from tdgbench.experiments.tuned_settings import announce
 from tdgbench.experiments.variants import SourceCounts, Sweep, beside_stored, source_counts, sweep_points, varied
 from tdgbench.lineup import ORACLE_LEARNERS, TREE_ORACLE, methods_or_usual
 from tdgbench.options import option
@@ -32,7 +33,7 @@ DEFAULT_OUT = Path("results/latest")
 class Results:
     """The records of the runs asked for, and the report of their folder. Print it for the table."""
 
-    records: list[Record]
+    records: list[Record] = field(repr=False)
     report: Report
 
     @property
@@ -145,6 +146,7 @@ def run(
 
     runner = Runner(out, jobs, device, scheduler, time_limit, debug=debug)
     are_named = datasets is not None or (chosen.datasets is not None and not chosen.skips_missing)
+    announce(note for run in runs for note in run.tuning_notes)
     if sweep and "validation" not in test.name:
         say(f"these are final periods; to choose a value, sweep with {option('protocol', 'validation')}")
     with locked(out), contextlib.ExitStack() as locks:

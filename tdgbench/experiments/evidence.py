@@ -86,25 +86,33 @@ def agrees(stored: Record, probe: Record) -> bool:
     return True
 
 
-def carried_over(run: Run, stored: Record, received: Received, probes: Sequence[Run] = ()) -> Record:
-    """Return `stored` as a result of today's `run`. It still names the code that made it, beside the code that agrees.
+def confirmed(
+    group: ProbeGroup, stored: Mapping[Run, Record], received: Mapping[Run, Received], results: Mapping[Run, Record]
+) -> dict[Run, Record]:
+    """Return the group's records as results of today's code if the `results` of its probes agree, and else none."""
+    if not all(agrees(stored[run], results[run]) for run in group.probes):
+        return {}
+    probes = ", ".join(f"t{run.forecast.target}-h{run.forecast.horizon}-s{run.seed}" for run in group.probes)
+    # Equal scores do not vouch for a curve, so curves stay only if the probes logged what they did before.
+    logs_the_same = all(results[run].curves == stored[run].curves for run in group.probes)
+    records = {}
+    for run in group.runs:
+        record = carried_over(run, stored[run], received[run])
+        curves = record.curves if logs_the_same else {}
+        records[run] = replace(record, agreed=record.agreed | {"probes": probes}, curves=curves, rows_checked=True)
+    return records
 
-    `probes` are the runs that showed the agreement; with none, the fit was found to receive the same as before.
-    """
-    agreed = {"code": run.method.code, "harness": run.harness, "inputs": received.inputs}
-    if probes:
-        agreed["probes"] = ", ".join(
-            f"t{probe.forecast.target}-h{probe.forecast.horizon}-s{probe.seed}" for probe in probes
-        )
+
+def carried_over(run: Run, stored: Record, received: Received) -> Record:
+    """Return `stored` as a result of today's `run`. It names the code that made it, beside the code that agrees."""
     return replace(
         stored,
         key=run.key(stored.device),
         fit_key=run.fit_key(received, stored.device),
-        agreed=stored.agreed | agreed,
+        agreed=stored.agreed | {"code": run.method.code, "harness": run.harness, "inputs": received.inputs},
         settings=run.settings,
         data_checksum=received.data_checksum,
         target_time=received.target_time,
-        rows_checked=stored.rows_checked or bool(probes),
         **run.description(),
     )
 

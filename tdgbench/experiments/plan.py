@@ -15,13 +15,14 @@ from tdgbench.core.protocols import Forecast, Protocol
 from tdgbench.core.seeding import derived_seed
 from tdgbench.errors import TdgError
 from tdgbench.experiments.machine import ENCODER_LIBRARIES, deciding_versions
+from tdgbench.experiments.tuned_settings import TuningNote, find_tuned_settings
 from tdgbench.hashing import digest
 from tdgbench.metrics import METRICS, Metric
 from tdgbench.options import option
 from tdgbench.store.folders import ORACLE_FOLDER
 from tdgbench.store.probes import Received
 from tdgbench.store.records import ORACLE_PREFIX, Record, Status, variant_label, variant_name
-from tdgbench.store.tuned import Tuned, find_tuned
+from tdgbench.store.tuned import Tuned
 
 MAX_SEEDS = 1000  # The seeds from here on are those of searches.
 
@@ -44,10 +45,11 @@ class Run:
     pictures: bool = False
     oracle: bool = False
     seed_by_origin: bool = False
-    sources: int | None = None  # The most sources that the fit gets, the newest first; None for all.
+    sources: int | None = None  # The most sources that the fit gets, from the newest back; None for all.
     swept: tuple[str, ...] = ()
     ignores_tuned: bool = False
     variant: str = ""
+    tuning_notes: tuple[TuningNote, ...] = ()
 
     def __str__(self) -> str:
         target, horizon = self.forecast
@@ -206,7 +208,8 @@ def plan(
     if pictures and (protocol.is_fixed or protocol.horizons != (1,)):
         cause = option("protocol", protocol.name) if protocol.is_fixed else option("horizon")
         raise TdgError(f"pictures show every domain up to the target; leave out {option('pictures')} or {cause}")
-    overrides, chosen_seeds = overrides_by_method(methods, settings or {}), seed_list(seeds)
+    overrides = overrides_by_method(methods, settings or {})
+    chosen_seeds = seed_list(seeds)
     runs = []
     for dataset in datasets:
         tests = forecasts or dataset.forecasts(protocol)
@@ -216,11 +219,11 @@ def plan(
         sources = 1 + min(test.origin for test in tests)
         templates = []
         for method in methods:
-            found, own = find_tuned(tuned, method.settings_from, dataset.name, sources), overrides[method.name]
-            chosen = method.defaults(dataset.task) | _applicable(method, found) | own
-            templates.append(
-                Run(method, dataset, protocol.name, tests[0], 0, chosen, folder, metric, found, tuple(own))
-            )
+            found = find_tuned_settings(tuned, method, dataset, sources)
+            given = overrides[method.name]
+            chosen = method.defaults(dataset.task) | found.settings | given
+            template = Run(method, dataset, protocol.name, tests[0], 0, chosen, folder, metric)
+            templates.append(replace(template, tuned=found.tuned, tuning_notes=found.notes, overrides=tuple(given)))
         runs += [
             replace(template, forecast=test, seed=seed, pictures=pictures, seed_by_origin=several)
             for test in tests
@@ -228,22 +231,6 @@ def plan(
             for seed in chosen_seeds
         ]
     return runs
-
-
-def _applicable(method: MethodEntry, tuned: Tuned | None) -> dict[str, Any]:
-    if tuned is None:
-        return {}
-    names = {setting.name for setting in method.settings}
-    # An ablation may lack some of its parent's settings.
-    borrowed = method.settings_from != method.name
-    try:
-        given = {name: value for name, value in tuned.settings.items() if name in names or not borrowed}
-        # A search stores every setting. So an entry that lacks only later ones is older than they are, and one that
-        # lacks others too was written by hand, and means the defaults.
-        is_older = tuned.from_older_format or names - given.keys() <= method.former_settings.keys()
-        return (method.former_settings if is_older else {}) | method.checked(given)
-    except TdgError as error:
-        raise TdgError(f"the tuned settings in {method.settings_from}.json do not fit: {error}") from None
 
 
 def seed_list(seeds: int | Iterable[int]) -> list[int]:

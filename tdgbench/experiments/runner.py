@@ -17,7 +17,7 @@ from tdgbench.core.seeding import borrowed_generators
 from tdgbench.core.stages import Arrays
 from tdgbench.errors import DataUnavailable, TdgError
 from tdgbench.experiments.cluster import DaskPool
-from tdgbench.experiments.evidence import agrees, carried_over, objection, probe_groups
+from tdgbench.experiments.evidence import carried_over, confirmed, objection, probe_groups
 from tdgbench.experiments.fits import Fit, fits_of
 from tdgbench.experiments.jobs import Job, Outcome, perform
 from tdgbench.experiments.machine import installed_versions, processor
@@ -165,28 +165,20 @@ class Runner:
                 received[run] = fit.received(run)
                 self._write_labels(fit, run)
         fit_keys = {run: run.fit_key(received[run], self.device) for run in stored}
+        same = [run for run, record in stored.items() if record.fit_key == fit_keys[run]]
+        kept = {run: carried_over(run, stored[run], received[run]) for run in same}
 
-        records = {}
-        for run, record in stored.items():
-            if record.fit_key == fit_keys[run]:
-                records[run] = write_record(run.folder, carried_over(run, record, received[run]))
-        groups = probe_groups({run: record for run, record in stored.items() if run not in records}, received)
+        groups = probe_groups({run: record for run, record in stored.items() if run not in kept}, received)
         probes = [run for group in groups for run in group.probes]
-        recalled = {} if self.scheduler else {run: recall_probe(fit_keys[run], processor()) for run in probes}
-        made = self._made([run for run in probes if not recalled.get(run)], "probes", scores_shown)
-
+        recalled = {run: record for run in probes if (record := recall_probe(fit_keys[run], processor()))}
+        made = self._made([run for run in probes if run not in recalled], "probes", scores_shown)
+        results = recalled | made
         for group in groups:
-            results = {run: made.get(run) or recalled[run] for run in group.probes}
-            if not all(result and agrees(stored[run], result) for run, result in results.items()):
-                continue
-            logs_the_same = all(result and result.curves == stored[run].curves for run, result in results.items())
-            for run in group.runs:
-                if run not in made:
-                    record = carried_over(run, stored[run], received[run], group.probes)
-                    record = record if logs_the_same else dataclasses.replace(record, curves={})
-                    records[run] = write_record(run.folder, record)
-        say(f"{len(records)} of them {'holds' if len(records) == 1 else 'hold'} with no new fit")
-        return records | made
+            kept |= confirmed(group, stored, received, results)
+
+        written = {run: write_record(run.folder, record) for run, record in kept.items() if run not in made}
+        say(f"{len(written)} of them {'holds' if len(written) == 1 else 'hold'} with no new fit")
+        return written | made
 
     def _made(self, runs: Sequence[Run], title: str, scores_shown: bool, finished: int = 0) -> dict[Run, Record]:
         """Perform the runs, and store each as it ends."""
@@ -285,12 +277,13 @@ class Runner:
             return write_record(run.folder, fit.record(run, self.device, "failed", **outcome.details))
 
         target = run.forecast.target
-        answer, labels = outcome.answers[target], Labels.of(fit.dataset, target)
+        answer = outcome.answers[target]
+        labels = Labels.of(fit.dataset, target)
         candidates = [fit.split.restored(target, predictions) for predictions in answer.predictions]
         best = _best_readout(run, labels, candidates) if run.readouts else 0
         details = outcome.details | answer.times
         details["libraries"] = details["libraries"] | installed_versions(run.driver_libraries)
-        details |= {"chosen_readout": run.readouts[best] if run.readouts else {}}
+        details["chosen_readout"] = run.readouts[best] if run.readouts else {}
         self._write_labels(fit, run)
         return fit.store(run, self.device, candidates[best], _pictures(fit, outcome, labels), **details)
 

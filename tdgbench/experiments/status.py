@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from tdgbench.analysis.folder_scores import folders_in
 from tdgbench.catalog.entries import MethodEntry
 from tdgbench.catalog.recipes import Recipe
 from tdgbench.catalog.registry import Datasets, Methods, Plugins, Registry
@@ -23,6 +24,7 @@ from tdgbench.experiments.stored_runs import replanned
 from tdgbench.experiments.workers import is_accident, is_overrun
 from tdgbench.grouping import grouped
 from tdgbench.options import option
+from tdgbench.reports.contents import SUB_FOLDERS
 from tdgbench.store.folders import read_records, result_folders
 from tdgbench.store.probes import Received, recall_probe, recall_received, remember_probe, remember_received
 from tdgbench.store.records import Record
@@ -140,9 +142,12 @@ def status(
 
 
 def _tuned_folders_for(place: Path, root: Path, tuned: str | Path | None) -> list[Path]:
-    """A sub-folder's runs may have taken their settings from a search in any folder above it."""
-    above = [folder for folder in place.parents if folder.is_relative_to(root)]
-    searches = [search for folder in (place, *above) for search in tuned_folders(folder, tuned)]
+    """A sub-folder that the command of a folder above it fills, as a study does, has that folder's tuned settings."""
+    outs = [place]
+    for above in place.parents:
+        if above.is_relative_to(root) and place in folders_in(above, SUB_FOLDERS):
+            outs.append(above)
+    searches = [search for out in outs for search in tuned_folders(out, tuned)]
     last_places = dict.fromkeys(reversed(searches))  # The shipped settings end each list, and must end the whole.
     return [search for search in reversed(last_places) if search.is_dir()]
 

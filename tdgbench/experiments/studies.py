@@ -11,6 +11,7 @@ from tdgbench.errors import TdgError, unknown
 from tdgbench.experiments.benchmark import DEFAULT_OUT, Results
 from tdgbench.experiments.plan import Run, plan
 from tdgbench.experiments.runner import Runner
+from tdgbench.experiments.tuned_settings import announce
 from tdgbench.options import option
 from tdgbench.reports import report
 from tdgbench.store.locks import locked
@@ -73,6 +74,7 @@ def study(
         )
     runs.sort(key=lambda run: (run.dataset.order, run.dataset.name))
     runner = Runner(out, jobs, device, scheduler, time_limit)
+    announce(note for run in runs for note in run.tuning_notes)
     with locked(out, *(run.folder for run in runs)):
         with runner:
             records = runner.complete(runs, require_data=strict or datasets is not None)

@@ -79,7 +79,7 @@ def beside_stored(runs: Sequence[Run]) -> list[Run]:
     Settings given by hand leave a row's name alone until the folder would hold that row with two choices of them.
     From then on each choice is part of its row's name, so stored records may be renamed here.
     """
-    named = {}
+    named: dict[Run, Run] = {}
     for folder, in_folder in grouped(runs, lambda run: run.folder).items():
         stored = grouped(read_records(folder)[0], lambda record: record.method)
         for name, row in grouped(in_folder, lambda run: run.row).items():

@@ -72,10 +72,11 @@ class Record:
     code: str = ""
     data_checksum: str = ""
     arrays_sha256: str = ""
-    libraries: dict = field(default_factory=dict)
+    libraries: dict = field(default_factory=dict, repr=False)
     rows: int = 0  #: tested
     scores: dict[str, float | None] = field(default_factory=dict)  #: by built-in metric; None where it is undefined
-    blocks: dict[str, list[float]] = field(default_factory=dict)  #: by built-in metric: its value on each block of rows
+    #: By built-in metric: its value on each block of rows.
+    blocks: dict[str, list[float]] = field(default_factory=dict, repr=False)
     trained_for: str = ""  #: the metric that the method was given; none in format 1
     training_seed: int | None = None  #: None where it is `seed`
     processor: str = ""
@@ -89,7 +90,7 @@ class Record:
     fit_seconds: float | None = None  #: processor time of the fit, cached stages included
     predict_seconds: float | None = None  #: processor time of this prediction
     peak_memory: int | None = None  #: the most bytes that the run added to its process; measured on Linux
-    curves: Curves = field(default_factory=dict)  #: by name: the "steps" and "values" that the fit logged
+    curves: Curves = field(default_factory=dict, repr=False)  #: by name: the "steps" and "values" that the fit logged
     rows_checked: bool = False  #: a row's prediction was found not to depend on the other tested rows
     harness: str = ""  #: the fingerprint of all else that led to the result: feature steps, recipe and libraries
     inputs: str = ""  #: a hash of the arrays that the method was given, and of how its answer was scored

@@ -161,18 +161,22 @@ def test_a_method_that_draws_noise_for_each_row_is_not_taken_for_one_that_looks(
     assert all(record.ok and record.rows_checked for record in completed(Noisy, tmp_path, blobs_dataset(), seeds=3))
 
 
-def test_a_record_names_the_optional_libraries_that_its_run_used(tmp_path):
+def test_a_record_names_the_optional_libraries_that_its_run_used(tmp_path, quick):
     class Needy(Zero):
         name = "needy"
         requires = ("pytest",)
 
     registry = Registry()
     [used] = completed(Needy, tmp_path)
-    [trial] = completed("constant", tmp_path / "plain")
+    [plain] = completed("constant", tmp_path / "plain")
     assert used.libraries["pytest"] == pytest.__version__
-    assert not {"pytest", "optuna", "transformers"} & trial.libraries.keys()
+    assert not {"pytest", "optuna", "transformers"} & plain.libraries.keys()
     [encoded] = plan(registry.select_methods("linear"), registry.select_datasets("huffpost"), 1, tmp_path)
     assert "transformers" in encoded.driver_libraries
+
+    tdgbench.tune("shifted", line_dataset(), trials=1, out=tmp_path, plugins=PLUGIN)
+    [trial] = read_records(tmp_path / "tuning/trial-000")[0]
+    assert "optuna" in trial.libraries
 
 
 def test_a_plug_in_may_list_its_recipes(tmp_path):

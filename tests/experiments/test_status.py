@@ -11,11 +11,11 @@ import numpy as np
 import pytest
 
 import tdgbench
+from tdgbench import status
 from tdgbench.catalog import fingerprint
 from tdgbench.catalog.entries import describe_method
 from tdgbench.catalog.registry import Registry, package_folder
 from tdgbench.experiments import fits, jobs, plan
-from tdgbench.experiments.status import status
 from tdgbench.features.scaling import Scales
 from tdgbench.features.target import Standardised
 from tdgbench.store.folders import read_arrays, read_records, write_record
