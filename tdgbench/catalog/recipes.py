@@ -17,7 +17,6 @@ from tdgbench.errors import DataUnavailable, TdgError, unknown
 from tdgbench.hashing import digest
 from tdgbench.suites import final_periods_in_suites
 
-PAPER = "paper"  # the suite of the standard data sets
 LAST = 1000  # the place in tables of what names none
 _DECIDING = ("scaling", "categorical", "columns", "periods", "calendar", "one_series", "positive", "limits")
 _SHARED = (*_DECIDING, "label", "unit")  # the fields that a recipe and its data set have in common

@@ -97,7 +97,7 @@ def curves(contents: Contents) -> list[Output]:
 
 
 def plug_in_curves(contents: Contents) -> list[Output]:
-    return curves_outputs(filter(is_plug_in, contents.main.run_here.entries), contents.looks)
+    return curves_outputs([entry for entry in contents.main.run_here.entries if is_plug_in(entry)], contents.looks)
 
 
 def horizons(contents: Contents) -> list[Output]:
