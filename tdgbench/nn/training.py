@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 import torch
 from torch import Tensor, nn
 
+from tdgbench.core.curves import log
 from tdgbench.core.settings import Config, around, choice, log_range, setting
 from tdgbench.errors import TdgError
 from tdgbench.nn.adam import Adam, Parameters
@@ -93,8 +94,12 @@ def _without_denormals() -> Iterator[None]:
 
 
 @_without_denormals()
-def descend(loss_and_gradient: Callable[[], float], optimiser: Adam, steps: int) -> None:
+def descend(
+    loss_and_gradient: Callable[[], float], optimiser: Adam, steps: int, *, curve: str = "loss", decay: bool = True
+) -> None:
     """Take `steps` steps at a rate that decays to 0. `loss_and_gradient` leaves the gradient in the weights' `grad`.
+
+    Each step's loss is logged under the name `curve`. Without `decay`, the rate stays constant.
 
     Example:
         >>> weight = torch.nn.Parameter(torch.zeros(1))
@@ -107,9 +112,11 @@ def descend(loss_and_gradient: Callable[[], float], optimiser: Adam, steps: int)
         2.0
     """
     for step in range(steps):
-        if not math.isfinite(value := loss_and_gradient()):
+        value = loss_and_gradient()
+        log(curve, value)
+        if not math.isfinite(value):
             raise TdgError(f"the training loss became {value} at step {step + 1}; try a lower learning rate")
-        optimiser.step((1 + math.cos(math.pi * step / steps)) / 2)
+        optimiser.step((1 + math.cos(math.pi * step / steps)) / 2 if decay else 1.0)
 
 
 def minimise(
@@ -119,8 +126,13 @@ def minimise(
     learning_rate: float,
     weight_decay: float = 0.0,
     max_norm: float | None = None,
+    *,
+    curve: str = "loss",
+    decay: bool = True,
 ) -> None:
     """Take `steps` steps down `loss`, which draws its own batch. `parameters` may be torch's parameter groups.
+
+    The gradient's norm is clipped to `max_norm`, if one is given. `curve` and `decay` are those of `descend`.
 
     Example:
         >>> weight = torch.nn.Parameter(torch.zeros(1))
@@ -138,7 +150,7 @@ def minimise(
             nn.utils.clip_grad_norm_(optimiser.weights, max_norm, foreach=True)
         return value.item()
 
-    descend(loss_and_gradient, optimiser, steps)
+    descend(loss_and_gradient, optimiser, steps, curve=curve, decay=decay)
 
 
 def train_supervised(network: nn.Module, rows: Rows, config: TrainingConfig, loss: Loss | None = None) -> None:

@@ -6,8 +6,9 @@ import pytest
 import torch
 
 from tdgbench import Domain
+from tdgbench.core.curves import recording
 from tdgbench.methods.offline import Offline
-from tdgbench.nn import Adam, NetworkMethod, TrainingConfig, mlp, pooled, train_supervised
+from tdgbench.nn import Adam, NetworkMethod, TrainingConfig, minimise, mlp, pooled, train_supervised
 from tests.toys import ONE_VALUE, fitted
 
 
@@ -25,6 +26,15 @@ def test_adam_takes_torchs_steps_in_each_group_and_passes_over_unused_weights():
             (network if step % 2 else network[0])(x).square().mean().backward()
             optimiser.step()
     assert all(map(torch.equal, ours.parameters(), theirs.parameters()))
+
+
+@pytest.mark.parametrize(("decay", "losses"), [(True, [0, -1, -1.75]), (False, [0, -1, -2])])
+def test_each_steps_loss_is_logged_and_the_rate_decays_unless_it_is_told_not_to(decay, losses):
+    weight = torch.nn.Parameter(torch.zeros(1))
+    curves = {}
+    with recording(curves):
+        minimise(weight.sum, [weight], 3, 1.0, curve="slope", decay=decay)  # On a plane, Adam moves by its rate.
+    assert curves == {"slope": pytest.approx(losses)}
 
 
 @dataclass(frozen=True)
