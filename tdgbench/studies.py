@@ -52,6 +52,55 @@ _READ_OUTS = {
 }
 _LENGTHS = ("pretrain_steps", "steps")
 
+# The settings of the authors' release: github.com/JinYujie99/CTOT, the scripts of its two folders. Every setting that a
+# search may change is given, so that no tuned value enters.
+_RELEASE = {
+    "pretrain_steps": 30_000,
+    "pretrain_decay": 5e-4,
+    "cosine_decay": False,
+    "standardise": False,
+    "window": 0,
+    "start": "largest",
+    "sample_rows": 8000,
+    "max_norm": 0.0,
+    "spread_in_time": False,
+    "interp_weight": 0.1,
+}
+_RELEASE_ON_MOONS = _RELEASE | {
+    "pretrain_batch": 9 * 200,  # 200 rows from each source
+    "pretrain_rate": 1e-3,
+    "steps": 2000,
+    "batch_size": 50,
+    "learning_rate": 5e-4,
+    "latent": 32,
+    "posterior_width": 50,
+    "kl_weight": 0.05,
+    "substeps": 5,  # dt = 0.02
+    "virtual_points": 2 * 100,
+    "bandwidth": 50**-0.5,  # 1 in the units of z, which has 50 entries
+}
+# A method gets standardised labels. This, the sources' standard deviation, gives them back the release's unit.
+_HOUSE_DEVIATION = 29.43
+_RELEASE_ON_HOUSE = _RELEASE | {
+    "pretrain_batch": 6 * 128,
+    "pretrain_rate": 5e-3,
+    "head_decay": False,
+    "head_scale": _HOUSE_DEVIATION,
+    "loss": "paper",
+    "label_cost": 0.01 * _HOUSE_DEVIATION**2,
+    "steps": 9000,
+    "batch_size": 128,
+    "learning_rate": 2e-3,
+    "weight_decay": 5e-4,
+    "latent": 64,
+    "posterior_width": 128,
+    "kl_weight": 0.1,
+    "label_scale": _HOUSE_DEVIATION,
+    "substeps": 7,  # dt = 1/49
+    "virtual_points": 1000,
+    "ridge": 1.0,
+}
+
 STUDIES = {
     study.name: study
     for study in (
@@ -111,6 +160,18 @@ STUDIES = {
             ),
             dict.fromkeys(_LENGTHS, "Schedule"),
             "Each data set has the variant of CTOT with which the authors’ release was timed.",
+        ),
+        Study(
+            "authors",
+            "CTOT with its authors’ settings",
+            "table",
+            (
+                Arm("authors/moons", "ctot-ode", "moons", 5, _RELEASE_ON_MOONS, label="the release’s settings"),
+                Arm("authors/house", "ctot-sde", "house", 3, _RELEASE_ON_HOUSE, label="the release’s settings"),
+            ),
+            {"steps": "Settings"},
+            "The authors’ release has settings for the ODE on 2-Moons and for the SDE on House. These are runs of "
+            "tdgbench’s implementation with those settings.",
         ),
     )
 }

@@ -12,12 +12,21 @@ LONGEST_GROWN = 9000  # the authors' longest schedule
 
 
 @dataclass(frozen=True)
-class PretrainingConfig:
+class ScheduleConfig:
+    cosine_decay: bool = setting(True, "whether the rates of both trainings decay to 0", formerly=True)
+
+
+@dataclass(frozen=True)
+class PretrainingConfig(ScheduleConfig):
     pretrain_steps: int = setting(1000, "updates of the extractor and heads", around(0.15, 2), images=600)
     pretrain_batch: int = setting(256, "rows in one update, shared equally among the sources", images=40)
     pretrain_rate: float = setting(5e-3, "Adam's first rate in pretraining", log_range(5e-4, 2e-2))
     pretrain_decay: float = setting(5e-4, "L2 penalty in pretraining", choice(0.0, 1e-4, 5e-4, 2e-3, 1e-2))
     head_decay: bool = setting(True, "whether that penalty covers the heads too", only="regression", formerly=True)
+    head_scale: float = setting(
+        1.0, "the size of the label that the heads learn", only="regression", limits=(1e-6, 1e6), formerly=1.0
+    )
+    standardise: bool = setting(True, "whether z is centred and divided by its spread", formerly=True)
 
 
 @dataclass(frozen=True)
@@ -35,14 +44,22 @@ class TrajectoryConfig:
 
 
 @dataclass(frozen=True)
-class DynamicsConfig:
-    steps: int = setting(600, "updates of the dynamics, for a regression or two classes", around(0.4, 15))
+class DynamicsConfig(ScheduleConfig):
+    steps: int = setting(300, "updates of the dynamics, for a regression or two classes", around(0.8, 30))
     class_growth: float = setting(
-        4.0, "beyond two classes, steps grow in proportion, up to this factor", limits=(1, 1000), formerly=1.0
+        8.0,
+        "beyond two classes, steps grow in proportion, up to this factor",
+        images=2.0,
+        limits=(1, 1000),
+        formerly=1.0,
     )
     batch_size: int = setting(64, "trajectories in one update, shared among the classes", choice(32, 64, 128))
-    learning_rate: float = setting(5e-3, "Adam's first rate for the dynamics", log_range(2e-5, 2e-2))
+    learning_rate: float = setting(1e-2, "Adam's first rate for the dynamics", log_range(2e-5, 2e-2))
     weight_decay: float = setting(0.0, "L2 penalty on the dynamics")
+    max_norm: float = setting(1.0, "the norm to which the dynamics' gradient is clipped; 0 for none", formerly=1.0)
+    spread_in_time: bool = setting(
+        True, "whether each first-layer unit of φ and σ starts by switching at a time of its own", formerly=False
+    )
     latent: int = setting(32, "size of the latent state h", choice(32, 64, 128))
     posterior_width: int = setting(16, "size of the GRU that reads a trajectory")
     kl_weight: float = setting(5e-3, "λ_kl", log_range(1e-4, 5e-2))

@@ -16,10 +16,11 @@ from .solvers import FastSolver, TorchsdeSolver, grid_through, normal
 from .trajectories import ABSENT
 
 MAX_WIDTH = 128
-MAX_NORM = 1.0  # of the gradient
 MIN_BATCH = 4  # trajectories of one group in an update
 # Exponential growth would overflow at a distant time, so the state is held from here on; the sources end before 1.
 MAX_TIME = 4.0
+
+Log = Callable[[str, Tensor], None]  # a method's `log`
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,17 +45,18 @@ class Trajectories:
         """Each group's equal share of a batch of about `size` trajectories."""
         return max(MIN_BATCH, size // len(self.counts))
 
-    def picks(self, size: int) -> Iterator[np.ndarray]:
-        """Endless random batches, as (groups, domains, batch) indices into the points of all domains."""
-        counts, domains = self.counts.numpy(force=True)[:, None], self.points.shape[1]
-        starts = np.minimum(counts.cumsum(0) - counts, len(self.points) - 1)
-        shape, counts, offsets = (len(counts), self.group_batch(size)), np.maximum(counts, 1), np.arange(domains)
-        while True:
-            yield (starts + torch.randint(2**62, shape).numpy() % counts)[:, None] * domains + offsets[:, None]
-
     def batches(self, size: int) -> Iterator[Tensor]:
-        """The same as points: (groups, domains, batch, size)."""
-        return (self.points.flatten(0, 1)[torch.from_numpy(rows)] for rows in self.picks(size))
+        """Endless random batches of about `size` trajectories, as (groups, domains, batch, size) points."""
+        counts = self.counts.cpu()[:, None]
+        starts = (counts.cumsum(0) - counts).clamp(max=len(self.points) - 1)
+        counts = counts.clamp(min=1)  # an empty group draws another's trajectory, and is `present` nowhere
+        domains = self.points.shape[1]
+        offsets = torch.arange(domains)[:, None]
+        points = self.points.flatten(0, 1)
+        while True:
+            drawn = starts + torch.randint(2**62, (len(counts), self.group_batch(size))) % counts
+            rows = drawn[:, None] * domains + offsets  # (groups, domains, batch)
+            yield points.index_select(0, rows.flatten().to(points.device)).unflatten(0, rows.shape)
 
     def shares(self, first: int = 0) -> Tensor:
         """Each domain's weight in a group's mean over those where it is present: (groups, domains from `first`)."""
@@ -71,17 +73,24 @@ class LatentDynamics(nn.Module):
 
     def __init__(self, groups: int, size: int, times: Sequence[float], config: DynamicsConfig, noisy: bool) -> None:
         super().__init__()
-        self.times, self.config = times, config
-        latent, width = config.latent, min(size, MAX_WIDTH)
+        self.times = times
+        self.config = config
+        latent = config.latent
+        width = min(size, MAX_WIDTH)
         self.prior = nn.Parameter(torch.zeros(groups, 1, 2 * latent))  # mean and log variance
         self.reader = StackedGRU(groups, size, config.posterior_width)
         self.posterior = xavier_linear(groups, config.posterior_width, 2 * latent)
         self.decoder = xavier_linear(groups, latent, size)
         self.drift = Field(groups, [latent, width, width, latent])
         self.diffusion = Field(groups, [latent, width, latent]) if noisy else None
+        if config.spread_in_time:
+            for field in self.fields:
+                field.spread_in_time()
 
-    def objective(self, trajectories: Trajectories, interpolation: Interpolation | None) -> Callable[[], Tensor]:
-        """L_rec + λ_kl KL + λ_itp L_itp on a fresh batch, summed over the groups. `backprop` is its quick twin."""
+    def objective(
+        self, trajectories: Trajectories, interpolation: Interpolation | None, log: Log
+    ) -> Callable[[], Tensor]:
+        """L_rec + λ_kl KL + λ_itp L_itp on a fresh batch, summed over the groups."""
         domains = len(self.times)
         between = interpolation.times(self.times) if interpolation else []
         solve = self.solver([*self.times, *between])
@@ -90,12 +99,18 @@ class LatentDynamics(nn.Module):
         def loss() -> Tensor:
             points = next(batches)
             mean, log_variance = self.infer(points, trajectories.present)
-            h = solve(self.fields, mean + normal(mean.shape, mean) * (log_variance / 2).exp())
-            at_sources, in_between = h.split([domains, len(between)], dim=1)
-            total = trajectories.mean_square(self.decode(at_sources) - points)
-            total = total + self.config.kl_weight * self.kl(mean, log_variance)
+            h0 = mean + normal(mean.shape, mean) * (log_variance / 2).exp()
+            at_sources, in_between = solve(self.fields, h0).split([domains, len(between)], dim=1)
+
+            reconstruction = trajectories.mean_square(self.decode(at_sources) - points)
+            kl = self.kl(mean, log_variance)
+            log("L_rec", reconstruction)
+            log("KL", kl)
+            total = reconstruction + self.config.kl_weight * kl
             if interpolation:
-                total = total + interpolation.weight * interpolation.loss(self.decode(in_between))
+                mismatch = interpolation.loss(self.decode(in_between))
+                log("L_itp", mismatch)
+                total = total + interpolation.weight * mismatch
             return total
 
         return loss
@@ -112,7 +127,7 @@ class LatentDynamics(nn.Module):
 
     def infer(self, points: Tensor, present: Tensor) -> tuple[Tensor, ...]:
         """The mean and log variance of q(h_0), from a reading of each trajectory backwards in time."""
-        state = self.reader(points, points.new_tensor(self.times), present, backwards=True)[:, -1]
+        state = self.reader(points, points.new_tensor(self.times), present, backwards=True)[-1]
         return self.posterior(state).chunk(2, dim=-1)
 
     def kl(self, mean: Tensor, log_variance: Tensor) -> Tensor:
@@ -136,4 +151,4 @@ class LatentDynamics(nn.Module):
             return TorchsdeSolver(times, step / 2, self.config.solver, self.config.adjoint)
         ahead = math.ceil((max(times) - self.times[-1]) / gap - 1e-12)
         future = [self.times[-1] + gap * (index + 1) for index in range(ahead)]
-        return FastSolver(grid_through([0.0, *self.times, *future], step), times, self.prior)
+        return FastSolver(grid_through([0.0, *self.times, *future], step), times)

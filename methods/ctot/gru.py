@@ -1,6 +1,5 @@
 """torch's GRU, with a copy for each group."""
 
-import torch
 from torch import Tensor, nn
 
 from tdgbench.nn import StackedLinear
@@ -19,18 +18,28 @@ class StackedGRU(nn.Module):
 
     def forward(
         self, x: Tensor, times: Tensor, present: Tensor, state: Tensor | None = None, backwards: bool = False
-    ) -> Tensor:
-        """The (groups, steps, batch, width) states after each reading of x: (groups, steps, batch, inputs).
+    ) -> list[Tensor]:
+        """The (groups, batch, width) state after each reading of x: (groups, steps, batch, inputs).
 
         The state is held at a step where a group is not `present`.
         """
+        groups, steps, batch, _ = x.shape
         if state is None:
-            state = x.new_zeros(x.shape[0], x.shape[2], self.width)
-        entering = self.entry(x.flatten(1, 2), times.repeat_interleave(x.shape[2])[:, None]).unflatten(1, x.shape[1:3])
-        steps, states = list(zip(entering.unbind(1), present.T[..., None, None], strict=True)), []
-        for entered, is_present in reversed(steps) if backwards else steps:
-            (x_r, x_u, x_n), (a_r, a_u, a_n) = entered.chunk(3, dim=-1), self.recurrence(state).chunk(3, dim=-1)
-            candidate = x_n.addcmul((x_r + a_r).sigmoid(), a_n).tanh()
-            state = candidate.lerp(state, (x_u + a_u).sigmoid()).where(is_present, state)
+            state = x.new_zeros(groups, batch, self.width)
+
+        # What the inputs add to the gates does not depend on the state, so it is computed for all steps at once.
+        entered = self.entry.layers[0](x.flatten(1, 2)).unflatten(1, (steps, batch))
+        entered = entered + times.view(-1, 1, 1) * self.entry.time_weight[:, None]
+        sizes = [2 * self.width, self.width]  # r and u together, then n
+        x_ru, x_n = (part.unbind(1) for part in entered.split(sizes, dim=-1))
+        all_present = present.all(dim=0).tolist()
+
+        states = []
+        for step in reversed(range(steps)) if backwards else range(steps):
+            a_ru, a_n = self.recurrence(state).split(sizes, dim=-1)
+            reset, update = (x_ru[step] + a_ru).sigmoid().chunk(2, dim=-1)
+            candidate = x_n[step].addcmul(reset, a_n).tanh()
+            following = candidate.lerp(state, update)
+            state = following if all_present[step] else following.where(present[:, step, None, None], state)
             states.append(state)
-        return torch.stack(states, dim=1)
+        return states

@@ -20,7 +20,7 @@ class Interpolation:
     position: float  # ε
     backbone: MultiHead
     present: Tensor  # (groups, domains)
-    label_scale: float | None  # None for classes
+    label_scale: float | None  # the label's size in a point over its size at the heads; None for classes
     label_loss: Loss = task_loss
 
     def times(self, sources: Sequence[float]) -> list[float]:

@@ -21,9 +21,8 @@ from tdgbench.nn import (
     weights_of,
 )
 
-from .backprop import Backprop
 from .config import CtotConfig, DynamicsConfig, PretrainingConfig, TrajectoryConfig, part
-from .dynamics import MAX_NORM, LatentDynamics, Trajectories
+from .dynamics import LatentDynamics, Trajectories
 from .interpolation import Interpolation
 from .pictures import plane_pictures, way_back
 from .pretraining import MultiHead, pretrain
@@ -64,7 +63,8 @@ class Ctot(NetworkMethod):
     def predictor_at(self, time: float) -> Callable[[Tensor], Tensor]:
         backbone, config = self.network.backbone, self.config
         if config.read_out == "last-head":
-            return lambda x: backbone.apply_heads(backbone.features(x)[None], slice(-1, None))[0]
+            scale = 1.0 if self.task.is_classification else config.head_scale
+            return lambda x: backbone.apply_heads(backbone.features(x)[None], slice(-1, None))[0] / scale
         if config.read_out == "real-rows":
             points = self.network.real_points
         else:
@@ -114,11 +114,16 @@ class Ctot(NetworkMethod):
         interpolation, steps = self.interpolation(trajectories), config.steps_for(self.task.outputs)
 
         def compute() -> Arrays:
-            if isinstance(dynamics, LatentDynamics) and config.solver == "fast":
-                Backprop(dynamics, trajectories, interpolation).minimise(steps, config.learning_rate)
-            else:
-                loss = dynamics.objective(trajectories, interpolation)
-                minimise(loss, dynamics.parameters(), steps, config.learning_rate, config.weight_decay, MAX_NORM)
+            minimise(
+                dynamics.objective(trajectories, interpolation, self.log),
+                dynamics.parameters(),
+                steps,
+                config.learning_rate,
+                config.weight_decay,
+                config.max_norm or None,
+                curve="dynamics loss",
+                decay=config.cosine_decay,
+            )
             return weights_of(dynamics)
 
         given = [tensor.cpu().numpy() for tensor in vars(trajectories).values()]
@@ -162,7 +167,8 @@ class Ctot(NetworkMethod):
         return LatentDynamics(self.task.outputs, size, times, part(self.config, DynamicsConfig), self.noisy)
 
     def interpolation(self, trajectories: Trajectories) -> Interpolation | None:
-        config, label_scale = self.config, None if self.task.is_classification else self.config.label_scale
+        config = self.config
+        label_scale = None if self.task.is_classification else config.label_scale / config.head_scale
         term = Interpolation(
             config.interp_weight,
             config.interp_position,

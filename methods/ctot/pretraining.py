@@ -55,6 +55,9 @@ def pretrain(
     network: MultiHead, sources: Sequence[Rows], config: PretrainingConfig, label_loss: Loss = task_loss
 ) -> None:
     """Minimise the mean over s of ℓ(g_s(f(x)), y), with an equal batch from each source."""
+    is_regression = sources[0].y.is_floating_point()
+    if is_regression:
+        sources = [Rows(rows.x, config.head_scale * rows.y) for rows in sources]
     draws = batch_from_each(sources, max(2, config.pretrain_batch // len(sources)))
 
     def loss() -> Tensor:
@@ -62,10 +65,20 @@ def pretrain(
         z = network.extractor(batch.x.flatten(0, 1)).unflatten(0, batch.y.shape)  # (domains, rows, width)
         return label_loss(network.heads(z), batch.y)
 
-    decay = config.pretrain_decay if config.head_decay or not sources[0].y.is_floating_point() else 0.0
+    head_decay = 0.0 if is_regression and not config.head_decay else config.pretrain_decay
     groups: list[dict[str, Any]] = [
         {"params": network.extractor.parameters()},
-        {"params": network.heads.parameters(), "weight_decay": decay},
+        {"params": network.heads.parameters(), "weight_decay": head_decay},
     ]
-    minimise(loss, groups, config.pretrain_steps, config.pretrain_rate, config.pretrain_decay)
-    network.eval().standardise(next(batch_from_each(sources, 1 + SCALING_ROWS // len(sources))).x.flatten(0, 1))
+    minimise(
+        loss,
+        groups,
+        config.pretrain_steps,
+        config.pretrain_rate,
+        config.pretrain_decay,
+        curve="pretraining loss",
+        decay=config.cosine_decay,
+    )
+    network.eval()
+    if config.standardise:
+        network.standardise(next(batch_from_each(sources, 1 + SCALING_ROWS // len(sources))).x.flatten(0, 1))

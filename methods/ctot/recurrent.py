@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from .config import DynamicsConfig
-from .dynamics import MAX_TIME, MAX_WIDTH, Trajectories
+from .dynamics import MAX_TIME, MAX_WIDTH, Log, Trajectories
 from .fields import xavier_linear
 from .gru import StackedGRU
 
@@ -27,13 +27,13 @@ class RecurrentDynamics(nn.Module):
         self.register_buffer("latest", torch.zeros(groups, count, size))
         self.register_buffer("state", torch.zeros(groups, count, width))
 
-    def objective(self, trajectories: Trajectories, interpolation: None) -> Callable[[], Tensor]:
+    def objective(self, trajectories: Trajectories, interpolation: None, log: Log) -> Callable[[], Tensor]:
         batches = trajectories.batches(self.config.batch_size)
 
         def loss() -> Tensor:
             points = next(batches)
             states = self.reader(points[:, :-1], points.new_tensor(self.times[:-1]), trajectories.present[:, :-1])
-            predicted = self.decoder(states.flatten(1, 2)).unflatten(1, states.shape[1:3])
+            predicted = self.decoder(torch.cat(states, dim=1)).unflatten(1, (len(states), -1))
             return trajectories.mean_square(predicted - points[:, 1:], first=1)
 
         return loss
@@ -42,7 +42,7 @@ class RecurrentDynamics(nn.Module):
     def remember(self, trajectories: Trajectories) -> None:
         points = next(trajectories.batches(self.state.shape[0] * self.state.shape[1]))
         self.latest.copy_(points[:, -1])
-        self.state.copy_(self.reader(points, points.new_tensor(self.times), trajectories.present)[:, -1])
+        self.state.copy_(self.reader(points, points.new_tensor(self.times), trajectories.present)[-1])
 
     def sample(self, times: Sequence[float], count: int, generator: torch.Generator) -> Tensor:
         return torch.stack([self._points_at(min(time, MAX_TIME)) for time in times], dim=1)
@@ -53,5 +53,5 @@ class RecurrentDynamics(nn.Module):
         for step in range(1, round((time - self.times[-1]) / gap) + 1):
             points = self.decoder(state)
             now = points.new_tensor([self.times[-1] + step * gap])
-            state = self.reader(points[:, None], now, present, state)[:, 0]
+            state = self.reader(points[:, None], now, present, state)[0]
         return points

@@ -1,5 +1,6 @@
 """Solving dh = φ(h, t) dt + σ(h, t) ⊙ dW, with our Euler solver or with one of torchsde's."""
 
+import bisect
 import math
 from collections.abc import Sequence
 from itertools import pairwise
@@ -8,6 +9,8 @@ import torch
 from torch import Tensor, nn
 
 from .fields import Field
+
+ROUNDING = 1e-12  # times that are closer than this count as the same
 
 
 def grid_through(knots: Sequence[float], step: float) -> list[float]:
@@ -19,49 +22,56 @@ def grid_through(knots: Sequence[float], step: float) -> list[float]:
     return grid
 
 
-def euler(fields: Sequence[Field], h0: Tensor, grid: Tensor, increments: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
-    """Euler-Maruyama: h ← h + φ(h, t) dt [+ σ(h, t) ⊙ dW] from each time of `grid` to the next.
-
-    `increments` are dt and perhaps dW, for each step. Returns the (groups, times, batch, latent) states, and the last
-    field's value in each step.
-    """
-    states, values = [h0], []
-    for time, *moves in zip(grid[:-1], *increments, strict=True):
-        h = states[-1]
-        for field, move in zip(fields, moves, strict=True):
-            value = field(states[-1], time)
-            h = h.addcmul(value, move)
-        states.append(h)
-        values.append(value)
-    return torch.stack(states, dim=1), torch.stack(values, dim=1)
-
-
 class FastSolver:
-    """Gives the (groups, times, batch, latent) states at `times`, by Euler steps on `grid` for all groups at once.
+    """Euler-Maruyama steps on `grid`, h ← h + φ(h, t) dt [+ σ(h, t) ⊙ dW], for all groups at once.
 
     Inside a step, the state follows the line between its ends and a Brownian bridge, so it has its own time's variance.
     """
 
-    def __init__(self, grid: Sequence[float], times: Sequence[float], like: Tensor) -> None:
-        nodes, wanted = torch.tensor(grid, dtype=torch.float64), torch.tensor(times, dtype=torch.float64)
-        # The step that reaches each time, and the share of that step which has then passed.
-        step, dt = (torch.searchsorted(nodes, wanted - 1e-12) - 1).clamp(0, len(grid) - 2), nodes.diff()
-        share = (wanted - nodes[step]) / dt[step]
-        inside = (nodes[step + 1] - wanted > 1e-12).nonzero()[:, 0]
-        self.step, self.inside = step.to(like.device), inside.to(like.device)
-        self.grid, self.dt, self.share = nodes.to(like), dt.to(like)[:, None, None, None], share.to(like)[:, None, None]
-        self.bridge = (dt[step] * share * (1 - share))[inside].sqrt().to(like)[:, None, None]  # its standard deviation
+    def __init__(self, grid: Sequence[float], times: Sequence[float]) -> None:
+        self.grid = grid
+        self.dt = [end - start for start, end in pairwise(grid)]
+        self.places = [_place_on(grid, time) for time in times]
 
     def __call__(self, fields: Sequence[Field], h0: Tensor, generator: torch.Generator | None = None) -> Tensor:
-        increments = [self.dt]
-        if len(fields) == 2:
-            increments.append(normal((len(self.dt), *h0.shape), h0, generator) * self.dt.sqrt())
-        states, diffusion = euler(fields, h0, self.grid, increments)
-        h = states[:, self.step].lerp(states[:, self.step + 1], self.share)
-        if len(fields) == 1 or not len(self.inside):
-            return h
-        bridge = normal((len(self.inside), *h0.shape), h0, generator).transpose(0, 1) * self.bridge
-        return h.index_add(1, self.inside, diffusion[:, self.step[self.inside]] * bridge)
+        """The (groups, times, batch, latent) states at the times asked for."""
+        starts = h0.new_tensor(self.grid[:-1])
+        drift = fields[0].at(starts)
+        noisy = len(fields) == 2
+        if noisy:
+            diffusion = fields[1].at(starts)
+            noise = normal((len(self.dt), *h0.shape), h0, generator).unbind()
+
+        states = [h0]
+        sigmas = []
+        for step, dt in enumerate(self.dt):
+            h = states[-1].add(drift[step](states[-1]), alpha=dt)
+            if noisy:
+                sigmas.append(diffusion[step](states[-1]))
+                h = h.addcmul(sigmas[-1], noise[step], value=math.sqrt(dt))
+            states.append(h)
+
+        if noisy:
+            inside = sum(share < 1 for _, share in self.places)
+            bridges = iter(normal((inside, *h0.shape), h0, generator))
+        wanted = []
+        for step, share in self.places:
+            h = states[step + 1]
+            if share < 1:
+                h = states[step].lerp(h, share)
+                if noisy:
+                    h = h.addcmul(sigmas[step], next(bridges), value=math.sqrt(self.dt[step] * share * (1 - share)))
+            wanted.append(h)
+        return torch.stack(wanted, dim=1)
+
+
+def _place_on(grid: Sequence[float], time: float) -> tuple[int, float]:
+    """The step of `grid` that reaches `time`, and the share of that step which has then passed."""
+    step = bisect.bisect_left(grid, time - ROUNDING, 1, len(grid) - 1) - 1
+    start, end = grid[step : step + 2]
+    if end - time <= ROUNDING:
+        return step, 1.0
+    return step, (time - start) / (end - start)
 
 
 class TorchsdeSolver:

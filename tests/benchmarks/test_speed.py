@@ -1,106 +1,59 @@
-"""Each stage of CTOT, and whole fits, on one thread. Splits are those of the `paper` protocol; nothing is scored."""
+"""The cost of CTOT's fits, and of one step of its solver beside torchsde's. Nothing is scored."""
 
-from functools import cache, partial
+import dataclasses
 
+import numpy as np
 import pytest
-import torch
-from torch.utils.flop_counter import FlopCounterMode
 
 from tdgbench.catalog.registry import Registry
-from tdgbench.methods.ctot.backprop import Backprop
-from tdgbench.methods.ctot.config import PretrainingConfig, part
-from tdgbench.methods.ctot.pretraining import MultiHead, pretrain
-from tdgbench.nn import Rows, minimise
-from tests.benchmarks.release import RELEASES, release_objective
+from tests.benchmarks.measuring import FULL, seconds_of, sized
 from tests.toys import make_split
 
-WHOLE = [name for name, release in RELEASES.items() if release.steps]
+CASES = sized([("ctot-ode", "moons"), ("ctot-sde", "house"), ("ctot-sde", "rot-mnist")], [("ctot-sde", "moons")])
 
 
-@cache
 def problem_of(name):
+    """The split of the last validation period."""
     recipe = Registry().datasets[name]
     if not recipe.is_present:
         pytest.skip(f"the files of {name} are not on this machine")
-    last = recipe.domain_count - 1
-    return make_split(recipe.load(), last - 1, [last]).problems[0]
+    target = recipe.domain_count - 2
+    return make_split(recipe.load(), target - 1, [target]).problems[0]
 
 
-def model_of(name, **settings):
-    entry = Registry().methods[RELEASES[name].method.name]
-    return entry.create(entry.defaults(problem_of(name).task) | settings)
+def model_of(method, problem, **settings):
+    entry = Registry().methods[method]
+    return entry.create(entry.defaults(problem.task) | settings)
 
 
-@cache
-def prepared(name, as_released):
-    """A barely trained model, with its sources and trajectories."""
-    problem = problem_of(name)
-    settings = RELEASES[name].settings(len(problem.sources)) if as_released else {}
-    model = model_of(name, **settings, steps=1, pretrain_steps=20)
+@pytest.mark.parametrize(("method", "dataset"), CASES)
+def test_a_default_fit(figures, method, dataset):
+    problem = problem_of(dataset)
+    model = model_of(method, problem, **sized({}, {"pretrain_steps": 2, "steps": 2}))
     model.fit(problem.sources, problem.task)
-    sources = [Rows(torch.tensor(domain.x), torch.tensor(domain.y)) for domain in problem.sources]
-    return model, sources, trajectories_of(model, sources)
+    [tested] = problem.tested.values()
+    predicting = seconds_of(lambda: model.predict(tested.x, tested.time), rounds=3)
+
+    for stage, seconds in (model.stages.cpu_seconds | {"predicting": predicting}).items():
+        figures["ctot"][f"{method} on {dataset}: {stage}, s"] = seconds
+    assert np.isfinite(model.predict(tested.x, tested.time)).all()
 
 
-def trajectories_of(model, sources):
-    return model.mine_trajectories(model.encode_samples(sources), [len(rows) for rows in sources[-model.window :]])
+@pytest.mark.parametrize(("method", "dataset"), CASES)
+def test_our_solver_is_quicker_than_torchsdes_on_the_same_grid(figures, method, dataset):
+    problem = problem_of(dataset)
+    steps = sized(30, 1)
+    model = model_of(method, problem, pretrain_steps=2, steps=steps, class_growth=1)
 
+    def step_seconds(**settings):
+        solving = type(model)(dataclasses.replace(model.config, **settings))
+        for _ in range(sized(2, 1)):  # The first fit pays for the imports.
+            solving.stages.cpu_seconds.clear()
+            solving.fit(problem.sources, problem.task)
+        return solving.stages.cpu_seconds["dynamics"] / steps
 
-def seconds(benchmark, work, rounds=5):
-    benchmark.pedantic(work, rounds=rounds, warmup_rounds=1)
-    return benchmark.stats["median"]
-
-
-def operations(loss):
-    """Floating-point operations in the matrix products of one step, as autograd takes it."""
-    with FlopCounterMode(display=False) as counter:
-        loss().backward()
-    return counter.get_total_flops()
-
-
-def test_matrix_product(benchmark, figures):
-    matrix = torch.randn(1024, 1024)
-    figures["machine"]["rate"] = 2 * 1024**3 / seconds(benchmark, lambda: matrix @ matrix, rounds=20)
-
-
-@pytest.mark.parametrize("name", WHOLE)
-@pytest.mark.parametrize("kind", ["release pretraining step", "pretraining step"])
-def test_200_pretraining_steps(benchmark, figures, name, kind):
-    model, sources, _ = prepared(name, kind.startswith("release"))
-    config = PretrainingConfig(**vars(part(model.config, PretrainingConfig)) | {"pretrain_steps": 200})
-    figures[name][kind] = (
-        seconds(benchmark, lambda: pretrain(MultiHead(model.task, len(sources)), sources, config), 3) / 200
-    )
-
-
-@pytest.mark.parametrize("name", RELEASES)
-def test_transport(benchmark, figures, name):
-    model, sources, _ = prepared(name, False)
-    seconds(benchmark, lambda: trajectories_of(model, sources), rounds=3)
-
-
-@pytest.mark.parametrize("kind", ["release step", "step", "default step"])
-@pytest.mark.parametrize("name", RELEASES)
-def test_10_dynamics_steps(benchmark, figures, name, kind):
-    model, _, trajectories = prepared(name, kind != "default step")
-    dynamics, interpolation = model.network.dynamics, model.interpolation(trajectories)
-    if kind == "release step":
-        train = partial(minimise, *release_objective(model, trajectories), max_norm=1.0)
-    else:
-        train = Backprop(dynamics, trajectories, interpolation).minimise
-    if kind == "step":
-        figures[name]["operations"] = operations(dynamics.objective(trajectories, interpolation))
-    figures[name][kind] = seconds(benchmark, lambda: train(10, 1e-4)) / 10
-
-
-@pytest.mark.parametrize("name", RELEASES)
-def test_read_out(benchmark, figures, name):
-    model, [tested] = prepared(name, False)[0], problem_of(name).tested.values()
-    seconds(benchmark, lambda: model.predict(tested.x, tested.time))
-
-
-@pytest.mark.parametrize("name", WHOLE)
-def test_whole_fit(benchmark, figures, name):
-    model, problem = model_of(name), problem_of(name)
-    benchmark.pedantic(model.fit, (problem.sources, problem.task), rounds=3)
-    figures[name]["fit"] = benchmark.stats["median"]
+    ours = step_seconds(solver="fast", substeps=2)
+    theirs = step_seconds(solver="euler", substeps=1)  # It takes two steps for each of `substeps`.
+    figures["ctot"][f"{method} on {dataset}: an update with torchsde, in updates with our solver"] = theirs / ours
+    if FULL:
+        assert ours < theirs

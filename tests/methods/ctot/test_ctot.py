@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 import torch
 
-from tdgbench import Domain, Task
+from tdgbench import Domain, Task, TdgError
+from tdgbench.core.curves import recording
 from tdgbench.core.stages import Stages
 from tdgbench.methods.ctot import CtNearest, CtotNoInterp, CtotOde, CtotSde, CtRandom, RnnOt
-from tdgbench.methods.ctot.backprop import Backprop
 from tdgbench.methods.ctot.config import PretrainingConfig
-from tdgbench.methods.ctot.dynamics import Trajectories
+from tdgbench.methods.ctot.dynamics import LatentDynamics, Trajectories
 from tdgbench.methods.ctot.interpolation import Interpolation
 from tdgbench.methods.ctot.pretraining import MultiHead, pretrain
 from tdgbench.nn import Rows
@@ -44,6 +44,56 @@ def test_classes_that_drift_past_the_last_boundary_are_followed(method):
     assert error(at(model, read_out="reconstruction"), domains[-1]) > 0.3
 
 
+@pytest.mark.slow
+def test_an_edit_to_the_loss_changes_the_score(monkeypatch):
+    *sources, target = rising_line(range(5))
+    settings = QUICK | {"steps": 60, "ridge": 10.0}
+    as_written = error(fitted(CtotOde, sources, ONE_VALUE, **settings), target)
+
+    mean_square = Trajectories.mean_square
+    monkeypatch.setattr(Trajectories, "mean_square", lambda self, errors: mean_square(self, errors - 6))
+    edited = error(fitted(CtotOde, sources, ONE_VALUE, **settings), target)
+    assert as_written < 0.6
+    assert edited > 2 * as_written
+
+
+@pytest.mark.parametrize(("owner", "term"), [(LatentDynamics, "kl"), (Interpolation, "loss")])
+def test_an_edit_to_either_other_term_changes_the_predictions(owner, term, monkeypatch):
+    sources = rising_line(range(3))
+    as_written = fitted(CtotSde, sources, ONE_VALUE, **TOKEN).predict(sources[0].x, 3.0)
+    original = getattr(owner, term)
+    monkeypatch.setattr(owner, term, lambda *arguments: -100 * original(*arguments))
+    edited = fitted(CtotSde, sources, ONE_VALUE, **TOKEN).predict(sources[0].x, 3.0)
+    assert not np.allclose(edited, as_written, atol=1e-4)
+
+
+def test_the_logged_terms_add_up_to_the_logged_loss_and_logging_changes_nothing():
+    sources = rising_line(range(3))
+    settings = TOKEN | {"kl_weight": 0.5, "interp_weight": 2.0}
+    curves = {}
+    with recording(curves):
+        logged = fitted(CtotSde, sources, ONE_VALUE, **settings)
+    assert len(curves["pretraining loss"]) == 5
+    terms = np.array([curves["L_rec"], curves["KL"], curves["L_itp"]])
+    assert curves["dynamics loss"] == pytest.approx([1, 0.5, 2] @ terms, rel=1e-5)
+    plain = fitted(CtotSde, sources, ONE_VALUE, **settings)
+    assert np.array_equal(logged.predict(sources[0].x, 3.0), plain.predict(sources[0].x, 3.0))
+
+
+def test_heads_that_learn_a_larger_label_still_predict_in_the_labels_units():
+    sources = rising_line(range(3), rate=0)
+    settings = QUICK | {"steps": 1, "pretrain_rate": 0.05, "head_scale": 5.0, "label_scale": 5.0, "standardise": False}
+    model = fitted(CtotOde, sources, ONE_VALUE, **settings, read_out="last-head")
+    assert error(model, sources[-1]) < 0.1
+    assert model.network.backbone.scale == 1
+    assert model.interpolation(Trajectories(None, None, torch.ones(1, 3, dtype=torch.bool))).label_scale == 1
+
+
+def test_an_overflow_is_a_clear_error():
+    with pytest.raises(TdgError, match="try a lower learning rate"):
+        fitted(CtotSde, rising_line(range(3)), ONE_VALUE, **TOKEN, learning_rate=1e30)
+
+
 def test_a_class_missing_from_a_domain_and_a_class_with_one_row_are_predicted():
     sources = rotating_blobs(range(4), degrees=5)
     sources[1] = Domain(sources[1].x[::2], sources[1].y[::2], 1.0)
@@ -68,7 +118,17 @@ def test_any_time_gives_finite_predictions(sources, task, count):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("settings", [{"solver": "srk"}, {"solver": "euler", "adjoint": True}, {"entropy": 0.1}])
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"solver": "srk"},
+        {"solver": "euler", "adjoint": True},
+        {"entropy": 0.1},
+        {"cosine_decay": False},
+        {"max_norm": 0.0},
+        {"spread_in_time": False},
+    ],
+)
 def test_each_option_is_used_and_repeatable(settings):
     sources = rotating_blobs(range(3))
     plain, first, second = (
@@ -149,15 +209,15 @@ def test_shared_stages_are_computed_once_and_change_no_prediction(tmp_path, meth
 @pytest.mark.parametrize(
     ("settings", "outputs", "steps"),
     [
-        *(({}, outputs, steps) for outputs, steps in {1: 600, 2: 600, 6: 1800, 24: 2400}.items()),
-        ({"class_growth": 1}, 6, 600),
+        *(({}, outputs, steps) for outputs, steps in {1: 300, 2: 300, 6: 900, 24: 2400}.items()),
+        ({"class_growth": 1}, 6, 300),
         ({"steps": 5000}, 10, 9000),
         ({"steps": 12_000}, 10, 12_000),
     ],
 )
 def test_the_dynamics_train_longer_for_more_classes(settings, outputs, steps, monkeypatch):
     taken = []
-    monkeypatch.setattr(Backprop, "minimise", lambda self, steps, rate: taken.append(steps))
+    monkeypatch.setattr("tdgbench.methods.ctot.method.minimise", lambda _, __, steps, *a, **k: taken.append(steps))
     x = np.random.default_rng(0).normal(size=(48, 2)).astype(np.float32)
     y = np.arange(48) % outputs if outputs > 1 else x[:, 0]
     task = Task("classification", (2,), tuple(range(outputs))) if outputs > 1 else Task("regression", (2,))
