@@ -1,8 +1,8 @@
 """Which tuned settings a run takes, given that the method may have changed since its search.
 
-A search shows that some values beat the defaults of its day. So a run takes those values alone, and the other settings
-follow today's defaults. The entry is passed over once one of those values is outside its range, or has another default
-to beat. After any other edit of the code, nobody can tell whether it still holds, so it is used with a warning.
+A search shows that one whole set of values beat the defaults of its day. So its entry is passed over once a default has
+changed, or one of its values is outside its range. After any other edit of the code, nobody can tell whether it still
+holds, so it is used with a warning. A search that kept the defaults follows them.
 """
 
 import json
@@ -67,20 +67,19 @@ def obstacle_to(tuned: Tuned, method: MethodEntry, task: Task) -> str:
         changes = method.checked(_changes(tuned, method, task))
     except TdgError as error:
         return str(error)
-    searched_defaults = tuned.defaults or {}
+    defaults = method.defaults(task)
+    chosen = {name: value for name, value in changes.items() if name not in tuned.fixed}
     for setting in method.settings:
-        name = setting.name
-        if name not in changes or name in tuned.fixed:
-            continue
-        default = setting.default_for(task)
-        if _same(changes[name], default):
+        if setting.name not in chosen or _same(chosen[setting.name], defaults[setting.name]):
             continue
         # In an entry without its defaults, a value that no search could draw was held fixed, or is a former default.
         was_searched = tuned.defaults is not None or setting.space is not None
-        if was_searched and not _is_in_range(changes[name], setting, task):
-            return f"{name}={changes[name]} is outside the range that is searched now"
-        if name in searched_defaults and not _same(searched_defaults[name], default):
-            return f"{name}={changes[name]} beat a default of {searched_defaults[name]}, which is now {default}"
+        if was_searched and not _is_in_range(chosen[setting.name], setting, task):
+            return f"{setting.name}={chosen[setting.name]} is outside the range that is searched now"
+    if chosen and tuned.defaults is not None:
+        for name, former in tuned.defaults.items():
+            if name in defaults and name not in tuned.fixed and not _same(former, defaults[name]):
+                return f"they beat defaults with {name}={former}, and that default is now {defaults[name]}"
     return ""
 
 

@@ -2,7 +2,6 @@
 
 import dataclasses
 import json
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -53,15 +52,6 @@ def tuned_folders(out: Path, tuned: str | Path | None = None) -> list[Path]:
         raise TdgError(f"there is no folder of tuned settings at {tuned}")
     folders.append(shipped_folder())
     return [place for folder in folders for place in (folder, folder / SHARED)]
-
-
-def find_tuned(folders: Sequence[Path], method: str, dataset: str, sources: int) -> Tuned | None:
-    """The first tuned settings whose search saw nothing beyond the first `sources` domains."""
-    for folder in folders:
-        found = read_tuned(folder / f"{method}.json").get(dataset)
-        if found and found.validated_on < sources:
-            return found
-    return None
 
 
 def read_tuned(path: Path) -> dict[str, Tuned]:
