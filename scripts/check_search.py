@@ -125,13 +125,22 @@ def ratios(replay: Replay, rule: str, runner: Runner, folder: Path) -> tuple[flo
     if choice == defaults:
         return 1.0, 1.0
     registry = Registry()
-    cell = (registry.select_methods(replay.method), registry.select_datasets(replay.dataset))
+    method = registry.methods[replay.method]
+    datasets = registry.select_datasets(replay.dataset)
     errors = []
     seconds = []
     for settings in (choice, defaults):
         number = [json.loads(line["settings"]) for line in replay.lines].index(settings)
-        test = {"protocol": Protocol("validation"), "forecasts": [Forecast(replay.period)], "settings": settings}
-        records = runner.complete(plan(*cell, replay.seeds, folder / f"line-{number}", **test))
+        runs = plan(
+            [method],
+            datasets,
+            replay.seeds,
+            folder / f"line-{number}",
+            protocol=Protocol("validation"),
+            forecasts=[Forecast(replay.period)],
+            settings=method.former_settings | settings,
+        )
+        records = runner.complete(runs)
         one_wrong_row = 100 / records[0].rows if records[0].metric == "error_pct" else 0.0
         errors.append(fmean(max(record.value, one_wrong_row) for record in records))
         seconds.append(fmean(record.cpu_seconds for record in records))
@@ -146,7 +155,8 @@ def shared_ratios(method: str, rule: str, runner: Runner, folder: Path) -> tuple
         return 1.0, np.nan
     registry = Registry()
     suite = (registry.select_methods(method), registry.select_datasets("drift"))
-    runs = plan(*suite, 1, folder, protocol=Protocol.given("validation", folds=4), settings=choice)
+    settings = registry.methods[method].former_settings | choice
+    runs = plan(*suite, 1, folder, protocol=Protocol.given("validation", folds=4), settings=settings)
     last_runs = {run.dataset.name: run for run in runs}
     records = [record for record in runner.complete(list(last_runs.values())) if record.ok]
     stored, _ = read_records(package_folder("reference") / "drift" / "validation")

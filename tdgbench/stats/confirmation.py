@@ -28,12 +28,12 @@ def confirmed(errors: np.ndarray, seconds: Sequence[float], tried: int | None = 
     if tried is None:
         tried = len(errors) - 1
     errors = errors[:, np.isfinite(errors).any(axis=0)]  # a check that all candidates fail says nothing
-    sound = np.flatnonzero(np.isfinite(errors).all(axis=1))
-    if errors.size == 0 or sound.size == 0:
+    sound = np.flatnonzero(np.isfinite(errors).all(axis=1)).tolist()
+    if errors.size == 0 or not sound:
         return 0
     defaults_failed = sound[0] != 0
     passed = range(len(sound)) if defaults_failed else clearly_better(errors[sound], tried)
-    return int(sound[cheapest_of_best(errors[sound], [seconds[row] for row in sound], passed)])
+    return sound[cheapest_of_best(errors[sound], [seconds[row] for row in sound], passed)]
 
 
 def clearly_better(errors: np.ndarray, tried: int) -> list[int]:

@@ -121,7 +121,7 @@ def tune(
         accidents = _run_searches(searches, trials, runner, require_data)
         for folder in out.glob("tuning/*-*"):
             write_runs(folder, read_records(folder)[0])
-        chosen = {}
+        chosen: dict[tuple[str, str], Tuned] = {}
         failed = []
         for search in searches:
             if search in accidents:

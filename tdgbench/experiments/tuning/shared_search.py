@@ -68,7 +68,7 @@ class SharedSearch(Search):
         chosen = self._chosen_trial()
         lines: list[dict[str, object]] = []
         for number, loss in enumerate(self.proposer.losses):
-            trial = {"trial": number, "chosen": number == chosen}
+            trial: dict[str, object] = {"trial": number, "chosen": number == chosen}
             mean_error = None if loss is None else float(np.exp(loss))
             settings = settings_text(self.proposer.trials[number])
             lines.append(trial | {"stage": SHARED, "value": mean_error, "settings": settings})
