@@ -5,7 +5,7 @@ import functools
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import loky
 import numpy as np
@@ -281,7 +281,7 @@ class Runner:
         labels = Labels.of(fit.dataset, target)
         candidates = [fit.split.restored(target, predictions) for predictions in answer.predictions]
         best = _best_readout(run, labels, candidates) if run.readouts else 0
-        details = outcome.details | answer.times
+        details: dict[str, Any] = outcome.details | answer.times
         details["libraries"] = details["libraries"] | installed_versions(run.driver_libraries)
         details["chosen_readout"] = run.readouts[best] if run.readouts else {}
         self._write_labels(fit, run)

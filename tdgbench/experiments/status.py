@@ -204,7 +204,7 @@ def _why_not_repeatable(
 
 
 def _recalled(cells: Sequence[_Cell]) -> dict[Run, Received]:
-    received = {}
+    received: dict[Run, Received] = {}
     runs = [run for cell in cells for run in cell.doubtful]
     for harness, prepared_alike in grouped(runs, lambda run: run.harness).items():
         known = recall_received(harness)
