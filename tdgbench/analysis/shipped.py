@@ -14,9 +14,9 @@ from tdgbench.store.records import Record
 from tdgbench.suites import GATE, all_suites
 
 
-def shipped_entries(own: Sequence[Entry]) -> list[Entry]:
-    """The other methods' cells for the data sets, protocols, horizons, targets and metrics of `own`."""
-    ours = [record for entry in own for record in entry.records]
+def shipped_entries(beside: Sequence[Entry]) -> list[Entry]:
+    """Return the other methods' cells for the data sets, protocols, horizons, targets and metrics of `beside`."""
+    ours = [record for entry in beside for record in entry.records]
     methods = {record.method for record in ours}
     tests = {_test(record) for record in ours if is_built_in(record)}
     offers: dict[str, list[tuple[Path, list[Record]]]] = {}
@@ -30,7 +30,7 @@ def shipped_entries(own: Sequence[Entry]) -> list[Entry]:
     entries = []
     for candidates in offers.values():  # a data set can be in two suites, which test different numbers of periods
         folder, found = max(candidates, key=lambda offer: len({record.target for record in offer[1]}))
-        entries += entries_of(folder, found, {entry.first.kind: entry.metric for entry in own}, shipped=True)
+        entries += entries_of(folder, found, {entry.first.kind: entry.metric for entry in beside}, shipped=True)
     if not entries:
         warn("no shipped result of another method has these data sets, this protocol, this horizon and these targets")
     if lacking := [entry for entry in entries if entry.metric.name not in METRICS]:

@@ -124,32 +124,32 @@ def check(
     registry = Registry(plugins)
     root = package_folder("reference") if against is None else Path(against)
     stored = _stored_records(root)
-    pairs = _chosen_cells(registry, [r for own in stored.values() for r in own], methods, datasets, against is None)
+    everything = [record for records in stored.values() for record in records]
+    pairs = _chosen_cells(registry, everything, methods, datasets, against is None)
     asked = registry.select_metrics(metric, (dataset.task.kind for _, dataset in pairs))
     known = list(registry.metrics.values())
-    finished = [record for place, own in stored.items() for record in scored(place, own, known) if record.ok]
-    by_cell = grouped(finished, lambda record: (record.base_method, record.dataset))
+    finished = [record for place, records in stored.items() for record in scored(place, records, known) if record.ok]
+    by_pair = grouped(finished, lambda record: (record.base_method, record.dataset))
     overrides = overrides_by_method(list({method.name: method for method, _ in pairs}.values()), settings or {})
+    searches = tuned_folders(root, tuned)
     screening = [first_seed + seed for seed in seed_list(seeds)]
     confirming = range(first_seed, first_seed + max(seeds, CONFIRMING_SEEDS))
 
     with tempfile.TemporaryDirectory() as scratch, Runner(Path(scratch), jobs, device, scheduler, time_limit) as runner:
-        cells, missing, runs_folder = [], [], Path(scratch)
+        runs_folder = Path(scratch)
+        cells = []
+        missing = []
         for method, dataset in pairs:
-            records = by_cell.get((method.name, dataset.name), [])
+            records = by_pair.get((method.name, dataset.name), [])
+            if not records:
+                missing.append(_without_result(method, dataset))
             given = overrides[method.name]
-            runs = replanned(records, method, dataset, registry.metrics, tuned_folders(root, tuned), runs_folder, given)
-            found = []
-            for seeds_runs in grouped(runs, lambda run: (run.row, run.forecast)).values():
-                run = seeds_runs[0]
+            runs = replanned(records, method, dataset, registry.metrics, searches, runs_folder, given)
+            for of_cell in grouped(runs, lambda run: (run.row, run.forecast)).values():
+                run = of_cell[0]
                 if tuned is None:
                     run = _with_searched_settings(run, runs[run], given)
-                found.append(_Cell(run, [runs[each] for each in seeds_runs], asked.get(dataset.task.kind, run.metric)))
-            cells += found
-            if not found:
-                reason = method.obstacle(dataset.task, dataset.domain_count - 1, dataset.has_history)
-                outcome, note = ("skipped", reason) if reason else ("missing", "no result is stored for it")
-                missing.append(Verdict(method.name, dataset.name, outcome, note=note))
+                cells.append(_Cell(run, [runs[each] for each in of_cell], asked.get(dataset.task.kind, run.metric)))
 
         def retrain(chosen: Sequence[_Cell], which: Sequence[int], title: str) -> dict[_Cell, list[Record]]:
             runs = [run for cell in chosen for run in cell.runs(which)]
@@ -170,11 +170,12 @@ def _stored_records(root: Path) -> dict[Path, list[Record]]:
 
     An oracle's run does not count, nor does one that was made outside, which cannot be repeated here.
     """
-    (records, damaged), (more, more_damaged) = read_records(root), read_records(root / GATE.folder)
-    if damaged or more_damaged:
-        raise TdgError("\n".join(damaged + more_damaged))
-    found = {root: records, root / GATE.folder: more}
-    stored = {place: [r for r in own if not (r.oracle or r.is_outside)] for place, own in found.items()}
+    stored = {}
+    for place in (root, root / GATE.folder):
+        records, damaged = read_records(place)
+        if damaged:
+            raise TdgError("\n".join(damaged))
+        stored[place] = [record for record in records if not (record.oracle or record.is_outside)]
     if not any(stored.values()):
         raise TdgError(f"there are no run records in {root} that tdgbench can repeat and check against")
     return stored
@@ -210,6 +211,12 @@ def _chosen_cells(
     return [pair for pair in pairs if pair in kept or pair in further]
 
 
+def _without_result(method: MethodEntry, dataset: Recipe) -> Verdict:
+    if reason := method.obstacle(dataset.task, dataset.domain_count - 1, dataset.has_history):
+        return Verdict(method.name, dataset.name, "skipped", note=reason)
+    return Verdict(method.name, dataset.name, "missing", note="no result is stored for it")
+
+
 def _with_searched_settings(run: Run, stored: Record, given: Mapping[str, Any]) -> Run:
     """Return the run with the settings of `stored`, if a search chose those.
 
@@ -223,11 +230,15 @@ def _with_searched_settings(run: Run, stored: Record, given: Mapping[str, Any]) 
     return dataclasses.replace(run, settings=settings)
 
 
+def _scores_by_seed(records: Sequence[Record], metric: Metric) -> dict[int, float]:
+    return {record.seed: score for record in records if (score := record.scores.get(metric.name)) is not None}
+
+
 def _judge(cell: _Cell, fresh: Sequence[Record], cells: int, *, final: bool) -> Verdict:
-    run, metric = cell.run, cell.metric
-    old, new = (
-        {r.seed: s for r in own if (s := r.scores.get(metric.name)) is not None} for own in (cell.stored, fresh)
-    )
+    run = cell.run
+    metric = cell.metric
+    old = _scores_by_seed(cell.stored, metric)
+    new = _scores_by_seed(fresh, metric)
     target, horizon = run.forecast
     verdict = Verdict(run.row, run.dataset.name, "ok", target, horizon=horizon, metric=metric.name)
     if not old and metric.name in cell.stored[0].scores:

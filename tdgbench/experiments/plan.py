@@ -1,6 +1,5 @@
 """Plans: which runs an experiment consists of, with which settings. Planning loads neither torch nor data."""
 
-import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
@@ -21,7 +20,7 @@ from tdgbench.metrics import METRICS, Metric
 from tdgbench.options import option
 from tdgbench.store.folders import ORACLE_FOLDER
 from tdgbench.store.probes import Received
-from tdgbench.store.records import ORACLE_PREFIX, Record, Status, variant_label, variant_name
+from tdgbench.store.records import ORACLE_PREFIX, Record, Status, setting_text, variant_label, variant_name
 from tdgbench.store.tuned import Tuned
 
 MAX_SEEDS = 1000  # The seeds from here on are those of searches.
@@ -128,8 +127,11 @@ class Run:
 
     def changed_settings(self, stored: Record) -> list[str]:
         """Return the names of the settings that both this run and `stored` have, with different values."""
-        as_stored = json.loads(json.dumps(self.settings, default=repr))
-        return [name for name, value in as_stored.items() if stored.settings.get(name, value) != value]
+        return [
+            name
+            for name, value in self.settings.items()
+            if stored.settings.get(name, value) != value and setting_text(stored.settings[name]) != setting_text(value)
+        ]
 
     def as_oracle(self) -> "Run":
         """The same learner, cross-fitted on the target, under a name and in a folder that no method shares."""

@@ -8,8 +8,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from tdgbench.analysis.folder_scores import folders_in
+from tdgbench.analysis.score_table import is_built_in
 from tdgbench.catalog.entries import MethodEntry
-from tdgbench.catalog.recipes import Recipe
+from tdgbench.catalog.recipes import LAST, Recipe
 from tdgbench.catalog.registry import Datasets, Methods, Plugins, Registry
 from tdgbench.console import warn
 from tdgbench.errors import TdgError
@@ -174,12 +175,12 @@ def _first_look(
     for run, record in runs.items():
         if record.data_missing or (record.status == "skipped" and run.obstacle):
             continue
-        if run.forecast.target >= recipe.domain_count:
+        if record.ok and record.key == run.key(record.device):
+            cell.verdicts.append(UNCHANGED)
+        elif run.forecast.target >= recipe.domain_count:
             cell.verdicts.append(("stale", "the data set no longer has a tested period"))
         elif reason := objection(run, record, record.device):
             cell.verdicts.append(("stale", reason))
-        elif record.key == run.key(record.device):
-            cell.verdicts.append(UNCHANGED)
         elif record.device != "cpu":
             cell.verdicts.append(("unknown", f"the device was {record.device}, and probes run on the processor"))
         else:
@@ -194,7 +195,8 @@ def _why_not_repeatable(
         return "the predictions were made outside tdgbench"
     if method is None:
         return f"the method is not at hand; give its {option('plugins')}"
-    if recipe is None:
+    # A user's data set may share a benchmark's name, but has no place among the tables' columns.
+    if recipe is None or is_built_in(record) != (recipe.order < LAST):
         return f"the data set is not at hand; give its {option('plugins')}"
     if (record.trained_for or record.metric) not in registry.metrics:
         return f"the metric is not at hand; give its {option('plugins')}"

@@ -61,14 +61,18 @@ def study(
     runs: list[Run] = []
     for arm in arms:
         methods = registry.select_methods(arm.methods)
-        own = {f"{m.name}.{key}": value for m in methods for key, value in _settings(arm, m, given[m.name]).items()}
+        of_arm = {
+            f"{method.name}.{key}": value
+            for method in methods
+            for key, value in _settings(arm, method, given[method.name]).items()
+        }
         runs += plan(
             methods,
             named or registry.select_datasets(arm.datasets),
             arm.seeds if seeds is None else seeds,
             out / arm.folder,
             protocol=Protocol.given(arm.protocol, folds),
-            settings=own,
+            settings=of_arm,
             tuned=tuned_folders(out),
             pictures=arm.pictures,
         )

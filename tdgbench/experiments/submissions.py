@@ -45,7 +45,9 @@ class Submission:
         return bool(self.faults) and not any(self.faults.values())
 
     def __str__(self) -> str:
-        lines = [f"{suite}: {fault}" for suite, own in self.faults.items() for fault in own or ["complete, and sound"]]
+        lines = [
+            f"{suite}: {fault}" for suite, faults in self.faults.items() for fault in faults or ["complete, and sound"]
+        ]
         none = f"{self.method} has no run of the final test of any suite ({', '.join(SUITES)})"
         return "\n".join([*(lines or [none]), "", f"The submission {'passes' if self.passed else 'fails'}."])
 
@@ -73,8 +75,8 @@ def check_submission(folder: str | Path, *, pack_into: str | Path | None = None)
     everything, method = results_below(root), read_description(root).method
     if method not in (held := {record.method for records in everything.values() for record in records}):
         raise unknown(f"method in {root}", method, sorted(held))
-    own = {place: [record for record in records if record.method == method] for place, records in everything.items()}
-    entered = {suite: runs for suite in SUITES.values() if (runs := runs_among(suite, own, registry))}
+    runs_of_method = {place: [r for r in records if r.method == method] for place, records in everything.items()}
+    entered = {suite: runs for suite in SUITES.values() if (runs := runs_among(suite, runs_of_method, registry))}
     faults = {suite.name: list(_faults(suite, method, runs, registry)) for suite, runs in entered.items()}
     if (submission := Submission(method, faults)).passed and pack_into is not None:
         destination = Path(pack_into) / method
@@ -90,21 +92,22 @@ def _faults(suite: Suite, method: str, runs: Runs, registry: Registry) -> Iterat
     if method in shipped or method in registry.methods:
         yield f"the name {method!r} is taken; give yours another"
         return
-    records, recipes = [record for own in runs.values() for record in own], registry.datasets
+    records = [record for in_folder in runs.values() for record in in_folder]
+    recipes = registry.datasets
     yield from _gaps(tests_of(suite, registry), records, recipes)
-    finished = [(place, record) for place, own in runs.items() for record in own if record.ok]
+    finished = [(place, record) for place, in_folder in runs.items() for record in in_folder if record.ok]
     if unchecked := [record for _, record in finished if not (record.rows_checked or record.is_outside)]:
         yield (
             f"{counted(len(unchecked), 'run')} came before tdgbench checked that a method sees one tested row at a "
             "time; repeat the command that made them, which needs only a probe"
         )
-    for name, own in grouped(finished, lambda run: run[1].dataset).items():
-        if len({(repr(sorted(record.settings.items())), record.latest_code) for _, record in own}) > 1:
+    for name, on_dataset in grouped(finished, lambda run: run[1].dataset).items():
+        if len({(repr(sorted(record.settings.items())), record.latest_code) for _, record in on_dataset}) > 1:
             yield f"the runs on {name} have different settings or code; run them all again"
         dataset = recipes[name].load()
-        if {record.data_checksum for _, record in own} != {checksum(dataset)}:
+        if {record.data_checksum for _, record in on_dataset} != {checksum(dataset)}:
             yield f"the runs on {name} were made on other data than this tdgbench's; run them again"
-        elif fault := next(filter(None, (_misscored(place, record, dataset) for place, record in own)), None):
+        elif fault := next(filter(None, (_misscored(place, record, dataset) for place, record in on_dataset)), None):
             yield fault
 
 
@@ -112,7 +115,7 @@ def _gaps(tests: Sequence[Test], records: Sequence[Record], recipes: Mapping[str
     """A method may leave out a whole kind of task. Any other gap would let it pick its periods."""
     if failed := [record for record in records if record.status == "failed"]:
         yield f"{counted(len(failed), 'run')} failed, such as {test_of(failed[0])}"
-    if twice := [test for test, own in grouped(records, test_of).items() if len(own) > 1]:
+    if twice := [test for test, copies in grouped(records, test_of).items() if len(copies) > 1]:
         yield f"{twice[0]} is in more than one folder; keep one"
     finished = {test_of(record) for record in records if record.ok}
     kinds = {recipes[test.dataset].task.kind for test in finished}
@@ -141,5 +144,5 @@ def _misscored(folder: Path, record: Record, dataset: Dataset) -> str | None:
 
 def _figures(record: Record) -> dict[object, float]:
     scores = {"value": record.value, "rows": record.rows, **record.scores}
-    blocks = {(name, index): value for name, own in record.blocks.items() for index, value in enumerate(own)}
+    blocks = {(name, index): value for name, values in record.blocks.items() for index, value in enumerate(values)}
     return {name: math.nan if value is None else value for name, value in [*scores.items(), *blocks.items()]}

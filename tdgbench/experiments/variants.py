@@ -1,7 +1,6 @@
 """Variants: several rows of one method in one folder, which differ in their settings or their sources."""
 
 import itertools
-import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -15,7 +14,7 @@ from tdgbench.experiments.plan import Run
 from tdgbench.grouping import grouped
 from tdgbench.options import option
 from tdgbench.store.folders import read_arrays, read_records, remove_record, write_names, write_record
-from tdgbench.store.records import Record, variant_label, variant_name
+from tdgbench.store.records import Record, setting_text, variant_label, variant_name
 
 Sweep = Mapping[str, str | Iterable[Any]]
 SourceCounts = int | str | Iterable[int]
@@ -33,7 +32,7 @@ def sweep_points(methods: Sequence[MethodEntry], sweep: Sweep) -> dict[str, list
         checked = [overrides_by_method(methods, {key: value}) for value in listed]
         for method, taken in checked[0].items():
             for name in taken:
-                by_text = {_text(each[method][name]): each[method][name] for each in checked}
+                by_text = {setting_text(each[method][name]): each[method][name] for each in checked}
                 values[method][name] = list(by_text.values())
 
     points = {}
@@ -116,7 +115,7 @@ def _rename_by_hand(records: Sequence[Record], folder: Path) -> None:
 
 
 def _varied_parts(run: Run | Record) -> list[str]:
-    parts = [f"{name}={_text(run.settings.get(name))}" for name in sorted(run.swept)]
+    parts = [f"{name}={setting_text(run.settings.get(name))}" for name in sorted(run.swept)]
     if run.sources is not None:
         parts.append(f"sources={run.sources}")
     return parts
@@ -126,12 +125,10 @@ def _full_variant(run: Run | Record) -> str:
     parts = _varied_parts(run)
     if run.ignores_tuned:
         parts.append("defaults")
-    parts += [f"{name}={_text(run.settings.get(name))}" for name in sorted(run.overrides) if name not in run.swept]
+    parts += [
+        f"{name}={setting_text(run.settings.get(name))}" for name in sorted(run.overrides) if name not in run.swept
+    ]
     return ", ".join(parts)
-
-
-def _text(value: object) -> str:
-    return value if isinstance(value, str) else json.dumps(value, default=repr, ensure_ascii=False)
 
 
 def _listed(values: Any) -> list[Any]:

@@ -204,7 +204,7 @@ def _windows(runs: Sequence[Run], raw: bool) -> Iterator[Window]:
     waiting, count = set[str](), 0
     for fit in fits_of(runs, raw=raw):
         run, problem = fit.runs[0], fit.split.problems[0]
-        targets = [_target(own, fit, waiting) for own in fit.runs]
+        targets = [_target(each, fit, waiting) for each in fit.runs]
         waiting.update(target.name for target in targets)
         count += len(targets)
         # A user may change these arrays in place, and later windows share the originals.

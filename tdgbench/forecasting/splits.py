@@ -28,10 +28,10 @@ class Problem:
     task: Task
     tested: dict[int, Domain]  # by the period's index
 
-    def forecasts(self, learn: Learner[Answer], targets: Iterable[int] | None = None) -> Iterator[tuple[int, Answer]]:
+    def forecasts(self, learn: Learner[Answer]) -> Iterator[tuple[int, Answer]]:
         """Learns at once, and predicts each tested period as the result is iterated."""
         predict = learn(self.sources, self.task)
-        return ((target, predict(self.tested[target])) for target in (self.tested if targets is None else targets))
+        return ((target, predict(rows)) for target, rows in self.tested.items())
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +45,8 @@ class Split:
     def restored(self, target: int, predictions: Sequence[np.ndarray]) -> np.ndarray:
         """One period's prediction in the data set's own terms, from one for each problem."""
         parts = zip(self.features, self.problems, predictions, strict=True)
-        return np.concatenate([own.restored(p, problem.tested[target]) for own, problem, p in parts])[self.order]
+        restored = [features.restored(prediction, problem.tested[target]) for features, problem, prediction in parts]
+        return np.concatenate(restored)[self.order]
 
 
 def split_at(

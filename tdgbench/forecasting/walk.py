@@ -33,7 +33,7 @@ def walk_forward(
     [(2, 10.0), (3, 20.0)]
     """
     forecasts = [Forecast(t, h) for t, h in itertools.product(targets, horizons) if t - h + 1 >= max(fewest_sources, 1)]
-    for origin, own in sorted(grouped(forecasts, lambda forecast: forecast.origin).items()):
-        split = split_at(origin, [forecast.target for forecast in own], domains, task, fitters)
+    for origin, from_origin in sorted(grouped(forecasts, lambda forecast: forecast.origin).items()):
+        split = split_at(origin, [forecast.target for forecast in from_origin], domains, task, fitters)
         for target, prediction in split.problems[0].forecasts(learn):
             yield Forecast(target, target - origin), split.restored(target, [prediction])

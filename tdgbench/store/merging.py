@@ -24,11 +24,11 @@ class Held:
 def merged(folders: Sequence[Path], out: Path) -> list[Held]:
     """The records that `out` should gain from `folders`, beside those that it holds."""
     held = list(_held_in(dict.fromkeys([out, *folders])))
-    ran = [own for own in held if own.record.ok]
+    ran = [one for one in held if one.record.ok]
     faults = [
         *_clashes(held, lambda r: "the runs", lambda r: r.protocol, "protocols"),
         *_clashes(ran, _data, lambda r: r.data_checksum, "data"),
-        *_clashes([own for own in ran if own.record.protocol in FIXED], _data, lambda r: r.origin, "origins"),
+        *_clashes([one for one in ran if one.record.protocol in FIXED], _data, lambda r: r.origin, "origins"),
         *_clashes(ran, _cell, lambda r: sorted(r.settings.items()), "settings"),
         *_clashes(ran, _cell, lambda r: r.latest_code, "code"),
         *_clashes(ran, _cell, lambda r: r.trained_for, "training metrics"),
@@ -36,18 +36,18 @@ def merged(folders: Sequence[Path], out: Path) -> list[Held]:
     if faults := faults or list(_clashes(ran, _run, lambda r: sorted(r.scores.items()), "scores")):
         more = [f"and {len(faults) - SHOWN_FAULTS} more"] * (len(faults) > SHOWN_FAULTS)
         raise TdgError("\n  ".join(["nothing was merged, since the folders clash:", *faults[:SHOWN_FAULTS], *more]))
-    copies = grouped(held, lambda own: own.record.identity).values()
-    return [best for own in copies if (best := max(own, key=_worth)).folder != out]
+    copies = grouped(held, lambda one: one.record.identity).values()
+    return [best for of_run in copies if (best := max(of_run, key=_worth)).folder != out]
 
 
 def copy_records(held: Sequence[Held], out: Path) -> None:
-    for own in held:
-        labels, record = labels_path(own.folder, own.record), own.record
+    for one in held:
+        labels, record = labels_path(one.folder, one.record), one.record
         if record.data_checksum.isalnum() and labels.exists() and not labels_path(out, record).exists():
             write_atomically(labels_path(out, record), labels.read_bytes())
-        write_record(out, replace(record, arrays_sha256=""), read_arrays(own.folder, record))
+        write_record(out, replace(record, arrays_sha256=""), read_arrays(one.folder, record))
     if held:
-        write_names(out, (own.record for own in held))
+        write_names(out, (one.record for one in held))
 
 
 def _held_in(folders: Iterable[Path]) -> Iterator[Held]:
@@ -58,17 +58,20 @@ def _held_in(folders: Iterable[Path]) -> Iterator[Held]:
         yield from (Held(folder, record) for record in records)
 
 
-def _worth(own: Held) -> tuple[bool, bool, bool]:
+def _worth(one: Held) -> tuple[bool, bool, bool]:
     """Of two records of one run, a result counts before a failure, and one with its prediction before one without."""
-    return own.record.ok, not own.record.data_missing, bool(own.record.arrays_sha256)
+    return one.record.ok, not one.record.data_missing, bool(one.record.arrays_sha256)
 
 
 def _clashes(
     held: Sequence[Held], subject: Callable[[Record], str], value: Callable[[Record], object], what: str
 ) -> Iterator[str]:
     """A message for each subject on whose values two folders disagree."""
-    for name, own in grouped(held, lambda one: subject(one.record)).items():
-        by_folder = {f: {repr(value(one.record)) for one in its} for f, its in grouped(own, lambda o: o.folder).items()}
+    for name, of_subject in grouped(held, lambda one: subject(one.record)).items():
+        by_folder = {
+            folder: {repr(value(one.record)) for one in in_folder}
+            for folder, in_folder in grouped(of_subject, lambda one: one.folder).items()
+        }
         first, *others = by_folder
         if other := next((folder for folder in others if by_folder[folder] != by_folder[first]), None):
             yield f"{first} and {other} have different {what} for {name}"

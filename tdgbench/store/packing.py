@@ -30,8 +30,9 @@ def pack(folder: Path, root: Path, below: Path = Path(), records: Sequence[Recor
     renewed = {(record.method, record.dataset) for record in packed}
     packed += [record for record in before if (record.method, record.dataset) not in renewed]
     files = grouped(packed, lambda record: destination / "records" / _file_name(record))
-    for path, own in files.items():
-        lines = [json.dumps(as_json(r), separators=(",", ":")) + "\n" for r in sorted(own, key=lambda r: r.identity)]
+    for path, in_file in files.items():
+        in_order = sorted(in_file, key=lambda record: record.identity)
+        lines = [json.dumps(as_json(record), separators=(",", ":")) + "\n" for record in in_order]
         write_atomically(path, gzip.compress("".join(lines).encode(), mtime=0))
     for path in set(destination.glob(f"records/*{PACKED}")) - files.keys():
         path.unlink()

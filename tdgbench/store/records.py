@@ -1,6 +1,7 @@
 """A run's record, and its form as JSON. docs/reference/formats.md describes the fields."""
 
 import dataclasses
+import json
 import math
 import re
 from dataclasses import dataclass, field
@@ -150,6 +151,13 @@ class Record:
     def places(self, folder: Path) -> tuple[Path, Path]:
         """Where it may lie: under today's name, or under that of an older format."""
         return self.path(folder), self.path(folder).with_name(former_record_name(self.target, self.seed))
+
+
+def setting_text(value: object) -> str:
+    """Return a setting's value as text, which is the same before and after it is stored, and in every process."""
+    stored = json.loads(json.dumps(value, default=repr))
+    text = stored if isinstance(stored, str) else json.dumps(stored, ensure_ascii=False)
+    return re.sub(r" at 0x[0-9a-fA-F]+", "", text)  # An object is stored as its repr, which may hold its address.
 
 
 def variant_name(method: str, variant: str) -> str:

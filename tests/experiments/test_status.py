@@ -20,6 +20,7 @@ from tdgbench.features.scaling import Scales
 from tdgbench.features.target import Standardised
 from tdgbench.store.folders import read_arrays, read_records, write_record
 from tdgbench.store.packing import pack
+from tests.toys import line_dataset
 
 METHOD = """
 from dataclasses import dataclass
@@ -253,6 +254,12 @@ def test_a_method_that_now_fails_is_stale_and_one_that_is_absent_is_not_known(be
     assert [cell.state for cell in found.cells] == ["stale", "stale", "unknown", "unknown"]
     assert "2 cells are stale: a probe failed.\n  net on east, west" in str(found)
     assert "give its --plugin" in found.table()
+
+
+def test_a_users_data_under_a_benchmarks_name_is_not_judged_by_the_benchmark(tmp_path, quick):
+    tdgbench.run("constant", line_dataset("drifting-slope"), seeds=1, out=tmp_path)
+    assert [cell.state for cell in status(tmp_path).cells] == ["unknown"]
+    assert [cell.state for cell in status(tmp_path, datasets=line_dataset("drifting-slope")).cells] == ["current"]
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import tdgbench
 from tdgbench import TdgError
 from tdgbench.store.folders import read_records
-from tdgbench.store.records import variant_name
+from tdgbench.store.records import setting_text, variant_name
 from tests.toys import line_dataset
 
 PLUGIN = Path(__file__).with_name("plugin.py")
@@ -61,6 +61,12 @@ def test_settings_that_replace_no_result_leave_the_rows_name_alone(tmp_path, run
         ("shifted", "line"),
         ("shifted", "other"),
     ]
+
+
+def test_a_setting_that_is_an_object_is_not_another_choice_in_each_process():
+    first, second = (lambda: 0), (lambda: 0)
+    assert setting_text(first) == setting_text(repr(second))
+    assert setting_text((8, 8)) == setting_text([8, 8]) != setting_text([8, 16])
 
 
 def test_a_sweep_has_a_row_for_each_combination_and_one_for_a_method_without_the_setting(run):
