@@ -59,6 +59,12 @@ def test_hiding_rivals_changes_no_figure_and_hides_no_winner(mine, canvases):
     assert few == {name: (mine / name).read_bytes() for name in few}
 
 
+def test_equal_means_share_a_rank(tmp_path, canvases):
+    for name, error, group in [("mine", 2, "own"), ("twin", 2, "baselines"), ("leader", 1, "baselines")]:
+        put(tmp_path, name, error, method_group=group)
+    assert "mine ranks joint 2 of 3 on toy." in str(report(tmp_path))
+
+
 def test_a_rival_that_was_run_in_the_folder_is_shown(mine, canvases):
     for target in (2, 3):
         put(mine, "rival5", 20, dataset="a", target=target, method_group="baselines")

@@ -9,7 +9,7 @@ import numpy as np
 from tdgbench.analysis.score_table import Entry, dataset_label
 from tdgbench.grouping import grouped
 from tdgbench.reports.blocks import Figure
-from tdgbench.reports.figures.panels import legend_below, panels, size_of
+from tdgbench.reports.figures.panels import PANELS_A_ROW, Grid
 from tdgbench.reports.figures.style import INK, LINES, plain_number, short
 from tdgbench.store.records import Record
 
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure as Canvas
 
+MOST_ACROSS = 6
 WIDE_RANGE = 100  # a greater ratio of the highest value to the lowest gets a logarithmic axis
 
 
@@ -28,6 +29,7 @@ class Trace:
     label: str
     steps: np.ndarray
     values: np.ndarray
+    has_failed: bool
 
 
 Panels = dict[tuple[str, str], list[Trace]]  # by the data set's label and the curve's name
@@ -41,7 +43,8 @@ def curve_panels(entries: Sequence[Entry]) -> Panels:
         for records in grouped(logged, lambda record: record.seed).values():
             record = max(records, key=_interest)
             for name, curve in record.curves.items():
-                trace = Trace(entry.row, entry.label, np.array(curve["steps"]), np.array(curve["values"], float))
+                values = np.array(curve["values"], float)
+                trace = Trace(entry.row, entry.label, np.array(curve["steps"]), values, record.status == "failed")
                 found.setdefault((dataset_label(record), name), []).append(trace)
     return found
 
@@ -50,24 +53,29 @@ def curves_figure(first: Record, found: Panels, colour: str) -> Figure:
     """`first` is any record of the method. Its rows, such as those of a sweep, get shades of its `colour`."""
     traces = [trace for panel in found.values() for trace in panel]
     labels = {trace.row: trace.label for trace in traces}
+    styles = dict(zip(labels, _shades(colour, len(labels)), strict=True))
+    curve_count = len({name for _, name in found})
+    across = curve_count if 1 < curve_count <= MOST_ACROSS else PANELS_A_ROW  # which gives each data set a row
+    grid = Grid([title for title, _ in found], [(labels[row], style) for row, style in styles.items()], across)
 
     def draw(canvas: "Canvas") -> None:
-        styles = dict(zip(labels, _shades(colour, len(labels)), strict=True))
-        for axes, ((_, name), panel) in zip(panels(canvas, [title for title, _ in found]), found.items(), strict=True):
+        for axes, ((_, name), panel) in zip(grid.panels(canvas), found.items(), strict=True):
             for trace in panel:
                 _draw_trace(axes, trace, styles[trace.row])
             _value_axis(axes, np.concatenate([trace.values for trace in panel]))
             axes.set(xlabel="step", ylabel=short(name))
             axes.locator_params(axis="x", integer=True, nbins=4)
-        legend_below(canvas, [(labels[row], style) for row, style in styles.items()], len(found))
+        grid.add_legend(canvas)
 
     caption = (
-        f"The training curves of {first.base_label}, with a line for each seed. A step is one logged value, and a long "
-        "curve shows the means of stretches. Of several fits, the latest is drawn, or one that failed."
+        f"The training curves of {first.base_label}, from each seed’s latest fit. A step is one logged value, and a "
+        "long curve shows the means of stretches."
     )
+    if any(trace.has_failed for trace in traces):
+        caption += " Where a fit failed, that one is drawn."
     if any(np.isnan(trace.values).any() for trace in traces):
         caption += " A cross marks where a value first was not finite."
-    return Figure(f"curves-{first.base_method}", caption, draw, size_of(len(found), 2.5, keys=labels.values()))
+    return Figure(f"curves-{first.base_method}", caption, draw, grid.size(2.2))
 
 
 def _interest(record: Record) -> tuple[bool, int]:
@@ -76,7 +84,7 @@ def _interest(record: Record) -> tuple[bool, int]:
 
 def _draw_trace(axes: "Axes", trace: Trace, style: dict[str, Any]) -> None:
     is_finite = np.isfinite(trace.values)
-    axes.plot(trace.steps, trace.values, lw=1.1, marker="." if is_finite.sum() < 3 else "", **style)
+    axes.plot(trace.steps, trace.values, lw=1.0, alpha=0.85, marker="." if is_finite.sum() < 3 else "", **style)
     if not is_finite.all():
         step = trace.steps[~is_finite][0]
         axes.plot(step, 0.97, "X", color=style["color"], mec=INK, mew=0.5, transform=axes.get_xaxis_transform())

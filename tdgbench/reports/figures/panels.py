@@ -3,6 +3,7 @@
 import math
 import textwrap
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from tdgbench.analysis.score_table import Contest
@@ -16,33 +17,52 @@ PANELS_A_ROW = 4
 LONGEST_KEY = 44
 
 
-def panels(canvas: "Canvas", titles: Sequence[str]) -> Iterator["Axes"]:
-    places = canvas.add_gridspec(*_shape(len(titles)))
-    for index, title in enumerate(titles):
-        axes = canvas.add_subplot(places[index])
-        axes.set_title(textwrap.fill(short(title), 24))
-        yield axes
+@dataclass(frozen=True)
+class Grid:
+    """Panels in rows, above a legend if there are `keys`."""
 
+    titles: Sequence[str]
+    keys: Sequence[tuple[str, dict[str, Any]]] = ()  # each is a label, with arguments of `Axes.plot`
+    most_across: int = PANELS_A_ROW
 
-def size_of(panel_count: int, panel_height: float, *, keys: Collection[str] = ()) -> tuple[float, float]:
-    """Returns the figure's size in inches, with room for a legend with these labels."""
-    down, _ = _shape(panel_count)
-    below = 0.15 + 0.2 * math.ceil(len(keys) / _legend_columns(keys, panel_count)) if keys else 0
-    return _width(panel_count), down * panel_height + below
+    def size(self, panel_height: float) -> tuple[float, float]:
+        """Returns the figure's width and height in inches."""
+        below = 0.15 + 0.2 * math.ceil(len(self.keys) / self._legend_columns) if self.keys else 0
+        return self._width, self._down * panel_height + below
 
+    def panels(self, canvas: "Canvas") -> Iterator["Axes"]:
+        places = canvas.add_gridspec(self._down, self._across)
+        for index, title in enumerate(self.titles):
+            axes = canvas.add_subplot(places[index])
+            axes.set_title(textwrap.fill(short(title), 24))
+            yield axes
 
-def legend_below(
-    canvas: "Canvas", keys: Sequence[tuple[str, dict[str, Any]]], panel_count: int, bold: Collection[str] = ()
-) -> None:
-    """Each key is a label with arguments of `Axes.plot`."""
-    from matplotlib.lines import Line2D
+    def add_legend(self, canvas: "Canvas", bold: Collection[str] = ()) -> None:
+        from matplotlib.lines import Line2D
 
-    handles = [Line2D([], [], **style) for _, style in keys]
-    labels = [short(label, LONGEST_KEY) for label, _ in keys]
-    columns = _legend_columns(labels, panel_count)
-    legend = canvas.legend(handles, labels, loc="outside lower center", ncols=columns)
-    for (label, _), text in zip(keys, legend.get_texts(), strict=True):
-        text.set_fontweight("bold" if label in bold else "normal")
+        handles = [Line2D([], [], **style) for _, style in self.keys]
+        labels = [short(label, LONGEST_KEY) for label, _ in self.keys]
+        legend = canvas.legend(handles, labels, loc="outside lower center", ncols=self._legend_columns)
+        for (label, _), text in zip(self.keys, legend.get_texts(), strict=True):
+            text.set_fontweight("bold" if label in bold else "normal")
+
+    @property
+    def _across(self) -> int:
+        return min(len(self.titles), self.most_across)
+
+    @property
+    def _down(self) -> int:
+        return math.ceil(len(self.titles) / self.most_across)
+
+    @property
+    def _width(self) -> float:
+        return 4.4 + 1.6 * self._across
+
+    @property
+    def _legend_columns(self) -> int:
+        longest = max(len(short(label, LONGEST_KEY)) for label, _ in self.keys)
+        key_width = 0.6 + 0.068 * longest  # in inches: the sample of the line, and then the letters
+        return max(1, min(len(self.keys), int(self._width / key_width)))
 
 
 def score_axis(axes: "Axes", column: Contest) -> None:
@@ -51,17 +71,3 @@ def score_axis(axes: "Axes", column: Contest) -> None:
     axes.yaxis.set_major_formatter(plain_number)
     axes.margins(y=0.1)
     axes.grid(axis="y", color="0.92")
-
-
-def _shape(panel_count: int) -> tuple[int, int]:
-    return math.ceil(panel_count / PANELS_A_ROW), min(panel_count, PANELS_A_ROW)
-
-
-def _width(panel_count: int) -> float:
-    return 4.4 + 1.6 * _shape(panel_count)[1]
-
-
-def _legend_columns(labels: Collection[str], panel_count: int) -> int:
-    longest = min(max(map(len, labels)), LONGEST_KEY)
-    key_width = 0.6 + 0.068 * longest  # in inches: the sample of the line, and then the letters
-    return max(1, min(len(labels), int(_width(panel_count) / key_width)))

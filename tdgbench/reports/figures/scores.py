@@ -10,7 +10,7 @@ from tdgbench.analysis.score_table import ALL_LATER, Board, Contest, Entry
 from tdgbench.grouping import grouped
 from tdgbench.lineup import CONSTANT
 from tdgbench.reports.blocks import Figure
-from tdgbench.reports.figures.panels import PANELS_A_ROW, legend_below, panels, score_axis, size_of
+from tdgbench.reports.figures.panels import PANELS_A_ROW, Grid, score_axis
 from tdgbench.reports.figures.style import COLOURS, INK, Looks, emphasis, plain_number, short
 
 if TYPE_CHECKING:
@@ -44,7 +44,7 @@ def seeds_figure(board: Board, looks: Looks) -> Figure:
             axes.xaxis.set_major_formatter(plain_number)
 
     caption = f"Every seed’s score (dots) and their mean (bar). {board.better}"
-    return Figure("seeds", caption + _omission(board), draw, _size(board, 0.9 + 0.22 * len(board.rows)))
+    return Figure("seeds", caption + _omission(board), draw, _grid(board).size(0.9 + 0.22 * len(board.rows)))
 
 
 def time_figure(board: Board, looks: Looks) -> Figure:
@@ -64,7 +64,7 @@ def time_figure(board: Board, looks: Looks) -> Figure:
         _legend(canvas, board, points)
 
     caption = f"Mean score against the median training time. {board.better}"
-    return Figure("time", caption + _omission(board), draw, _size(board, 2.4, legend=True))
+    return Figure("time", caption + _omission(board), draw, _grid(board, looks).size(2.4))
 
 
 def periods_figure(board: Board, name: str, looks: Looks) -> Figure:
@@ -81,7 +81,7 @@ def periods_figure(board: Board, name: str, looks: Looks) -> Figure:
     is_fixed = board.entries[0].horizon == ALL_LATER
     sources = "All are predicted from one origin." if is_fixed else "Each is predicted from those before it."
     caption = f"Mean score on each target period, counting periods from 1. {sources}"
-    return Figure(name, caption + _omission(board), draw, _size(board, 2.6, legend=True))
+    return Figure(name, caption + _omission(board), draw, _grid(board, looks).size(2.6))
 
 
 def horizons_figure(boards: Mapping[int, Board], name: str, looks: Looks) -> Figure:
@@ -100,7 +100,7 @@ def horizons_figure(boards: Mapping[int, Board], name: str, looks: Looks) -> Fig
         _legend(canvas, everything, looks)
 
     caption = "Mean score on the same tested periods, as training stops further before them."
-    return Figure(name, caption + _omission(everything), draw, _size(everything, 2.6, legend=True))
+    return Figure(name, caption + _omission(everything), draw, _grid(everything, looks).size(2.6))
 
 
 def _in_view(column: Contest) -> list[Entry]:
@@ -115,19 +115,18 @@ def _omission(board: Board) -> str:
     return " Constant is left out where it is the worst." if omitted else ""
 
 
-def _size(board: Board, panel_height: float, *, legend: bool = False) -> tuple[float, float]:
-    return size_of(len(board.scored_columns), panel_height, keys=board.rows.values() if legend else ())
+def _grid(board: Board, looks: Looks | None = None) -> Grid:
+    """Returns a panel for each data set and, with `looks`, a key for each row."""
+    keys = [(label, looks[row]) for row, label in board.rows.items()] if looks else []
+    return Grid([column.label for column in board.scored_columns], keys)
 
 
 def _panels(canvas: "Canvas", board: Board) -> Iterator[tuple["Axes", Contest]]:
-    columns = board.scored_columns
-    return zip(panels(canvas, [column.label for column in columns]), columns, strict=True)
+    return zip(_grid(board).panels(canvas), board.scored_columns, strict=True)
 
 
 def _legend(canvas: "Canvas", board: Board, looks: Looks) -> None:
-    keys = [(label, looks[row]) for row, label in board.rows.items()]
-    featured = {entry.label for entry in board.entries if entry.featured}
-    legend_below(canvas, keys, len(board.scored_columns), bold=featured)
+    _grid(board, looks).add_legend(canvas, bold={entry.label for entry in board.entries if entry.featured})
 
 
 def _fanned(count: int) -> np.ndarray:

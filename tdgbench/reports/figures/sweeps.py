@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from tdgbench.analysis.score_table import value_text
 from tdgbench.analysis.sweeps import Sweep
 from tdgbench.reports.blocks import Figure
-from tdgbench.reports.figures.panels import legend_below, panels, score_axis, size_of
+from tdgbench.reports.figures.panels import Grid, score_axis
 from tdgbench.reports.figures.style import LINES, MARKERS, Looks, short
 
 if TYPE_CHECKING:
@@ -21,9 +21,10 @@ def sweep_figure(sweep: Sweep, looks: Looks) -> Figure:
     columns = sweep.board.scored_columns
     ticks = sweep.ticks
     styles = _styles(sweep, looks)
+    grid = Grid([column.label for column in columns], list(styles.items()))
 
     def draw(canvas: "Canvas") -> None:
-        for axes, column in zip(panels(canvas, [column.label for column in columns]), columns, strict=True):
+        for axes, column in zip(grid.panels(canvas), columns, strict=True):
             for label, entries in sweep.series(column.scored).items():
                 places = [ticks.index(value_text(sweep.value_of(entry))) for entry in entries]
                 axes.plot(places, [entry.mean for entry in entries], ms=5, lw=1.4, **styles[label])
@@ -36,14 +37,14 @@ def sweep_figure(sweep: Sweep, looks: Looks) -> Figure:
                 axes.tick_params(axis="x", labelrotation=45)
             axes.set(xlim=(-0.4, len(ticks) - 0.6), xlabel=short(sweep.setting or "newest sources used"))
             score_axis(axes, column)
-        legend_below(canvas, list(styles.items()), len(columns))
+        grid.add_legend(canvas)
 
     name = "sources" if sweep.setting is None else "sweep-" + re.sub(r"\W", "_", sweep.setting)
     caption = (
         f"The score as {sweep.setting or 'the number of sources'} varies: every seed (dots) and their mean (line). "
         f"Values stand at equal steps. {sweep.board.better}"
     )
-    return Figure(name, caption, draw, size_of(len(columns), 2.8, keys=styles))
+    return Figure(name, caption, draw, grid.size(2.8))
 
 
 def _styles(sweep: Sweep, looks: Looks) -> dict[str, dict[str, Any]]:

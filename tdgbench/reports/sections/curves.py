@@ -12,7 +12,7 @@ from tdgbench.reports.figures.style import Looks
 from tdgbench.wording import some
 
 TITLE = "Training curves"
-MOST_PANELS = 60  # on one page, since each takes a tenth of a second to draw
+MOST_PANELS = 100  # on one page, since each takes some hundredths of a second to draw
 
 
 def curves_outputs(entries: Sequence[Entry], looks: Looks) -> list[Output]:

@@ -1,6 +1,6 @@
 """Where a user's own method stands among all the others."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from tdgbench.analysis.score_table import Board, Contest, Entry, dataset_label
@@ -30,7 +30,7 @@ def standing_section(board: Board, standings: Standings) -> Section:
         rows = grouped(entries, lambda entry: entry.row)
         best = rows[min(rows, key=lambda row: place_among_rows(by_row[row]))]
         name = best[0].label if len(rows) == 1 else f"{best[0].label}, the best of its {len(rows)} rows,"
-        sentences.append(f"{name} {_summary(best[0], by_row)}")
+        sentences.append(f"{name} {_summary(best[0], standings)}")
         lines += [
             _line(entry, column, standings) for column in board.columns for entry in best if entry in column.scored
         ]
@@ -53,10 +53,11 @@ def with_bold_explained(block: Block) -> Block:
     return replace(block, notes=[" ".join([*block.notes[:1], FEW_SHOWN]), *block.notes[1:]])
 
 
-def _summary(first: Entry, by_row: Mapping[str, Sequence[Standing]]) -> str:
+def _summary(first: Entry, standings: Standings) -> str:
+    by_row = standings_by_row(standings)
     results = by_row[first.row]
     if len(results) == 1:
-        return f"ranks {_rank(results[0])} on {dataset_label(first.first)}."
+        return f"ranks {_rank(first, standings)} on {dataset_label(first.first)}."
     ahead = sum(place_among_rows(other) < place_among_rows(results) for other in by_row.values())
     wins = sum(standing.best for standing in results)
     return (
@@ -73,15 +74,19 @@ def _line(entry: Entry, column: Contest, standings: Standings) -> list[Cell | st
         f"{column.label}, {column.unit}",
         entry.label,
         score_text(entry, column),
-        _rank(standings[entry]),
+        _rank(entry, standings),
         _verdict(standings[entry], others),
         rival.label if rival else NOT_RUN,
         score_text(rival, column) if rival else NOT_RUN,
     ]
 
 
-def _rank(standing: Standing) -> str:
-    return f"{standing.rank:g} of {standing.rivals}"
+def _rank(entry: Entry, standings: Standings) -> str:
+    """Such as "4 of 12", or "joint 1 of 12" where other rows have the same mean."""
+    rank = standings[entry].rank
+    ranks = [standing.rank for other, standing in standings.items() if other.first.dataset == entry.first.dataset]
+    place = f"{1 + sum(other < rank for other in ranks)} of {len(ranks)}"
+    return f"joint {place}" if ranks.count(rank) > 1 else place
 
 
 def _verdict(standing: Standing, others: Sequence[Standing]) -> str:
