@@ -1,5 +1,6 @@
 """The answers that open a backtest's report, in plain words."""
 
+import math
 from dataclasses import replace
 from statistics import fmean
 
@@ -66,13 +67,15 @@ def _opening(overview: Overview, board: Board, advice: Advice) -> list[Paragraph
         return [plain]
     if not _was_measured_alike(undeclared, advice.chosen):
         return [plain, _how_to_declare(undeclared)]
-    if not advice.is_much_worse_at(undeclared.scores):
+    # A period on which the metric is undefined has no score with the columns either.
+    scores = [score for score in undeclared.scores if math.isfinite(score)]
+    if not advice.is_much_worse_at(scores):
         return [plain]
     names = some(map(repr, undeclared.columns))
     verb = "is" if len(undeclared.columns) == 1 else "are"
     sentence = (
         f"Use {advice.method}, whose {_measure(overview, advice.chosen)} is {_shown(advice.chosen.mean, board)} if "
-        f"{names} {verb} known when you predict, and {_shown(fmean(undeclared.scores), board)} if not."
+        f"{names} {verb} known when you predict, and {_shown(fmean(scores), board)} if not."
     )
     return [Paragraph(sentence, bold=True), _how_to_declare(undeclared)]
 
