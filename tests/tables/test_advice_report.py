@@ -9,6 +9,7 @@ import pytest
 
 import tdgbench
 from tdgbench.store.backtests import Undeclared, read_overview, write_overview
+from tests.conftest import InlinePool
 
 pytestmark = pytest.mark.usefixtures("quick")
 
@@ -22,7 +23,10 @@ def finished(tmp_path_factory):
     table["units"] = np.tile(np.linspace(100, 900, 30), 14) * (1 + 0.05 * rng.normal(size=len(table)))
     folder = tmp_path_factory.mktemp("backtest")
     options = {"time": "date", "target": "units", "every": "month", "methods": "constant,smoothing", "jobs": 1}
-    result = tdgbench.backtest(table, horizon=[1, 2], out=folder, **options)
+    with pytest.MonkeyPatch.context() as patch:  # As the fixture `quick` does for a single test.
+        patch.setattr("tdgbench.experiments.runner.LocalPool", InlinePool)
+        patch.setattr("tdgbench.reports.render.images.draw", lambda figure: {"png": b""})
+        result = tdgbench.backtest(table, horizon=[1, 2], out=folder, **options)
     runs = [record for record in result.records if (record.method, record.horizon) == ("smoothing", 1)]
     return folder, np.array([record.value for record in sorted(runs, key=lambda record: record.target)])
 
