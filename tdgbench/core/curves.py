@@ -59,7 +59,8 @@ def thinned(logged: Logged) -> Curves:
     """
     curves: Curves = {}
     for name, values in logged.items():
-        stretches = np.array_split(np.asarray(values), min(len(values), MOST_POINTS))
+        size = math.ceil(len(values) / MOST_POINTS)  # Stretches of unequal size would look unequally noisy.
+        stretches = np.split(np.asarray(values), range(size, len(values), size))
         with np.errstate(invalid="ignore", over="ignore"):
             means = [float(f"{stretch.mean():.{DIGITS}g}") for stretch in stretches]
         curves[name] = {

@@ -91,9 +91,11 @@ def test_curves_are_stored_also_from_a_cached_stage_and_from_a_fit_that_fails(tm
 @given(st.integers(1, 5000))
 def test_a_curve_of_any_length_keeps_its_end_and_its_mean_in_a_bounded_size(length):
     [curve] = curves.thinned({"count": list(range(length))}).values()
-    assert len(curve["steps"]) == len(curve["values"]) == min(length, curves.MOST_POINTS)
+    assert len(curve["steps"]) == len(curve["values"])
+    assert min(length, curves.MOST_POINTS / 2) <= len(curve["steps"]) <= curves.MOST_POINTS
     assert curve["steps"][-1] == length
     widths = np.diff(curve["steps"], prepend=0)
+    assert len(set(widths[:-1])) <= 1
     assert np.average(curve["values"], weights=widths) == pytest.approx((length - 1) / 2)
 
 

@@ -137,7 +137,7 @@ def test_a_metric_that_does_not_fit_is_refused_before_anything_is_written(tmp_pa
 
 
 def test_the_search_and_the_gate_know_that_a_higher_auc_is_better(tmp_path):
-    data = blobs_dataset(rows=400)
+    data = blobs_dataset(rows=400, noise=0.3)  # With less noise both AUCs can be 1, and a tie is no evidence.
     [tuned] = tdgbench.tune(Ranker, data, trials=4, metric="auc", out=tmp_path / "search").chosen.values()
     assert (tuned.settings, tuned.metric) == ({"noise": 0.0}, "auc")
     assert tuned.score > tuned.default_score
