@@ -19,6 +19,7 @@ from tdgbench.core.seeding import derived_seed
 from tdgbench.core.settings import Config, around, choice, linear_range, log_range, setting
 from tdgbench.core.sklearn_method import from_sklearn
 from tdgbench.core.stages import Arrays
+from tdgbench.core.table_spec import ColumnSpec, TableSpec
 from tdgbench.errors import DataUnavailable, TdgError
 from tdgbench.experiments.benchmark import Results, run
 from tdgbench.experiments.gate import Check, check
@@ -38,7 +39,18 @@ from tdgbench.store.predictions import load_predictions
 from tdgbench.store.records import Record
 
 if TYPE_CHECKING:
-    from tdgbench.deploy import Backtest, Evaluation, Model, backtest, evaluate, fit, load_model, predict, update
+    from tdgbench.deploy import (
+        Backtest,
+        Evaluation,
+        Model,
+        backtest,
+        evaluate,
+        fit,
+        inspect,
+        load_model,
+        predict,
+        update,
+    )
 
 __all__ = [
     "CYCLES",
@@ -52,6 +64,7 @@ __all__ = [
     "CellStatus",
     "Check",
     "Column",
+    "ColumnSpec",
     "Comparison",
     "Config",
     "Contract",
@@ -74,6 +87,7 @@ __all__ = [
     "State",
     "Status",
     "Submission",
+    "TableSpec",
     "Target",
     "Task",
     "TdgError",
@@ -93,6 +107,7 @@ __all__ = [
     "fetch",
     "fit",
     "from_sklearn",
+    "inspect",
     "leaderboard",
     "linear_range",
     "load_dataset",

@@ -10,12 +10,13 @@ import pytest
 
 import tdgbench
 from tdgbench.store.tuned import read_tuned
+from tests.tables.samples import kept
 
 
 def advice(report):
     """But for the range and the retraining, whose rules are not those of the release."""
     text = " ".join(report.partition("predictions.csv")[0].split())
-    return re.sub(r"between \S+ and \S+|retrain: .*? When", "", text)
+    return re.sub(r"between \S+ and \S+|retrain: .*? When|That is how far [^.]*", "", text)
 
 
 def test_files_of_format_2_give_what_they_gave(tmp_path, quick):
@@ -80,4 +81,4 @@ def test_a_model_with_text_and_kept_rows_gives_what_it_gave(tmp_path, monkeypatc
     assert [period.expected for period in found.periods] == [period["expected"] for period in expected["periods"]]
     stated = pd.read_csv("notes-predicted.csv").probability_yes.tolist()
     assert tdgbench.predict("notes.tdg", "notes.csv").probability_yes.tolist() == pytest.approx(stated, rel=1e-4)
-    assert len(tdgbench.update("notes.tdg", "notes.csv")._kept.y) == 110
+    assert len(kept(tdgbench.update("notes.tdg", "notes.csv"))) == 110

@@ -1,9 +1,12 @@
 """The options that the commands for users' tables share."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+
+from tdgbench.tables.declarations import KEYWORDS, table_options
 
 
 def described(flag: str, metavar: str, meaning: str) -> Any:
@@ -11,10 +14,16 @@ def described(flag: str, metavar: str, meaning: str) -> Any:
 
 
 File = Annotated[Path, typer.Argument(metavar="FILE", help="CSV, TSV, JSON Lines, Parquet or xlsx; it may be packed.")]
-Target = Annotated[str, described("--target", "COL", "The column to predict.")]
+Target = Annotated[str | None, described("--target", "COL", "The column to predict.")]
 Time = Annotated[str | None, described("--time", "COL[,COL]", "The columns that hold the time; by default, row order.")]
 Every = Annotated[str | None, described("--every", "PERIOD", "day, week, month, quarter or year.")]
 Domains = Annotated[int | None, described("--domains", "N", "In place of --every: N periods of about equal size.")]
+Spec = Annotated[Path | None, described("--spec", "FILE", "A spec from `tdgbench inspect`; flags override it.")]
+Past = Annotated[list[str] | None, described("--past", "COL,COL", "Columns known only once their period is over.")]
+Known = Annotated[list[str] | None, described("--known", "COL,COL", "Columns that really are known ahead.")]
+Key = Annotated[list[str] | None, described("--key", "COL,COL", "The columns that identify a row, or none.")]
+Timezone = Annotated[str | None, described("--timezone", "ZONE", "The clock of the times, such as Europe/Berlin.")]
+Sheet = Annotated[list[str] | None, described("--sheet", "NAME", "A sheet of a workbook to read.")]
 Drop = Annotated[list[str] | None, described("--drop", "COL,COL", "Columns that are not inputs.")]
 Entity = Annotated[list[str] | None, described("--entity", "COL,COL", "The columns that name a series, or none.")]
 Categorical = Annotated[list[str] | None, described("--categorical", "COL,COL", "Columns to read as categories.")]
@@ -42,3 +51,12 @@ DateOrder = Annotated[str | None, described("--date-order", "ORDER", "dmy, mdy o
 
 def joined(repeated: list[str] | None) -> str | None:
     return ",".join(repeated) if repeated else None
+
+
+def keywords_of(arguments: dict[str, Any], keywords: Sequence[str] = KEYWORDS) -> dict[str, Any]:
+    """Return a command's flags for reading a table, as the keywords of its function. A repeated flag is joined."""
+    options = table_options(arguments, keywords)
+    return {
+        keyword: joined(value) if isinstance(value, list) and keyword not in ("metric", "sheet") else value
+        for keyword, value in options.items()
+    }

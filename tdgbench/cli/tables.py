@@ -34,31 +34,43 @@ from tdgbench.cli.table_options import (
     Every,
     File,
     Image,
+    Key,
+    Known,
     LabelDelay,
     NaValues,
     Numeric,
+    Past,
     Positive,
+    Sheet,
+    Spec,
     Target,
     Task,
     Text,
     Time,
+    Timezone,
     described,
-    joined,
+    keywords_of,
 )
 from tdgbench.console import say
-from tdgbench.deploy.backtesting import DEFAULT_FOLDS, DEFAULT_OUT, DEFAULT_SEEDS
+from tdgbench.deploy.backtesting import DEFAULT_OUT, DEFAULT_SEEDS
+from tdgbench.deploy.out_of_time import DEFAULT_FOLDS
+
+Folds = Annotated[int, described("--folds", "N", "Test on each of the last N periods.")]
 
 
 @app.command()
-def backtest(
+def inspect(
     file: File,
-    target: Target,
+    target: Target = None,
     time: Time = None,
     every: Every = None,
     domains: Domains = None,
-    out: Out = DEFAULT_OUT,
+    spec: Spec = None,
     drop: Drop = None,
+    past: Past = None,
+    known: Known = None,
     entity: Entity = None,
+    key: Key = None,
     categorical: Categorical = None,
     numeric: Numeric = None,
     text: Text = None,
@@ -67,15 +79,58 @@ def backtest(
     task: Task = None,
     positive: Positive = None,
     label_delay: LabelDelay = None,
+    metric: MetricNames = None,
     na_values: NaValues = None,
     decimal: Decimal = None,
     date_order: DateOrder = None,
+    timezone: Timezone = None,
     encoding: Encoding = None,
+    sheet: Sheet = None,
+    out: Annotated[Path | None, described("--out", "FILE", "Also write the spec as TOML; - prints only that.")] = None,
+    plugins: PluginFiles = None,
+) -> None:
+    """Show how your table would be read, and why."""
+    options = keywords_of(locals())
+    found = deploy.inspect(file, spec=spec, out=out, plugins=plugins or (), **options)
+    if out != Path("-"):
+        print(found)
+    if out not in (None, Path("-")):
+        say(f"the spec is in {out}")
+
+
+@app.command()
+def backtest(
+    file: File,
+    target: Target = None,
+    time: Time = None,
+    every: Every = None,
+    domains: Domains = None,
+    spec: Spec = None,
+    drop: Drop = None,
+    past: Past = None,
+    known: Known = None,
+    entity: Entity = None,
+    key: Key = None,
+    categorical: Categorical = None,
+    numeric: Numeric = None,
+    text: Text = None,
+    image: Image = None,
+    encoder: Encoder = None,
+    task: Task = None,
+    positive: Positive = None,
+    label_delay: LabelDelay = None,
+    metric: MetricNames = None,
+    na_values: NaValues = None,
+    decimal: Decimal = None,
+    date_order: DateOrder = None,
+    timezone: Timezone = None,
+    encoding: Encoding = None,
+    sheet: Sheet = None,
+    out: Out = DEFAULT_OUT,
     methods: MethodNames = None,
     seeds: Seeds = DEFAULT_SEEDS,
-    folds: Annotated[int, described("--folds", "N", "Test on each of the last N periods.")] = DEFAULT_FOLDS,
+    folds: Folds = DEFAULT_FOLDS,
     horizon: Horizon = "1",
-    metric: MetricNames = None,
     assignments: Assignments = None,
     plugins: PluginFiles = None,
     jobs: Jobs = None,
@@ -84,38 +139,22 @@ def backtest(
     time_limit: TimeLimit = None,
 ) -> None:
     """Compare methods on the last periods of your own table, and recommend one."""
+    options = keywords_of(locals())
     results = deploy.backtest(
         file,
-        target=target,
-        time=time,
-        every=every,
-        domains=domains,
+        spec=spec,
         out=out,
-        drop=joined(drop),
-        entity=joined(entity),
-        categorical=joined(categorical),
-        numeric=joined(numeric),
-        text=joined(text),
-        image=joined(image),
-        encoder=joined(encoder),
-        task=task,
-        positive=positive,
-        label_delay=label_delay,
-        na_values=joined(na_values),
-        decimal=decimal,
-        date_order=date_order,
-        encoding=encoding,
         methods=methods,
         seeds=seeds,
         folds=folds,
         horizon=horizon,
-        metric=metric,
         settings=parse_assignments(assignments),
         plugins=plugins or (),
         jobs=jobs,
         device=device,
         scheduler=scheduler,
         time_limit=time_limit,
+        **options,
     )
     finish(results)
 
@@ -123,14 +162,18 @@ def backtest(
 @app.command()
 def fit(
     file: File,
-    target: Target,
     method: Annotated[str, described("--method", "NAME", "A method, as in `tdgbench list`.")],
     out: Annotated[Path, described("--out", "MODEL", "The file to save the model in.")],
+    target: Target = None,
     time: Time = None,
     every: Every = None,
     domains: Domains = None,
+    spec: Spec = None,
     drop: Drop = None,
+    past: Past = None,
+    known: Known = None,
     entity: Entity = None,
+    key: Key = None,
     categorical: Categorical = None,
     numeric: Numeric = None,
     text: Text = None,
@@ -139,53 +182,39 @@ def fit(
     task: Task = None,
     positive: Positive = None,
     label_delay: LabelDelay = None,
+    metric: MetricNames = None,
     na_values: NaValues = None,
     decimal: Decimal = None,
     date_order: DateOrder = None,
+    timezone: Timezone = None,
     encoding: Encoding = None,
+    sheet: Sheet = None,
     seed: Annotated[int, described("--seed", "N", "The seed of the training.")] = 0,
     horizon: Annotated[str, described("--horizon", "H", "The most periods ahead that the model is meant for.")] = "1",
+    folds: Folds = DEFAULT_FOLDS,
     intervals: Annotated[
         bool, typer.Option(help="Test on the last periods, for intervals, calibration and importance.")
     ] = True,
-    keep_rows: Annotated[
-        bool, typer.Option(help="Keep the table's rows in the model, for update and evaluate.")
-    ] = True,
-    metric: MetricNames = None,
+    keep_rows: Annotated[bool, typer.Option(help="Keep the table's rows in MODEL.rows, for update.")] = True,
     assignments: Assignments = None,
     plugins: PluginFiles = None,
     device: Device = "cpu",
 ) -> None:
     """Train one method on all of your table, and save it."""
+    options = keywords_of(locals())
     deploy.fit(
         file,
-        target=target,
         method=method,
-        time=time,
-        every=every,
-        domains=domains,
+        spec=spec,
         out=out,
-        drop=joined(drop),
-        entity=joined(entity),
-        categorical=joined(categorical),
-        numeric=joined(numeric),
-        text=joined(text),
-        image=joined(image),
-        encoder=joined(encoder),
-        task=task,
-        positive=positive,
-        label_delay=label_delay,
-        na_values=joined(na_values),
-        decimal=decimal,
-        date_order=date_order,
-        encoding=encoding,
         seed=seed,
         horizon=horizon,
+        folds=folds,
         intervals=intervals,
         keep_rows=keep_rows,
-        metric=metric,
         settings=parse_assignments(assignments),
         plugins=plugins or (),
         device=device,
+        **options,
     )
     say(f"the model is in {out}")

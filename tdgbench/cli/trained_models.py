@@ -15,16 +15,24 @@ from tdgbench.cli.options import (
 from tdgbench.cli.table_options import (
     DateOrder,
     Decimal,
+    Drop,
     Encoding,
     File,
+    Key,
+    Known,
     LabelDelay,
     MovedEncoder,
     NaValues,
+    Past,
     SavedModel,
+    Sheet,
+    Timezone,
     described,
     joined,
+    keywords_of,
 )
 from tdgbench.console import say
+from tdgbench.tables.declarations import CONVENTIONS
 from tdgbench.wording import counted
 
 
@@ -50,12 +58,15 @@ def predict(
     na_values: NaValues = None,
     decimal: Decimal = None,
     date_order: DateOrder = None,
+    timezone: Timezone = None,
     encoding: Encoding = None,
+    sheet: Sheet = None,
     encoder: MovedEncoder = None,
     plugins: PluginFiles = None,
     device: Device = "cpu",
 ) -> None:
     """Score new rows with a saved model, each at its own time, or forecast its series."""
+    options = keywords_of(locals(), (*CONVENTIONS, "encoder"))
     result = deploy.predict(
         model,
         file,
@@ -64,13 +75,9 @@ def predict(
         interval=interval,
         threshold=threshold,
         keep=joined(keep),
-        na_values=joined(na_values),
-        decimal=decimal,
-        date_order=date_order,
-        encoding=encoding,
-        encoder=joined(encoder),
         plugins=plugins or (),
         device=device,
+        **options,
     )
     say(f"wrote {counted(len(result), 'row')} to {'standard output' if out == Path('-') else out}")
 
@@ -89,26 +96,24 @@ def evaluate(
     na_values: NaValues = None,
     decimal: Decimal = None,
     date_order: DateOrder = None,
+    timezone: Timezone = None,
     encoding: Encoding = None,
+    sheet: Sheet = None,
     encoder: MovedEncoder = None,
     plugins: PluginFiles = None,
     device: Device = "cpu",
 ) -> None:
     """Score a saved model on newly labelled rows, and say whether to retrain it."""
+    options = keywords_of(locals(), (*CONVENTIONS, "encoder", "label_delay"))
     evaluation = deploy.evaluate(
         model,
         file,
         out=out,
         json=json,
         metric=metric,
-        label_delay=label_delay,
-        na_values=joined(na_values),
-        decimal=decimal,
-        date_order=date_order,
-        encoding=encoding,
-        encoder=joined(encoder),
         plugins=plugins or (),
         device=device,
+        **options,
     )
     if json != Path("-"):
         print(evaluation)
@@ -123,27 +128,29 @@ def update(
     model: SavedModel,
     file: File,
     out: Annotated[Path, described("--out", "MODEL", "The file to save the new model in; it may be the old one.")],
+    key: Key = None,
+    drop: Drop = None,
+    past: Past = None,
+    known: Known = None,
     label_delay: LabelDelay = None,
     na_values: NaValues = None,
     decimal: Decimal = None,
     date_order: DateOrder = None,
+    timezone: Timezone = None,
     encoding: Encoding = None,
+    sheet: Sheet = None,
     encoder: MovedEncoder = None,
     plugins: PluginFiles = None,
     device: Device = "cpu",
 ) -> None:
     """Bring a saved model up to date from new labelled rows alone."""
+    options = keywords_of(locals(), (*CONVENTIONS, "encoder", "label_delay", "key", "drop", "past", "known"))
     deploy.update(
         model,
         file,
         out=out,
-        label_delay=label_delay,
-        na_values=joined(na_values),
-        decimal=decimal,
-        date_order=date_order,
-        encoding=encoding,
-        encoder=joined(encoder),
         plugins=plugins or (),
         device=device,
+        **options,
     )
     say(f"the model is in {out}")

@@ -1,8 +1,7 @@
 """`backtest`: methods on the last few periods of a user's table, each predicted from the periods before it."""
 
-import dataclasses
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,37 +9,39 @@ from tdgbench.analysis.advice import advise
 from tdgbench.analysis.score_table import Board, boards_by_horizon, entries_of
 from tdgbench.catalog.recipes import LoadedRecipe
 from tdgbench.catalog.registry import Methods, Metrics, Plugins, Registry, listed
-from tdgbench.console import say
+from tdgbench.console import say, warn
 from tdgbench.core.data import Dataset
-from tdgbench.core.protocols import Forecast, Horizons, Protocol
-from tdgbench.deploy.backtest_folder import require_own_folder, set_aside_other_runs
-from tdgbench.deploy.importance import importance_of, swapped_periods
-from tdgbench.deploy.metrics import metric_for_classes, metric_for_values, task_for
-from tdgbench.deploy.overview import overview_of
+from tdgbench.core.protocols import Forecast, Horizons
+from tdgbench.core.table_spec import TableSpec
+from tdgbench.deploy.backtest_folder import FITS_FOLDER, remember_folder, require_own_folder, set_aside_other_runs
+from tdgbench.deploy.out_of_time import DEFAULT_FOLDS, Training, importance, past_forecasts, protocol_for, testable
+from tdgbench.deploy.overview import fit_options_for, overview_of
+from tdgbench.deploy.undeclared import without_undeclared
+from tdgbench.errors import TdgError
 from tdgbench.experiments.benchmark import Results
 from tdgbench.experiments.kept_fits import forget_oldest
 from tdgbench.experiments.plan import Run, plan
 from tdgbench.experiments.runner import Runner
-from tdgbench.lineup import CONSTANT, PRIORS, QUICK_METHODS, backtest_methods
+from tdgbench.lineup import QUICK_METHODS, ROLES, backtest_methods
 from tdgbench.reading.files import Source
-from tdgbench.reading.raw_table import Conventions, Names
+from tdgbench.reading.raw_table import Names
 from tdgbench.reports import Choices, write_report
 from tdgbench.reports.backtest.advice import standing_so_far
 from tdgbench.store.backtests import AGEING_FOLDER, write_overview
-from tdgbench.store.folders import read_arrays
 from tdgbench.store.locks import locked
-from tdgbench.store.predictions import blaming_metric, scored
+from tdgbench.store.predictions import scored
 from tdgbench.store.records import Record
 from tdgbench.tables.contents import Encoders
-from tdgbench.tables.datasets import TableOptions, load_table
+from tdgbench.tables.datasets import apply
+from tdgbench.tables.declarations import SpecLike, open_table, table_options
+from tdgbench.tables.inspection import inspect_table
 from tdgbench.wording import counted
 
 DEFAULT_OUT = Path("results/backtest")
-DEFAULT_SEEDS, DEFAULT_FOLDS = 1, 4  # a further period brings new rows and a new seed; a further seed, no rows
+DEFAULT_SEEDS = 1  # A further period brings new rows and a new seed, and a further seed brings no rows.
 MOST_AGEING = 2  # periods beyond the shortest horizon
 FEWEST_PERIODS = 3  # two to show a change, and one to test on
-KEPT_BACKTESTS = 2  # whose fits are kept
-IMPORTANCE_FOLDER = ".cache/importance"
+KEPT_BACKTESTS = 2  # The fits of about so many backtests are kept.
 
 
 @dataclass(frozen=True)
@@ -49,18 +50,22 @@ class Backtest(Results):
 
     recommended: str | None  #: None if no method finished on every period
     warnings: list[str]
+    spec: TableSpec  #: how the table was read
 
 
 def backtest(
     table: Source,
     *,
-    target: str,
+    target: str | None = None,
     time: Names | None = None,
     every: str | None = None,
     domains: int | None = None,
-    out: str | Path = DEFAULT_OUT,
+    spec: SpecLike | None = None,
     drop: Names | None = None,
+    past: Names | None = None,
+    known: Names | None = None,
     entity: Names | None = None,
+    key: Names | None = None,
     categorical: Names | None = None,
     numeric: Names | None = None,
     text: Names | None = None,
@@ -69,15 +74,18 @@ def backtest(
     task: str | None = None,
     positive: Any = None,
     label_delay: int | None = None,
+    metric: Metrics | None = None,
     na_values: Any = None,
     decimal: str | None = None,
     date_order: str | None = None,
+    timezone: str | None = None,
     encoding: str | None = None,
+    sheet: Names | None = None,
+    out: str | Path = DEFAULT_OUT,
     methods: Methods | None = None,
     seeds: int | Iterable[int] = DEFAULT_SEEDS,
     folds: int = DEFAULT_FOLDS,
     horizon: Horizons = 1,
-    metric: Metrics | None = None,
     settings: Mapping[str, Any] | None = None,
     plugins: Plugins = (),
     jobs: int | None = None,
@@ -87,33 +95,12 @@ def backtest(
 ) -> Backtest:
     """Test methods on each of a table's last `folds` periods, using only earlier ones, and write the report.
 
+    See `inspect` for the options that say how to read the table.
+
     Args:
-        table: A CSV, TSV, JSON Lines, Parquet or xlsx file, or a pandas, Polars or Arrow frame.
-        time: A column of dates or numbers, or several, such as a date and an hour. By default, the order of the rows.
-        every: "day", "week", "month", "quarter" or "year".
-        domains: In place of `every`: this many periods, with about the same number of rows.
-        drop: Columns that are not inputs.
-        entity: The columns that name a series, such as a shop and a product. By default they are looked for; "none"
-            turns history off.
-        categorical: Columns to read as categories, such as numbered shops.
-        numeric: Columns to read as quantities, whatever their names suggest.
-        text: Columns to read as free text, beside those that are recognised; "none" recognises none.
-        image: Columns that hold paths of images, counted from the table's folder.
-        encoder: A pretrained model for the text or the images, or one for each: a name on Hugging Face, which may end
-            in @REVISION, or a folder.
-        task: "classification" or "regression"; by default it follows from the target.
-        positive: The class of interest. Of two, by default the rarer.
-        label_delay: The periods that a label takes to be final. The last so many are left out, and each test looks as
-            much further ahead. By default 0, unless a rare class has vanished from the last periods.
-        na_values: Values that mean "missing", such as -200.
-        decimal: "." or ",", where 1,234 could be read in two ways.
-        date_order: "dmy", "mdy" or "ymd", where 01/02/2020 could be.
-        encoding: Of a text file that is not UTF-8 or UTF-16, such as "cp1251".
         methods: Names, groups or `Method` classes. By default a few, from a constant to `blend`, and any plug-in's.
             A table with history always gets the naive rules too.
         horizon: Periods from the last one trained on to the tested one. Of several, the shortest decides the advice.
-        metric: What to train for and to rank by, by name or as a `Metric`. By default the mean absolute error or
-            the error rate, or the AUC where a class is rare, or the RMSE where most values are 0.
 
     Example:
         >>> month = np.repeat(pd.date_range("2024-01", periods=8, freq="MS"), 30)
@@ -122,88 +109,99 @@ def backtest(
         >>> result.recommended
         'linear'
     """
-    protocol = Protocol.given("rolling", folds, horizon)
-    out, plugins = Path(out), listed(plugins)
+    options = table_options(locals())
+    asked = protocol_for(folds, horizon)
+    out = Path(out)
     require_own_folder(out, table)
-    conventions = Conventions.given(na_values, decimal, date_order, encoding)
-    registry = Registry(plugins)
-    task = task or task_for(registry, metric)
-    roles = categorical, numeric, entity, text, image, encoder, positive, label_delay
-    options = TableOptions(target, time, every, domains, drop, task, conventions, *roles)
-    loaded = load_table(table, options, FEWEST_PERIODS)
+    registry = Registry(listed(plugins))
+    raw = open_table(table, spec, options, registry)
+    found = inspect_table(raw, registry)
+    prepared = apply(raw, found, horizon=asked.horizons[-1], fewest_periods=FEWEST_PERIODS)
 
     # When the model is fitted, its newest final labels are that much older.
-    protocol = dataclasses.replace(protocol, horizons=tuple(h + loaded.schema.label_delay for h in protocol.horizons))
-    entries = backtest_methods(registry, methods, loaded.dataset)
-    recipe = LoadedRecipe(loaded.dataset)
-    tested = sorted({forecast.target for forecast in recipe.forecasts(protocol)})
-    metric = metric_for_classes(loaded, tested, metric_for_values(loaded, metric))
-    metrics = registry.select_metrics(metric, [recipe.task.kind])
+    protocol = replace(asked, horizons=tuple(ahead + (found.label_delay or 0) for ahead in asked.horizons))
+    recipe = LoadedRecipe(testable(prepared.dataset, found))
+    metrics = {recipe.task.kind: registry.metrics[found.metric]}
+    entries = backtest_methods(registry, methods, prepared.dataset)
     runs = plan(entries, [recipe], seeds, out, protocol=protocol, metrics=metrics, settings=settings)
     ageing = _ageing_runs(runs, out / AGEING_FOLDER)
+    spec_path = "" if spec is None else str(out if isinstance(spec, TableSpec) else spec)
+    overview = overview_of(table, prepared, recipe.dataset, runs, fit_options_for(prepared, options, spec_path, asked))
+    runner = Runner(out, jobs, device, scheduler, time_limit, fit_folder=out / FITS_FOLDER)
+    overview.summary.announce()
+    dataset = recipe.encoded("cpu" if scheduler else device)  # An unreadable image must not cost the folder its runs.
+
+    with locked(out):
+        require_own_folder(out, table)  # Another command may have had it meanwhile.
+        set_aside_other_runs(out, runs, ageing, device)
+        write_overview(out, overview)
+        remember_folder(dataset, out)
+        with runner:
+            records = _compare(runner, runs, ageing)
+            advice = advise(_board(runs, records), (), overview.simplest_first, ROLES)
+            if advice:
+                chosen = [run for run in runs if run.method.name == advice.method]
+                runner.complete([run for run in ageing if run.method.name == advice.method], title="older models")
+                importances = _study(runner, dataset, chosen, protocol.folds)
+                undeclared = without_undeclared(runner, dataset, found, chosen)
+                write_overview(out, replace(overview, importance=importances, undeclared=undeclared))
+        if runner.fit_folder:
+            planned = len({run.fit for run in [*runs, *ageing]}) + 3 * (protocol.folds + protocol.horizons[-1])
+            forget_oldest(runner.fit_folder, KEPT_BACKTESTS * planned)
+        report = write_report(out, registry, None, Choices())
+    warnings = list(map(str, overview.summary.warnings))
+    return Backtest(records, report, advice.method if advice else None, warnings, found)
+
+
+def _compare(runner: Runner, runs: Sequence[Run], ageing: Sequence[Run]) -> list[Record]:
+    """Return the records of the runs. The quick methods go first, and their standing is shown."""
     # With history, an older model is a fit of its own, which is made for the recommended method alone.
     fits = {run.fit for run in runs}
     free = [run for run in ageing if run.fit in fits]
-    overview = overview_of(table, options, loaded, runs)
-    runner = Runner(out, jobs, device, scheduler, time_limit, keeps_fits=True)
-    overview.summary.announce()
-    recipe.encoded("cpu" if scheduler else device)  # an unreadable image must not cost the folder its earlier runs
-
-    def board_of(records: Sequence[Record]) -> Board:
-        cells = entries_of(out, scored(out, records, list(metrics.values())), metrics)
-        return boards_by_horizon(cells)[protocol.horizons[0]]
-
-    with locked(out):
-        require_own_folder(out, table)  # another command may have had it meanwhile
-        set_aside_other_runs(out, runs, ageing, device)
-        write_overview(out, overview)
-        with runner:
-            quick, later = ([run for run in own if run.method.name in QUICK_METHODS] for own in (runs, free))
-            if 0 < len(quick) < len(runs):
-                first = runner.complete([*quick, *later], title="the quick methods")
-                say(standing_so_far(board_of(first[: len(quick)])))
-            records = runner.complete([*runs, *free])[: len(runs)]
-            if runner.reused_fits:
-                say(f"{counted(runner.reused_fits, 'fit')} of an earlier backtest had the same rows, and served again")
-            if advice := advise(board_of(records), (), overview.simplest_first, PRIORS):
-                own, older = (
-                    [run for run in each if run.method.name == advice.choice.method] for each in (runs, ageing)
-                )
-                runner.complete(older, title="older models")
-                importance = {advice.choice.method: _importance(runner, own, recipe.dataset)}
-                write_overview(out, dataclasses.replace(overview, importance=importance))
-        if runner.fit_folder:
-            forget_oldest(runner.fit_folder, KEPT_BACKTESTS * len({run.fit for run in [*runs, *ageing]}))
-        written = write_report(out, registry, None, Choices())
-    return Backtest(records, written, advice.choice.method if advice else None, overview.summary.warnings)
+    quick = [run for run in runs if run.method.name in QUICK_METHODS]
+    if 0 < len(quick) < len(runs):
+        quick_and_free = quick + [run for run in free if run.method.name in QUICK_METHODS]
+        records = runner.complete(quick_and_free, title="the quick methods")
+        say(standing_so_far(_board(quick, records[: len(quick)])))
+    records = runner.complete([*runs, *free])[: len(runs)]
+    if runner.reused_fits:
+        say(f"{counted(runner.reused_fits, 'fit')} of an earlier backtest had the same rows, and served again")
+    return records
 
 
-def _importance(runner: Runner, runs: Sequence[Run], dataset: Dataset) -> dict[str, float]:
-    """Of one method, whose fits predict their periods again with each column swapped."""
-    nearest = min(run.forecast.horizon for run in runs)
-    by_target = {run.forecast.target: run for run in reversed(runs) if run.forecast.horizon == nearest}
-    tests = {
-        dataclasses.replace(run, dataset=LoadedRecipe(test.dataset), folder=run.folder / IMPORTANCE_FOLDER): test
-        for test in swapped_periods(dataset)
-        if (run := by_target.get(len(test.dataset.domains) - 1)) and run.method.name != CONSTANT
-    }
-    records = runner.complete(list(tests), title="the columns' importance", scores_shown=False)
-    found = [
-        (tests[run], read_arrays(run.folder, r)["prediction"]) for run, r in zip(tests, records, strict=True) if r.ok
-    ]
-    with blaming_metric(metric := runs[0].metric.for_positive(dataset.positive)):
-        return importance_of(found, metric)
+def _board(runs: Sequence[Run], records: Sequence[Record]) -> Board:
+    """Return the table of scores at the shortest horizon."""
+    first = runs[0]
+    entries = entries_of(
+        first.folder, scored(first.folder, records, [first.metric]), {first.dataset.task.kind: first.metric}
+    )
+    return boards_by_horizon(entries)[min(run.forecast.horizon for run in runs)]
+
+
+def _study(runner: Runner, dataset: Dataset, runs: Sequence[Run], folds: int) -> dict[str, dict[str, float]]:
+    """Return the columns' importance for the method of these runs, and make the other tests that `fit` will need."""
+    first = runs[0]
+    horizons = [run.forecast.horizon for run in runs]
+    settings = {name: first.settings[name] for name in first.overrides}
+    training = Training(first.method, first.metric, settings, first.seed, runner.device, max(horizons), folds)
+    try:
+        if max(horizons) > 1 and runner.fit_folder:
+            say(f"testing {first.method.name} at the shorter horizons too, which fit needs for its intervals")
+            past_forecasts(runner, dataset, training)
+        return {first.method.name: importance(runner, dataset, training, min(horizons))}
+    except TdgError as error:
+        warn(f"the report will not show the columns' importance: {error}")
+        return {}
 
 
 def _ageing_runs(runs: Sequence[Run], folder: Path) -> list[Run]:
-    """The same fits, on the tested periods that follow their own. Without history, they cost predictions alone."""
-    asked, nearest = {run.forecast for run in runs}, min(run.forecast.horizon for run in runs)
-    targets = {forecast.target for forecast in asked}
-    return [
-        dataclasses.replace(run, forecast=later, folder=folder)
-        for run in runs
-        for age in range(1, MOST_AGEING + 1)
-        if run.forecast.horizon == nearest
-        and (later := Forecast(run.forecast.target + age, nearest + age)).target in targets
-        and later.horizon not in {forecast.horizon for forecast in asked}
-    ]
+    """Return the same fits on the tested periods that follow their own. Without history, they cost no further fit."""
+    horizons = {run.forecast.horizon for run in runs}
+    targets = {run.forecast.target for run in runs}
+    ageing = []
+    for run in runs:
+        for age in range(1, MOST_AGEING + 1):
+            later = Forecast(run.forecast.target + age, run.forecast.horizon + age)
+            if run.forecast.horizon == min(horizons) and later.target in targets and later.horizon not in horizons:
+                ageing.append(replace(run, forecast=later, folder=folder))
+    return ageing

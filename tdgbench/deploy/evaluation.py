@@ -1,6 +1,6 @@
-"""`evaluate`: a saved model's predictions for newly labelled rows, against their labels."""
+"""A model's predictions for newly labelled rows, set against their labels."""
 
-import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from statistics import fmean
@@ -8,32 +8,42 @@ from typing import Any
 
 import msgspec
 import numpy as np
-import pandas as pd
 
-from tdgbench.analysis.advice import expected_range
-from tdgbench.analysis.evaluation import LEVEL, EntityScore, Findings, PeriodScore, reasons_to_retrain
-from tdgbench.catalog.registry import Metrics, Plugins, Registry, listed
-from tdgbench.core.data import Dataset, Domain
-from tdgbench.deploy.models import Model, files_of, metric_of, one_method, opened
-from tdgbench.deploy.outputs import require_other_file, write_output
-from tdgbench.deploy.scoring import Predictions, bounds_of, score, warn_of_rows
-from tdgbench.deploy.trainer import Training, train
+from tdgbench.analysis.evaluation import (
+    LEVEL,
+    EntityScore,
+    Findings,
+    PeriodRows,
+    PeriodScore,
+    reasons_to_retrain,
+    score_period,
+)
+from tdgbench.catalog.registry import Metrics, Registry
+from tdgbench.core.columns import Column
+from tdgbench.core.data import Dataset, Domain, Task
+from tdgbench.deploy.out_of_time import Training
+from tdgbench.deploy.scoring import Predictions, bounds_of, doubts_about_rows, score
+from tdgbench.deploy.track_record import TrackRecord
+from tdgbench.deploy.trained import RowsUnavailable, Trained, one_method
+from tdgbench.deploy.training import final_fits
 from tdgbench.errors import TdgError
 from tdgbench.lineup import CONSTANT, NAIVE
-from tdgbench.metrics import TARGET_UNIT, Metric
+from tdgbench.metrics import METRICS, Metric
 from tdgbench.options import option
 from tdgbench.reading.files import Source
-from tdgbench.reading.raw_table import Conventions
+from tdgbench.reading.raw_table import RawTable
 from tdgbench.reports.blocks import Figure
 from tdgbench.reports.evaluation import FILE, evaluation_sections
 from tdgbench.reports.folder import Report, write_page
 from tdgbench.stats.calibration import Threshold
-from tdgbench.store.predictions import blaming_metric
-from tdgbench.tables.checks import doubts_about_rows
-from tdgbench.tables.contents import Encoders
+from tdgbench.tables.declarations import Options
+from tdgbench.tables.doubts import unfinished_period, wild_labels
 from tdgbench.tables.drift import measure_drift
-from tdgbench.tables.labelled_rows import LabelledRows, labelled_rows
-from tdgbench.tables.late_labels import final_rows, require_valid_delay
+from tdgbench.tables.late_labels import are_final, class_counts, require_arrived_labels
+from tdgbench.tables.new_rows import new_labels, open_new_table, unlabelled_rows, usable_rows, with_new_levels
+from tdgbench.tables.periods import domains_of
+from tdgbench.tables.target import task_of
+from tdgbench.tables.time_columns import require_sheets_in_turn
 from tdgbench.wording import counted, some
 
 FORMAT = 1
@@ -50,193 +60,226 @@ class Evaluation(Findings):
         return str(self._report)
 
     def to_json(self) -> str:
-        found = {own.name: getattr(self, own.name) for own in fields(Findings)}
+        found = {finding.name: getattr(self, finding.name) for finding in fields(Findings)}
         return msgspec.json.format(msgspec.json.encode({"format": FORMAT} | found), indent=1).decode() + "\n"
 
 
-def evaluate(
-    model: Model | str | Path,
-    table: Source,
-    *,
-    out: str | Path | None = None,
-    json: str | Path | None = None,
-    metric: Metrics | None = None,
-    label_delay: int | None = None,
-    na_values: Any = None,
-    decimal: str | None = None,
-    date_order: str | None = None,
-    encoding: str | None = None,
-    encoder: Encoders | None = None,
-    plugins: Plugins = (),
-    device: str = "cpu",
+def evaluate_rows(
+    trained: Trained, source: Source, options: Options, metric: Metrics | None, registry: Registry, out: Path | None
 ) -> Evaluation:
-    """Score a model on the rows of `table` that come after those it was trained on, and say whether to retrain it.
-
-    Args:
-        out: A folder for the page evaluation.html.
-        json: A file for the findings; "-" is standard output.
-        metric: What to judge by. By default what the model was trained for, or the AUC where a class is rare.
-        label_delay: How many of this table's last periods have no final labels. By default as for `fit`.
-
-    Example:
-        >>> month = np.repeat(pd.date_range("2024-01", periods=8, freq="MS"), 30)
-        >>> table = pd.DataFrame({"month": month, "price": np.arange(240) % 7, "units": np.arange(240) % 7 * 2.5})
-        >>> model = tdgbench.fit(table[:210], time="month", target="units", method="linear", out="model.tdg")
-        >>> tdgbench.evaluate(model, table[210:]).retrain
-        False
-    """
-    plugins, conventions = listed(plugins), Conventions.given(na_values, decimal, date_order, encoding)
-    require_valid_delay(label_delay)
-    for path in filter(None, [json, out and Path(out) / FILE]):
-        require_other_file(Path(path), [table, *plugins, *files_of(model)])
-    model = opened(model, encoder, plugins, device)
-    registry, kind = Registry(plugins), model._fits[0].task.kind
-    judge = registry.select_metrics(metric, [kind]).get(kind) or metric_of(model, registry, model._record.metric)
-
-    new = labelled_rows(table, model._schema, model.classes, conventions, model._fits[0].method.device)
-    rows, left_out = _later_rows(new, label_delay)
-    findings = _findings(model, new, rows, judge.for_positive(model._schema.positive), left_out)
+    """Score the rows that come after the model's own, and write the page into the folder `out` if given."""
+    fitted = trained.table
+    kind = task_of(fitted.spec)
+    judge = registry.select_metrics(metric, [kind]).get(kind)
+    judge = judge or trained.metric_named(trained.record.metric or trained.fits[0].task.metric, registry)
+    table = open_new_table(source, fitted, options, ())
+    findings = _findings(trained, table, options.get("label_delay"), judge.for_positive(fitted.positive))
     sections = evaluation_sections(findings, judge)
     if out is not None:
-        write_page(Path(out) / FILE, sections)
-    shown = [replace(own, blocks=[block for block in own.blocks if not isinstance(block, Figure)]) for own in sections]
-    evaluation = Evaluation(**vars(findings), _report=Report(Path(out or ""), [], shown))
-    if json is not None:
-        write_output(Path(json), evaluation.to_json().encode())
-    return evaluation
+        write_page(out / FILE, sections)
+    printed = [replace(part, blocks=[b for b in part.blocks if not isinstance(b, Figure)]) for part in sections]
+    return Evaluation(**vars(findings), _report=Report(out or Path(), [], printed))
 
 
-def _later_rows(new: LabelledRows, delay: int | None) -> tuple[Domain, int]:
-    """Those with final labels that the model was not trained on; and how many it was."""
-    schema, table, periods = new.schema, new.table, new.schema.periods
-    numbers, last = periods.numbers(new.rows.row_times), schema.trained_on[1]
-    final = final_rows(table, numbers, periods, schema.label_delay if delay is None else delay)
-    if not (later := final & (numbers > last)).any():
-        raise TdgError(
-            f"{table.name} has no {'final ' * (not final.all())}labels from after {periods.label(last)}, the last "
-            "period that the model was trained on; to judge it on earlier ones, run a backtest"
-        )
-    if left_out := int(np.count_nonzero(numbers <= last)):
-        table.notes.append(
-            f"left out {counted(left_out, 'row')} up to {periods.label(last)}, which the model was trained on"
-        )
-    return new.rows.subset(later), left_out
+def _findings(trained: Trained, table: RawTable, delay: int | None, metric: Metric) -> Findings:
+    fitted = trained.table
+    everything = unlabelled_rows(table, fitted, trained.method.device)
+    require_sheets_in_turn(table, everything.row_times)
+    y, classes = new_labels(table, fitted)
+    usable = usable_rows(table, fitted, everything.row_times, y)
+    if not fitted.spec.time:
+        table.note("row-order", "row order was the time, so all these rows are taken to be new, and of the next period")
+    later, left_out = _later_rows(trained, table, usable, everything.row_times[usable], y[usable], delay)
+    rows = replace(everything.subset(later), y=y[later].astype(np.int64) if classes else y[later])
+    named_x, columns = with_new_levels(table, fitted, everything.x)
+    named_rows = replace(rows, x=named_x[later])
 
-
-def _findings(model: Model, new: LabelledRows, rows: Domain, metric: Metric, left_out: int) -> Findings:
-    schema, table = model._schema, new.table
-    known = replace(rows, x=rows.x.copy())  # the model takes NaN for a category that it has not seen
-    for place, column in enumerate(schema.columns):
-        known.x[(column.kind == "category") & (known.x[:, place] >= len(column.levels)), place] = np.nan
-
-    def predictions_of(own: Model) -> Predictions:
-        """With a probability of 0 for each new class."""
-        found = score(own, known, table.name)
-        return replace(found, outputs=np.pad(found.outputs, [(0, 0), (0, len(new.classes) - len(own.classes))]))
-
-    predictions, naive, drift = predictions_of(model), {}, None
-    warn_of_rows(table, model, known, np.ones_like(predictions.ahead))  # the table shows how far ahead they are
-    if kept := model._kept:
-        past = kept.dataset(old := kept.rows(schema), schema, model.classes)
-        naive = {rule.method: predictions_of(rule) for rule in _naive_rules(model, past, int(predictions.ahead.max()))}
-        whole = kept.dataset(Domain.joined([old, rows]), new.schema, new.classes)
-        drift = measure_drift(whole, tested := range(len(past.domains), len(whole.domains)))
-        table.warnings.extend(doubts_about_rows(whole, rows))
+    predictions = _padded(score(trained, rows, table.name), len(classes))
+    table.warnings.extend(doubts_about_rows(trained, rows))
+    naive = {}
+    drift: dict[str, float] = {}
+    target_drift = None
+    try:
+        old_rows = _old_rows(trained)
+    except RowsUnavailable as error:
+        table.note("no-rows", f"{error}; so there are no naive rules and no drift to show")
     else:
-        table.notes.append("the model holds no rows, so there are no naive rules and no drift to show")
-    if not model._record.scores:
-        table.notes.append(
-            f"the model was fitted with {option('intervals', False)} or by an earlier tdgbench, and expects no score"
+        past = _dataset(trained, old_rows, fitted.x_columns, fitted.classes)
+        for rule in _naive_rules(trained, past, int(predictions.ahead.max())):
+            naive[rule.entry.name] = _padded(score(rule, rows, table.name), len(classes))
+        whole = _dataset(
+            trained, Domain.joined([old_rows, replace(named_rows, texts={}, vectors={})]), columns, classes
         )
+        tested = range(len(past.domains), len(whole.domains))
+        shifts = measure_drift(whole, tested)
+        drift = dict(sorted(shifts.columns.items(), key=lambda item: -item[1]))
+        target_drift = round(fmean(shifts.target[index - 1] for index in tested), 4)
+        table.warnings.extend(unfinished_period(whole))
+        table.warnings.extend(wild_labels(whole, old_rows.y, rows))
+    if not trained.record.scores:
+        cause = f"with {option('intervals', False)} or by an earlier tdgbench"
+        table.note("untested", f"the model was fitted {cause}, and expects no score")
 
-    periods = [
-        _period_score(model, rows.y[own], predictions.subset(own), {n: p.subset(own) for n, p in naive.items()}, metric)
-        for own in (predictions.periods == label for label in dict.fromkeys(predictions.periods))
-    ]
-    if all(period.score is None for period in periods):
-        named = some(period.period for period in periods)
-        raise TdgError(f"{metric.name} is undefined in {named}, as with one class; choose another {option('metric')}")
-    reasons, threshold, positive = reasons_to_retrain(periods, metric), model.threshold, schema.positive
+    periods = _period_scores(trained, rows.y, predictions, naive, metric)
+    reasons = reasons_to_retrain(periods, metric)
+    threshold = trained.record.threshold
+    if threshold:
+        threshold = Threshold.at(threshold.value, predictions.outputs[:, fitted.positive], rows.y == fitted.positive)
     return Findings(
-        method=model.method,
-        target=schema.target,
+        method=trained.entry.name,
+        target=fitted.spec.target.name,
         metric=metric.name,
-        trained_to=schema.periods.label(schema.trained_on[1]),
+        trained_to=fitted.span.periods.label(fitted.span.last),
         retrain=bool(reasons),
         reasons=reasons,
         periods=periods,
-        entities=_worst_entities(new, rows, predictions.answers),
-        drift=dict(sorted(drift.columns.items(), key=lambda own: -own[1])) if drift else {},
-        target_drift=round(fmean(drift.target[index - 1] for index in tested), 4) if drift else None,
-        importance=model.importance,
-        positive=None if positive is None else str(model.positive),
-        threshold=threshold and Threshold.at(threshold.value, predictions.outputs[:, positive], rows.y == positive),
-        has_history=model._live is not None,
+        entities=_worst_entities(_task(columns, classes), named_rows, predictions.answers),
+        drift=drift,
+        target_drift=target_drift,
+        importance=dict(trained.record.importance),
+        positive=fitted.spec.positive,
+        threshold=threshold,
+        has_history=trained.series is not None,
         left_out=left_out,
-        notes=table.notes,
-        warnings=table.warnings,
+        notes=list(map(str, table.notes)),
+        warnings=list(map(str, table.warnings)),
     )
 
 
-def _naive_rules(model: Model, past: Dataset, ahead: int) -> list[Model]:
-    """They learn from the rows that the model did. They read no text or image, so no features are fitted on those."""
-    past = replace(past, columns=tuple(column for column in past.columns if not column.is_content))
-    names, metric = NAIVE if past.has_history else [CONSTANT], Registry().metrics.get(model._fits[0].task.scored_by)
-    return [train(past, model._schema, Training(one_method(name), metric=metric, horizon=ahead)) for name in names]
-
-
-def _period_score(
-    model: Model, y: np.ndarray, own: Predictions, naive: dict[str, Predictions], metric: Metric
-) -> PeriodScore:
-    def scored(answers: np.ndarray) -> tuple[float | None, np.ndarray]:
-        with blaming_metric(metric):
-            value, blocks = metric.score(y.copy(), answers.copy()), metric.by_block(y.copy(), answers.copy())
-        return value if math.isfinite(value) else None, blocks
-
-    (value, blocks), rules = scored(own.answers), {name: scored(theirs.answers) for name, theirs in naive.items()}
-    past, error, coverage = np.array(model._record.at(metric.name, int(own.ahead[0]))), _standard_error(blocks), None
-    if model._record.scale and metric.unit == TARGET_UNIT and metric.direction == "lower":
-        # The new rows may be of larger series than the tested ones, and the few largest may decide the score. An
-        # error's size varies by about its own mean.
-        past = past * own.scales.mean() / model._record.scale
-        error = float(past.mean() * np.linalg.norm(own.scales) / own.scales.sum()) if len(past) else error
-    if model._intervals.errors and min(errors.highest_level for errors in model._intervals.errors) >= LEVEL:
-        lower, upper = bounds_of(model, own, LEVEL)
-        coverage = float(np.mean((y >= lower) & (y <= upper)))
-    return PeriodScore(
-        period=own.periods[0],
-        ahead=int(own.ahead[0]),
-        rows=len(y),
-        score=value,
-        standard_error=error,
-        expected=float(past.mean()) if len(past) else None,
-        expected_range=expected_range(past, metric),
-        naive={name: theirs for name, (theirs, _) in rules.items()},
-        naive_standard_errors={name: _standard_error(blocks - theirs) for name, (_, theirs) in rules.items()},
-        coverage=coverage,
-    )
-
-
-def _standard_error(blocks: np.ndarray) -> float:
-    """One block of rows tells nothing of chance, so its score is taken to be as unsure as it is large."""
-    error = blocks.std(ddof=1) / len(blocks) ** 0.5 if len(blocks) > 1 else abs(blocks[0])
-    return float(error) if np.isfinite(error) else 0.0
-
-
-def _worst_entities(new: LabelledRows, rows: Domain, answers: np.ndarray) -> list[EntityScore]:
-    entity = {place: column for place, column in enumerate(new.schema.columns) if column.role == "entity"}
-    errors = (answers.argmax(axis=1) != rows.y) * 1.0 if new.classes else np.abs(answers - rows.y)
-    if not entity or not errors.any():
-        return []
-    frame = pd.DataFrame({"error": errors} | ({} if new.classes else {"actual": rows.y, "predicted": answers}))
-    groups = frame.groupby([rows.x[:, place] for place in entity])
-    means, sizes, totals = groups.mean(), groups.size(), groups["error"].sum()
-    return [
-        EntityScore(
-            ", ".join(c.levels[int(code)] for c, code in zip(entity.values(), np.atleast_1d(key), strict=True)),
-            int(sizes.loc[key]),
-            float(total / errors.sum()),
-            *(float(means.loc[key, name]) if name in means else None for name in ("error", "actual", "predicted")),  # type: ignore[arg-type]
+def _later_rows(
+    trained: Trained, table: RawTable, positions: np.ndarray, times: np.ndarray, y: np.ndarray, delay: int | None
+) -> tuple[np.ndarray, int]:
+    """Return the positions of the rows with final labels that the model was not trained on, and how many it was."""
+    fitted = trained.table
+    periods = fitted.span.periods
+    numbers = periods.numbers(times)
+    is_later = numbers > fitted.span.last
+    if delay is None:
+        delay = fitted.declared.label_delay
+    if delay is None and len(fitted.classes) == 2 and is_later.any():
+        counts = np.concatenate([fitted.class_counts, class_counts(y[is_later], numbers[is_later])])
+        require_arrived_labels(counts, fitted.classes, periods)
+    is_final = are_final(table, numbers, periods, delay or 0)
+    last = periods.label(fitted.span.last)
+    if not (is_later & is_final).any():
+        labels = "labels" if is_final.all() else "final labels"
+        raise TdgError(
+            f"{table.name} has no {labels} from after {last}, the last period that the model was trained on; "
+            "to judge it on earlier ones, run a backtest"
         )
-        for key, total in totals[totals > 0].nlargest(MOST_ENTITIES).items()
-    ]
+    left_out = int(np.count_nonzero(~is_later))
+    if left_out:
+        table.note(
+            "trained-periods", f"left out {counted(left_out, 'row')} up to {last}, which the model was trained on"
+        )
+    return positions[is_later & is_final], left_out
+
+
+def _old_rows(trained: Trained) -> Domain:
+    """Return the rows that the model learnt from, in order of time, and without their text and images."""
+    fitted = replace(trained.table, columns=tuple(trained.table.x_columns))
+    table = trained.private_part().rows.table(fitted.spec)
+    rows = unlabelled_rows(table, fitted, "cpu")
+    y, _ = new_labels(table, fitted)
+    is_usable = ~np.isnan(y) & ~np.isnan(rows.row_times)
+    times = rows.row_times
+    if not fitted.spec.time:  # The rows are spread over the model's periods in their order.
+        start, end = fitted.span.ends
+        times = np.linspace(start, end, len(y), endpoint=False)
+    if fitted.classes:
+        is_usable &= y < len(fitted.classes)
+    positions = np.flatnonzero(is_usable & (times < fitted.span.ends[1]))
+    rows = replace(rows, times=times, y=np.nan_to_num(y).astype(np.int64) if fitted.classes else y)
+    return rows.subset(positions[np.argsort(times[positions], kind="stable")])
+
+
+def _task(columns: Sequence[Column], classes: tuple[Any, ...]) -> Task:
+    return Task("classification" if classes else "regression", (len(columns),), classes).with_columns(columns)
+
+
+def _dataset(trained: Trained, rows: Domain, columns: Sequence[Column], classes: tuple[Any, ...]) -> Dataset:
+    spec = trained.table.spec
+    periods = trained.table.span.periods
+    return Dataset(
+        "table",
+        domains_of(rows, periods),
+        _task(columns, classes),
+        label=spec.target.name,
+        columns=tuple(columns),
+        periods=periods,
+        calendar=spec.calendar or (),
+        one_series=bool(spec.series) and not spec.with_role("entity"),
+        limits=spec.limits,
+    )
+
+
+def _naive_rules(trained: Trained, past: Dataset, horizon: int) -> list[Trained]:
+    """Return the rules to beat, fitted on the rows that the model learnt from."""
+    metric = METRICS.get(trained.fits[0].task.metric) or METRICS[past.task.metric]
+    rules = []
+    for name in NAIVE if past.has_history else [CONSTANT]:
+        entry = one_method(name, Registry())
+        fits = final_fits(past, Training(entry, metric, {}, horizon=horizon))
+        rules.append(replace(trained, entry=entry, fits=fits, record=TrackRecord()))
+    return rules
+
+
+def _padded(predictions: Predictions, class_count: int) -> Predictions:
+    """Return the predictions with a probability of 0 for each class that the model has not seen."""
+    unseen = max(0, class_count - predictions.outputs.shape[1])
+    return replace(predictions, outputs=np.pad(predictions.outputs, [(0, 0), (0, unseen)]))
+
+
+def _period_scores(
+    trained: Trained, y: np.ndarray, predictions: Predictions, naive: dict[str, Predictions], metric: Metric
+) -> list[PeriodScore]:
+    scores = []
+    for label in dict.fromkeys(predictions.periods):
+        in_period = predictions.periods == label
+        part = predictions.subset(in_period)
+        ahead = int(part.ahead[0])
+        rows = PeriodRows(
+            label,
+            ahead,
+            y[in_period],
+            part.answers,
+            naive={name: rule.answers[in_period] for name, rule in naive.items()},
+            scales=part.scales,
+            coverage=_coverage(trained, y[in_period], part),
+        )
+        scores.append(score_period(rows, trained.record.at(metric.name, ahead), metric))
+    if all(period.score is None for period in scores):
+        named = some(period.period for period in scores)
+        raise TdgError(f"{metric.name} is undefined in {named}, as with one class; choose another {option('metric')}")
+    return scores
+
+
+def _coverage(trained: Trained, y: np.ndarray, predictions: Predictions) -> float | None:
+    """Return the share of the labels that lie within their intervals, or None if the model gives none there."""
+    if not trained.intervals.longest_horizon(LEVEL):
+        return None
+    lower, upper = bounds_of(trained, predictions, LEVEL)
+    return None if np.isnan(lower).any() else float(np.mean((y >= lower) & (y <= upper)))
+
+
+def _worst_entities(task: Task, rows: Domain, answers: np.ndarray) -> list[EntityScore]:
+    """Return the series with the most error."""
+    errors = (answers.argmax(axis=1) != rows.y).astype(float) if task.classes else np.abs(answers - rows.y)
+    if not task.entity_columns:
+        return []
+    series = task.series_of(rows.x)
+    totals = np.bincount(series, errors)
+    scores = []
+    for number in np.argsort(-totals, kind="stable")[: min(MOST_ENTITIES, np.count_nonzero(totals))]:
+        is_member = series == number
+        scores.append(
+            EntityScore(
+                name=task.series_name(rows.x[is_member][0]),
+                rows=int(is_member.sum()),
+                share=float(totals[number] / errors.sum()),
+                error=float(errors[is_member].mean()),
+                actual=None if task.classes else float(rows.y[is_member].mean()),
+                predicted=None if task.classes else float(answers[is_member].mean()),
+            )
+        )
+    return scores

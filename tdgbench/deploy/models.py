@@ -1,174 +1,165 @@
-"""A fitted model, and saving and loading it."""
+"""A trained model, as a user holds it."""
 
 import contextlib
-import dataclasses
-import math
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
+import pandas as pd
 
-from tdgbench.catalog.entries import MethodEntry
-from tdgbench.catalog.plugins import cause_of
-from tdgbench.catalog.registry import MethodLike, Plugins, Registry
+from tdgbench.catalog.registry import Metrics, Plugins, Registry, listed
+from tdgbench.console import say
 from tdgbench.core.columns import Encoder
-from tdgbench.core.data import Backbone, Kind, Task
-from tdgbench.core.fitting import checked_prediction, require_device, rows_at
-from tdgbench.core.method import Method, State
-from tdgbench.core.saving import require_whole_state
-from tdgbench.core.seeding import borrowed_generators
-from tdgbench.core.stages import Arrays
-from tdgbench.deploy.future import Live
-from tdgbench.deploy.intervals import Intervals
-from tdgbench.deploy.outputs import write_output
-from tdgbench.deploy.track_record import TrackRecord
+from tdgbench.core.method import Method
+from tdgbench.core.notes import announce
+from tdgbench.core.table_spec import TableSpec
+from tdgbench.deploy import model_files
+from tdgbench.deploy.evaluation import Evaluation, evaluate_rows
+from tdgbench.deploy.outputs import format_of, require_other_file, write_output
+from tdgbench.deploy.prediction import predict_periods, predict_rows
+from tdgbench.deploy.trained import Trained
+from tdgbench.deploy.updating import updated
 from tdgbench.errors import TdgError
-from tdgbench.features.plan import STEPS
-from tdgbench.features.steps import Features
-from tdgbench.metrics import Metric
 from tdgbench.options import option
+from tdgbench.reading.files import Source
+from tdgbench.reading.raw_table import Names
+from tdgbench.reports.evaluation import FILE as EVALUATION_PAGE
+from tdgbench.reports.importance import drivers
 from tdgbench.stats.calibration import Threshold
-from tdgbench.store.models import MALFORMED, damaged, described, model_bytes, read_model, rebuilt
-from tdgbench.tables.contents import Encoders, with_encoders
-from tdgbench.tables.kept_rows import KeptRows
-from tdgbench.tables.schema import Schema
-
-
-@dataclass(frozen=True, eq=False)
-class Fit:
-    reach: int  # it predicts the rows that are at least this many periods ahead, up to the next fit's
-    features: Features
-    task: Task  # as the method sees it
-    method: Method
+from tdgbench.store.locks import locked_file
+from tdgbench.tables.contents import Encoders, encoders_by_kind
+from tdgbench.tables.declarations import CONVENTIONS, checked_options
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """What `fit` and `load_model` return, and `predict` takes."""
+    """What `fit` and `load_model` return."""
 
     method: str
-    _schema: Schema = field(repr=False)
-    _fits: tuple[Fit, ...] = field(repr=False)  #: nearest first
-    _horizon: int = field(repr=False)  #: the most periods ahead that it is meant for; 0 if that was not said
-    _ranges: np.ndarray = field(repr=False)  #: (columns, 2) of the inputs that it has seen
-    _intervals: Intervals = field(repr=False)
-    _live: Live | None = field(repr=False)
-    _record: TrackRecord = field(repr=False)
-    _kept: KeptRows | None = field(repr=False)
-    _entry: MethodEntry = field(repr=False)
-    _metric: Metric | None = field(repr=False)  #: as it was given to `fit`; a saved model has its name alone
-    _files: tuple[Path, ...] = field(repr=False)  #: its own and its plug-in, which an output must spare
+    trained: Trained = field(repr=False)  #: its parts, which are not public
+
+    @property
+    def spec(self) -> TableSpec:
+        """How its table was read."""
+        return self.trained.table.spec
 
     @property
     def target(self) -> str:
-        return self._schema.target
+        return self.spec.target.name
 
     @property
     def explanation(self) -> str:
         """What the method found or chose, if it says."""
-        return self._fits[0].method.explanation()
+        return self.trained.method.explanation()
 
     @property
     def classes(self) -> tuple[Any, ...]:
         """In the order of the probabilities; none for regression."""
-        return self._fits[0].task.classes
+        return self.trained.table.classes
 
     @property
     def importance(self) -> dict[str, float]:
         """By column, greatest first: how much the score on a later period worsens when its cells are swapped."""
-        return dict(self._record.importance)
+        return dict(self.trained.record.importance)
 
     @property
     def positive(self) -> Any:
         """The class of interest, if there is one."""
-        return None if self._schema.positive is None else self.classes[self._schema.positive]
+        index = self.trained.table.positive
+        return None if index is None else self.classes[index]
 
     @property
     def threshold(self) -> Threshold | None:
         """The suggested `value` for the positive class's probability, with its `precision` and `recall`."""
-        return self._record.threshold
+        return self.trained.record.threshold
 
     @property
     def encoders(self) -> dict[str, Encoder]:
         """By column: the pretrained model that reads it, with its revision."""
-        return {column.name: column.encoder for column in self._schema.layout.contents if column.encoder}
+        return {column.name: column.encoder for column in self.trained.table.contents if column.encoder}
+
+    def predict(
+        self,
+        table: Source | None = None,
+        *,
+        periods: int | None = None,
+        out: str | Path | None = None,
+        interval: float | None = None,
+        threshold: float | Threshold | None = None,
+        keep: Names | None = None,
+        **options: Any,
+    ) -> pd.DataFrame:
+        """Score new rows, or forecast the next periods, as `tdgbench.predict` does."""
+        checked_options(options, CONVENTIONS)
+        if (table is None) == (periods is None):
+            raise TdgError(f"give either a table of new rows or {option('periods')}")
+        if keep and table is None:
+            raise TdgError(f"{option('keep')} copies a table's columns, and {option('periods')} takes no table")
+        path = None if out is None else Path(out)
+        if path is not None:
+            require_other_file(path, [table, *self.trained.files])
+            format_of(path)
+        if periods is not None:
+            return predict_periods(self.trained, periods, interval, threshold, path)
+        return predict_rows(self.trained, table, options, keep, interval, threshold, path)
+
+    def evaluate(
+        self,
+        table: Source,
+        *,
+        out: str | Path | None = None,
+        json: str | Path | None = None,
+        metric: Metrics | None = None,
+        plugins: Plugins = (),
+        **options: Any,
+    ) -> Evaluation:
+        """Score the model on newly labelled rows, as `tdgbench.evaluate` does."""
+        checked_options(options, (*CONVENTIONS, "label_delay"))
+        folder = None if out is None else Path(out)
+        for path in (json, folder and folder / EVALUATION_PAGE):
+            if path is not None:
+                require_other_file(Path(path), [table, *listed(plugins), *self.trained.files])
+        evaluation = evaluate_rows(self.trained, table, options, metric, Registry(plugins), folder)
+        if json is not None:
+            write_output(Path(json), evaluation.to_json().encode())
+        return evaluation
+
+    def update(self, table: Source, *, out: str | Path | None = None, plugins: Plugins = (), **options: Any) -> "Model":
+        """Return a new model that has also learnt from `table`, as `tdgbench.update` does."""
+        checked_options(options, (*CONVENTIONS, "label_delay", "key", "drop", "past", "known"))
+        with turn_to_write(out, [table, *listed(plugins)]):
+            trained, new = updated(self.trained, table, options, Registry(plugins))
+            announce(new.notes, new.warnings)
+            return finished(trained, out)
 
     def save(self, path: str | Path) -> None:
-        method, task = self._fits[0].method, self._fits[0].task
-        require_saving(self.method, type(method))
-        arrays: Arrays = {}
-        with blamed(self.method, "save its state"):
-            if not self._entry.module.startswith("tdgbench."):  # the built-in methods pass this in their tests
-                _require_loading(self._fits[0])
-            own = {"table": self._schema, "ranges": self._ranges, "intervals": self._intervals, "live": self._live}
-            own |= {"record": self._record, "kept": self._kept}
-            description = described(own, arrays) | {
-                "method": self.method,
-                "settings": dataclasses.asdict(method.config),
-                "seed": method.seed,
-                "task": {"kind": task.kind, "classes": task.classes, "backbone": dataclasses.asdict(task.backbone)},
-                "scored_by": task.scored_by,
-                "horizon": self._horizon,
-                "fits": [_described_fit(fit, arrays) for fit in self._fits],
-            }
-            content = model_bytes(description, arrays)
-        write_output(Path(path), content)
+        """Write the model, and its table's rows to a second file whose name ends in `.rows`."""
+        model_files.save(self.trained, Path(path))
 
-
-def _require_loading(fit: Fit) -> None:
-    """Tried on made-up rows. A method that cannot predict those, or not twice alike, is taken at its word."""
-    method, task = fit.method, fit.task
-    x = np.arange(2 * math.prod(task.input_shape), dtype=np.float32).reshape(2, *task.input_shape) % 2
-    rows = rows_at(x, 2 * method.source_times[-1] - method.source_times[max(-2, -len(method.source_times))])
-    with borrowed_generators():
-        try:
-            is_testable = np.array_equal(checked_prediction(method, rows, task), checked_prediction(method, rows, task))
-        except Exception:
-            is_testable = False
-        if is_testable:
-            require_whole_state(method, type(method)(method.config, method.seed, method.device), task, rows, 1e-3)
-
-
-def _described_fit(fit: Fit, arrays: Arrays) -> dict[str, Any]:
-    state, steps = fit.method.export_state(), [(type(step).__name__, step) for step in fit.features.steps]
-    own = {"reach": fit.reach, "steps": steps, "source_times": fit.method.source_times}
-    own["arrays"] = {name: np.asarray(array) for name, array in state.arrays.items()}
-    return described(own, arrays) | {"values": state.values}
-
-
-@dataclass(frozen=True)
-class _StoredFit:
-    reach: int
-    steps: list[tuple[str, dict[str, Any]]]
-    source_times: list[float]
-    arrays: Arrays
-    values: dict[str, Any]
-
-
-@dataclass(frozen=True)
-class _StoredTask:
-    kind: Kind
-    classes: tuple[bool | int | float | str, ...]
-    backbone: dict[str, list[int] | float | bool | None]
-
-
-@dataclass(frozen=True)
-class _StoredModel:
-    method: str
-    settings: dict[str, Any]
-    seed: int
-    task: _StoredTask
-    scored_by: str
-    table: Schema
-    fits: list[_StoredFit]
-    horizon: int
-    ranges: np.ndarray
-    intervals: Intervals
-    live: Live | None = None
-    record: TrackRecord = field(default_factory=TrackRecord)
-    kept: KeptRows | None = None
+    def with_encoders(self, encoders: Encoders) -> "Model":
+        """Return the model with other places for its encoders. Any encoder but its own is refused."""
+        if not self.encoders:
+            raise TdgError(f"the model was fitted with no encoder; leave out {option('encoder')}")
+        table = self.trained.table
+        for kind, given in encoders_by_kind(encoders).items():
+            columns = [column for column in table.contents if column.kind == kind]
+            if not columns:
+                raise TdgError(f"{given.name} encodes {kind}, which no column holds")
+            known = columns[0].encoder
+            if known is None or given.checksum != known.checksum:
+                fitted = f"the encoder {known}" if known else "no encoder"
+                raise TdgError(
+                    f"the model reads {columns[0].name!r} with {fitted}, and {given} is another; fit it again"
+                )
+            moved = replace(known, name=given.name, revision=given.revision)
+            in_spec: dict[str, Any] = {f"{kind}_encoder": moved}
+            table = replace(
+                table,
+                spec=replace(table.spec, **in_spec),
+                declared=replace(table.declared, **in_spec),
+                columns=tuple(replace(c, encoder=moved) if c.kind == kind else c for c in table.columns),
+            )
+        return replace(self, trained=replace(self.trained, table=table))
 
 
 def load_model(
@@ -183,119 +174,29 @@ def load_model(
         >>> tdgbench.load_model("model.tdg").method
         'linear'
     """
-    description, arrays = read_model(path := Path(path))
-    require_device(device)
-    try:
-        stored = rebuilt(_StoredModel, description, arrays)
-        features = [Features(tuple(rebuilt(STEPS[n], step, arrays) for n, step in fit.steps)) for fit in stored.fits]
-        tasks = _tasks(stored, features)
-    except (*MALFORMED, TdgError) as error:
-        raise damaged(path, f"{type(error).__name__}: {error}") from None
-    name = stored.method
-    entry = one_method(method, plugins) if method else Registry(plugins).methods.get(name)
-    if entry is None or entry.name != name:
-        raise TdgError(
-            f"{path} needs the method {name!r}; give the file that defines it with {option('plugins')}, or its class"
-        )
-    fits = []
-    with blamed(name, f"load {path}"), borrowed_generators():
-        settings = entry.defaults(tasks[0]) | entry.former_settings | entry.checked(stored.settings)
-        for fit, own, task in zip(stored.fits, features, tasks, strict=True):
-            fitted = entry.create(settings, stored.seed, device)
-            fitted.source_times = fit.source_times
-            fitted.import_state(State(fit.arrays, fit.values), task)
-            fits.append(Fit(fit.reach, own, task, fitted))
-    files = (path.resolve(), *plugin_file(entry))
-    parts = stored.horizon, stored.ranges, stored.intervals, stored.live, stored.record, stored.kept
-    return Model(name, stored.table, tuple(fits), *parts, entry, None, files)
+    trained = model_files.load(Path(path), method, Registry(plugins), device)
+    return Model(trained.entry.name, trained)
 
 
-def metric_of(model: Model, registry: Registry, name: str = "") -> Metric:
-    """The one of this name, or else the one that the model was trained for."""
-    name = name or model._fits[0].task.metric
-    if metric := model._metric if model._metric and model._metric.name == name else registry.metrics.get(name):
-        return metric
-    raise TdgError(f"the model needs the metric {name!r}; give the file that defines it with {option('plugins')}")
+def turn_to_write(out: str | Path | None, inputs: list[object]) -> contextlib.AbstractContextManager[None]:
+    """Check that a model can be written to `out`, and wait until no other command is writing it."""
+    if out is None:
+        return contextlib.nullcontext()
+    model_files.require_free_files(Path(out), inputs)
+    return locked_file(Path(out)) if model_files.is_file_path(Path(out)) else contextlib.nullcontext()
 
 
-def files_of(model: Model | str | Path) -> tuple[str | Path, ...]:
-    """Those that an output must spare."""
-    return model._files if isinstance(model, Model) else (model,)
-
-
-def opened(model: Model | str | Path, encoders: Encoders | None, plugins: Plugins, device: str) -> Model:
-    """A command's model, which may be given by its path."""
-    return _relocated(
-        model if isinstance(model, Model) else load_model(model, plugins=plugins, device=device), encoders
-    )
-
-
-def _relocated(model: Model, encoders: Encoders | None) -> Model:
-    """The model, with other places for its encoders."""
-    if not encoders:
-        return model
-    if not model.encoders:
-        raise TdgError(f"the model was fitted with no encoder; leave out {option('encoder')}")
-    layout, contents = model._schema.layout, []
-    for old, new in zip(layout.contents, with_encoders(layout.contents, encoders), strict=True):
-        if new.encoder and new.encoder.checksum != (old.encoder and old.encoder.checksum):
-            fitted = f"the encoder {old.encoder}" if old.encoder else "no encoder"
-            raise TdgError(f"the model reads {old.name!r} with {fitted}, and {new.encoder} is another; fit it again")
-        side = old.encoder.side if old.encoder else 0
-        contents.append(dataclasses.replace(new, encoder=new.encoder and dataclasses.replace(new.encoder, side=side)))
-    layout = dataclasses.replace(layout, contents=tuple(contents))
-    return dataclasses.replace(model, _schema=dataclasses.replace(model._schema, layout=layout))
-
-
-def _tasks(stored: _StoredModel, features: list[Features]) -> list[Task]:
-    """Each fit's. A blank row goes all the way there and back, which fails if the parts do not fit together."""
-    schema, own = stored.table, stored.task
-    layers: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in own.backbone.items()}
-    raw = Task(own.kind, (len(schema.columns),), own.classes, Backbone(**layers), scored_by=stored.scored_by)
-    raw = dataclasses.replace(raw.with_columns(schema.columns), periods=schema.periods)
-    tasks, blank = [], rows_at(np.zeros((1, len(schema.columns))), schema.periods.middle(schema.trained_on[1] + 1))
-    texts = {column.name: np.array([""], object) for column in schema.layout.contents}
-    blank = dataclasses.replace(blank, texts=texts, vectors=dict.fromkeys(texts, np.full((1, 1), np.nan, np.float32)))
-    for chain in features:
-        tasks.append(task := chain.task(raw))
-        prediction = chain.restored(np.zeros((1, task.outputs) if own.classes else 1), rows := chain.apply(blank))
-        if rows.x.shape[1:] != task.input_shape or prediction.size != raw.outputs:
-            raise ValueError("its steps do not fit together")
-    for errors in stored.intervals.errors:
-        errors.margins(np.zeros(1), 0.5)
-    if (kept := stored.kept) and not (
-        kept.x.shape == (len(kept.y), len(schema.columns)) and len(kept.y) == len(kept.times)
-    ):
-        raise ValueError("its rows do not fit its columns")
-    if schema.positive is not None and not 0 <= schema.positive < len(own.classes):
-        raise ValueError("its positive class is none of its classes")
-    if not tasks or stored.ranges.shape not in ((0, 2), (len(schema.columns), 2)):
-        raise ValueError("its parts do not fit together")
-    return tasks
-
-
-def plugin_file(entry: MethodEntry) -> tuple[Path, ...]:
-    return (Path(entry.plugin.path),) if entry.plugin else ()
-
-
-def one_method(method: MethodLike, plugins: Plugins = ()) -> MethodEntry:
-    entry, *more = Registry(plugins).select_methods([method])
-    if more:
-        raise TdgError(f"a model has one method; choose from {', '.join(found.name for found in (entry, *more))}")
-    return entry
-
-
-def require_saving(name: str, method: type[Method]) -> None:
-    if method.export_state is Method.export_state or method.import_state is Method.import_state:
-        raise TdgError(f"method {name!r} cannot be saved; give it export_state and import_state")
-
-
-@contextlib.contextmanager
-def blamed(method: str, action: str) -> Iterator[None]:
-    """A method's own error becomes one line that names its file and line."""
-    try:
-        yield
-    except OSError:
-        raise
-    except Exception as error:
-        raise TdgError(f"{method} failed to {action}: {cause_of(error)}") from error
+def finished(trained: Trained, out: str | Path | None) -> Model:
+    """Say what a new model has found, save it to `out` if given, and say what its files hold."""
+    model = Model(trained.entry.name, trained)
+    if model.explanation:
+        say(model.explanation)
+    columns = drivers(model.importance, [column.name for column in model.spec.with_role("entity")])
+    if columns:
+        say(f"It leans most on: {columns}.")
+    if model.threshold:
+        say(f"On the last periods: {model.threshold.in_words(model.positive)}")
+    if out is not None:
+        model.save(out)
+        say(model_files.contents_in_words(trained, Path(out)))
+    return model

@@ -1,83 +1,97 @@
-"""What a backtest's report needs to know of the table, and the options that `fit` needs to read it alike."""
+"""What a backtest's report needs to know of the table, and the options with which `fit` repeats the backtest."""
 
-import dataclasses
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from tdgbench.deploy.future import Live
+from tdgbench.core.data import Dataset
+from tdgbench.core.notes import Note
+from tdgbench.core.protocols import Protocol
+from tdgbench.deploy.future import ActiveSeries
+from tdgbench.deploy.out_of_time import DEFAULT_FOLDS
 from tdgbench.experiments.plan import Run
+from tdgbench.features.thin_period import is_thin
 from tdgbench.lineup import SIMPLEST_FIRST
 from tdgbench.reading.files import Source
-from tdgbench.reading.raw_table import Names, split
+from tdgbench.reading.raw_table import split
 from tdgbench.store.backtests import Overview, Summary
-from tdgbench.tables.datasets import LoadedTable, TableOptions
+from tdgbench.tables.datasets import PreparedTable
+from tdgbench.tables.declarations import Options
 from tdgbench.tables.drift import measure_drift
 from tdgbench.tables.samples import sample_series
+from tdgbench.tables.summary import summarise
 from tdgbench.wording import counted
 
+FEWEST_TESTED_ROWS = 10
 
-def overview_of(table: Source, options: TableOptions, loaded: LoadedTable, runs: Sequence[Run]) -> Overview:
-    tested = sorted({run.forecast.target for run in runs})
-    summary = loaded.summary
-    summary = dataclasses.replace(summary, warnings=[*summary.warnings, *_thin_periods(summary, tested)])
-    by_method = {run.method.name: run for run in runs}
-    order = [name for name in SIMPLEST_FIRST if name in by_method]
+
+def overview_of(
+    source: Source, prepared: PreparedTable, tested: Dataset, runs: Sequence[Run], fit_options: dict[str, Any]
+) -> Overview:
+    """Return the overview of the `tested` periods, which are the table's less an unfinished last one."""
+    spec = prepared.spec
+    targets = sorted({run.forecast.target for run in runs})
+    summary = summarise(prepared)
+    summary = replace(summary, periods=summary.periods[: len(tested.domains)])
+    summary.warnings.extend(_thin_periods(summary, targets))
+    run_of_method = {run.method.name: run for run in runs}
+    simplest_first = [name for name in dict.fromkeys([*SIMPLEST_FIRST, *run_of_method]) if name in run_of_method]
+    series = ActiveSeries.of(prepared.dataset)
     return Overview(
-        summary,
-        measure_drift(loaded.dataset, tested),
-        [*order, *(name for name in by_method if name not in order)],
-        str(table) if isinstance(table, str | Path) else "TABLE.csv",
-        _fit_options(options, loaded, max(run.forecast.horizon for run in runs)),
-        {name: _method_options(run) for name, run in by_method.items()},
-        sample_series(loaded.dataset, tested),
-        needs_rows=(live := Live.of(loaded.dataset)) is None or bool(live.varying or loaded.dataset.contents),
-        positive=loaded.dataset.positive,
-        positive_name=""
-        if loaded.dataset.positive is None
-        else str(loaded.dataset.task.classes[loaded.dataset.positive]),
-        every=loaded.schema.periods.every,
-        label_delay=loaded.schema.label_delay,
+        summary=summary,
+        drift=measure_drift(tested, targets),
+        simplest_first=simplest_first,
+        file=str(source) if isinstance(source, str | Path) else "TABLE.csv",
+        fit_options=fit_options,
+        method_options={name: _method_options(run) for name, run in run_of_method.items()},
+        series=sample_series(tested, targets),
+        needs_rows=series is None or bool(series.varying or tested.contents),
+        positive=tested.positive,
+        positive_name=spec.positive or "",
+        every=spec.every,
+        label_delay=spec.label_delay or 0,
+        spec=spec.to_toml(),
     )
 
 
-def _thin_periods(summary: Summary, tested: Sequence[int]) -> list[str]:
-    usual = sorted(period.rows for period in summary.periods)[len(summary.periods) // 2]
-    thin = [period for index in tested if (period := summary.periods[index]).rows < max(10, usual / 4)]
-    named = ", ".join(f"{period.label} ({counted(period.rows, 'row')})" for period in thin)
-    return [f"tested periods weigh the same, but these have few rows and so a noisy error: {named}"] if thin else []
+def fit_options_for(prepared: PreparedTable, options: Options, spec: str, protocol: Protocol) -> dict[str, Any]:
+    """Return the keywords with which `fit` reads the table and tests it as the backtest did. `spec` is a path."""
+    found = prepared.spec
+    chosen: dict[str, Any] = {"spec": spec}
+    if not spec:
+        chosen = {"time": [column.name for column in found.time], "target": found.target.name, "every": found.every}
+        chosen["entity"] = [column.name for column in found.with_role("entity")]
+    for keyword, value in options.items():
+        if value is not None and not chosen.get(keyword):
+            chosen[keyword] = value if isinstance(value, str) else ",".join(map(str, split(value)))
+    if options.get("encoder"):
+        chosen["encoder"] = [str(encoder) for encoder in (found.text_encoder, found.image_encoder) if encoder]
+    if options.get("metric"):
+        chosen["metric"] = found.metric
+    if protocol.horizons[-1] > 1:
+        chosen["horizon"] = protocol.horizons[-1]
+    if protocol.folds != DEFAULT_FOLDS:
+        chosen["folds"] = protocol.folds
+    return {keyword: value for keyword, value in chosen.items() if value}
 
 
-def _fit_options(options: TableOptions, loaded: LoadedTable, horizon: int) -> dict[str, Any]:
-    schema, conventions = loaded.schema, options.conventions
-    found = {
-        "time": [part.name for part in schema.layout.timeline.parts],
-        "target": schema.target,
-        "every": schema.periods.every,
-        "domains": options.domains,
-        "entity": [column.name for column in schema.columns if column.role == "entity"] or _names(options.entity),
-        **{
-            keyword: _names(getattr(options, keyword))
-            for keyword in ("drop", "categorical", "numeric", "text", "image")
-        },
-        "encoder": list(dict.fromkeys(str(column.encoder) for column in schema.layout.contents if column.encoder)),
-        "task": options.task,
-        "na_values": conventions.na_values,
-        "decimal": conventions.decimal,
-        "date_order": conventions.date_order,
-        "encoding": conventions.encoding,
-        "positive": None if options.positive is None else str(options.positive),
-        "label_delay": schema.label_delay or (options.label_delay == 0 and "0"),
-        "horizon": horizon - schema.label_delay > 1 and horizon - schema.label_delay,
-    }
-    return {keyword: value for keyword, value in found.items() if value}
-
-
-def _names(names: Names | None) -> str | list[str]:
-    return names if isinstance(names, str) else list(map(str, split(names)))
+def _thin_periods(summary: Summary, targets: Sequence[int]) -> Iterator[Note]:
+    sizes = [period.rows for period in summary.periods]
+    thin = [summary.periods[index] for index in targets if is_thin(sizes, index) or sizes[index] < FEWEST_TESTED_ROWS]
+    if thin:
+        named = ", ".join(f"{period.label} ({counted(period.rows, 'row')})" for period in thin)
+        yield Note(
+            "thin-periods", f"tested periods weigh the same, but these have few rows and so a noisy error: {named}"
+        )
 
 
 def _method_options(run: Run) -> dict[str, Any]:
-    plugin = run.method.plugin.path if run.method.plugin else "FILE.py" if run.method.pickled else ""
-    options = {"plugins": plugin, "settings": {name: run.settings[name] for name in run.overrides}}
-    return {keyword: value for keyword, value in options.items() if value}
+    options: dict[str, Any] = {}
+    if run.method.plugin:
+        options["plugins"] = run.method.plugin.path
+    elif run.method.pickled:
+        options["plugins"] = "FILE.py"
+    if run.overrides:
+        options["settings"] = {name: run.settings[name] for name in run.overrides}
+    return options

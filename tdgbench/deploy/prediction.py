@@ -1,160 +1,189 @@
-"""`predict`: a model's predictions for new rows, as a table."""
+"""A model's predictions for new rows or for the coming periods, as a table."""
 
 import contextlib
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from tdgbench.catalog.registry import Plugins, listed
-from tdgbench.console import warn
 from tdgbench.core.data import Domain
 from tdgbench.core.dates import DAY, moments_of
-from tdgbench.deploy.future import future_rows
-from tdgbench.deploy.kept import with_kept
-from tdgbench.deploy.models import Model, files_of, opened
-from tdgbench.deploy.outputs import format_of, require_other_file, write_table
-from tdgbench.deploy.scoring import Predictions, bounds_of, require_intervals, score, score_table
+from tdgbench.core.notes import announce
+from tdgbench.deploy.copied_columns import copied_columns
+from tdgbench.deploy.future import ActiveSeries, future_rows
+from tdgbench.deploy.outputs import write_table
+from tdgbench.deploy.scoring import (
+    Predictions,
+    bounds_of,
+    doubts_about_bounds,
+    doubts_about_horizons,
+    doubts_about_rows,
+    require_intervals,
+    score,
+)
+from tdgbench.deploy.trained import RowsUnavailable, Trained
 from tdgbench.errors import TdgError
 from tdgbench.options import option
 from tdgbench.reading.files import Source
-from tdgbench.reading.raw_table import Conventions, Names, RawTable, possible_names
-from tdgbench.tables.contents import Encoders
-from tdgbench.wording import counted
+from tdgbench.reading.raw_table import Names, RawTable, possible_names
+from tdgbench.stats.calibration import Threshold
+from tdgbench.tables.declarations import Options
+from tdgbench.tables.new_rows import open_new_table, unlabelled_rows
+from tdgbench.tables.plain_rows import plain_rows
+from tdgbench.wording import some
+
+Columns = dict[str, Any]  # of a result, by heading
 
 
-def predict(
-    model: Model | str | Path,
-    table: Source | None = None,
-    *,
-    periods: int | None = None,
-    out: str | Path | None = None,
-    interval: float | None = None,
-    threshold: float | None = None,
-    keep: Names | None = None,
-    na_values: Any = None,
-    decimal: str | None = None,
-    date_order: str | None = None,
-    encoding: str | None = None,
-    encoder: Encoders | None = None,
-    plugins: Plugins = (),
-    device: str = "cpu",
+def predict_rows(
+    trained: Trained,
+    source: Source,
+    options: Options,
+    keep: Names | None,
+    interval: float | None,
+    threshold: float | Threshold | None,
+    out: Path | None,
 ) -> pd.DataFrame:
-    """Score each row of `table` at its own period, and write the result to `out` if given.
-
-    The result has the table's rows in their order: their time columns, `period`, `prediction` and, for classes,
-    `probability_CLASS`. The table is read as `fit` read its own, so the reading options are seldom needed.
-    `out` is written in the format that its name says, by default CSV; "-" is standard output.
-
-    Args:
-        table: A file, a frame, or one row as a dictionary or a pandas Series.
-        periods: In place of a table: predict every live series' next periods, this many of them.
-        interval: For a regression, add `lower` and `upper`, between which this share of the true values should lie.
-        threshold: Predict the positive class from this probability on, and else the likeliest of the others.
-        keep: Columns to copy into the result, such as an identifier.
-        encoder: Where the model's encoder is now, if it has moved. Any other encoder is refused.
-
-    Example:
-        >>> month = np.repeat(pd.date_range("2024-01", periods=8, freq="MS"), 30)
-        >>> table = pd.DataFrame({"month": month, "price": np.arange(240) % 7, "units": np.arange(240) % 7 * 2.5})
-        >>> model = tdgbench.fit(table[:210], time="month", target="units", method="linear", out="model.tdg")
-        >>> tdgbench.predict(model, {"month": "2024-08-01", "price": 4}).prediction.round().tolist()
-        [10.0]
-    """
-    if (table is None) == (periods is None):
-        raise TdgError(f"give either a table of new rows or {option('periods')}")
-    if keep and table is None:
-        raise TdgError(f"{option('keep')} copies a table's columns, and {option('periods')} takes no table")
-    plugins = listed(plugins)
-    if out is not None:
-        require_other_file(Path(out), [table, *plugins, *files_of(model)])
-        format_of(Path(out))
-    model = opened(model, encoder, plugins, device)
+    """Return the rows' time columns and answers, after any columns to `keep`."""
+    _require_answers(trained, interval, threshold)
+    plain = None if keep or any(options.values()) else plain_rows(source, trained.table)
+    if plain:
+        rows, time_cells = plain
+        table = None
+    else:
+        table = open_new_table(source, trained.table, options, possible_names(keep))
+        rows = unlabelled_rows(table, trained.table, trained.method.device)
+        time_cells = _time_cells(trained, table)
+    assert rows.ids is not None
+    predictions = score(trained, rows, table.name if table else "the table")
+    answers = _answers(trained, predictions, interval, threshold)
+    columns = _before(answers, time_cells)
+    spellings: dict[str, pd.Series] = {}
+    warnings = [*doubts_about_rows(trained, rows), *doubts_about_horizons(trained, predictions, rows.ids)]
     if interval is not None:
-        require_intervals(model, interval)
-    if threshold is not None:
-        _require_threshold(model, threshold)
-    if periods is not None:
-        result = _forecast(model, periods, interval, threshold)
-        if out is not None:
-            write_table(Path(out), result)
-        return result
-    conventions = Conventions.given(na_values, decimal, date_order, encoding)
-    rows, predictions = score_table(model, table, conventions, possible_names(keep))
-    answers = _with_times(_answers(model, predictions, interval, threshold), model, rows)
-    result, spelt = with_kept(answers, model, rows, keep)
-    rows.announce()
+        warnings += doubts_about_bounds(trained, predictions, interval)
+    if table:
+        copied, spellings = copied_columns(table, trained.table, keep, answers)
+        columns = copied | {heading: cells for heading, cells in columns.items() if heading not in copied}
+        announce(table.notes, table.warnings)
+    announce([], warnings)
+    result = pd.DataFrame(columns, copy=False)
     if out is not None:
-        write_table(Path(out), result, spelt)
-    return result.set_axis(table.index if isinstance(table, pd.DataFrame) else range(len(result)))
-
-
-def _forecast(model: Model, count: int, interval: float | None, threshold: float | None) -> pd.DataFrame:
-    schema = model._schema
-    x, times = future_rows(model._live, schema, count)
-    result = _answers(model, score(model, Domain(x, np.zeros(len(x)), 0.0, times), "the forecast"), interval, threshold)
-    if interval is not None and count > model._horizon:
-        warn(
-            f"the intervals were measured {counted(model._horizon, 'period')} ahead, and are too narrow further on; "
-            f"fit the model with {option('horizon', count)}"
-        )
-    entity = [(place, column) for place, column in enumerate(schema.columns) if column.role == "entity"]
-    own = {column.name: np.array(column.levels, object)[x[:, place].astype(int)] for place, column in entity}
-    if parts := schema.layout.timeline.parts:
-        moments = pd.Series(moments_of(times) if schema.periods.calendar else times)
-        own[parts[0].name if len(parts) == 1 else "time"] = (
-            moments.dt.date if schema.periods.calendar and not (times % DAY).any() else moments
-        )
-    return pd.DataFrame(
-        {f"input_{name}" if name in result else name: cells for name, cells in own.items()}, result.index
-    ).join(result)
-
-
-def _require_threshold(model: Model, value: object) -> None:
-    if not isinstance(value, float | np.floating) or not 0 < value < 1:
-        raise TdgError(f"{option('threshold')} takes a probability between 0 and 1, such as 0.2, not {value!r}")
-    if model._schema.positive is None:
-        raise TdgError(f"{option('threshold')} needs a model with a positive class; fit it with {option('positive')}")
-
-
-def _with_times(result: pd.DataFrame, model: Model, table: RawTable) -> pd.DataFrame:
-    echoed = {}
-    for part in model._schema.layout.timeline.parts:
-        cells = table.column(part.name, is_time=True)
-        cells = cells.dt.tz_localize(None) if cells.dtype.kind == "M" else cells
-        echoed[f"input_{part.name}" if part.name in result else part.name] = cells.to_numpy()
-    for place, (name, cells) in enumerate(echoed.items()):
-        result.insert(place, name, pd.Series(cells).infer_objects() if cells.dtype == object else cells)
+        write_table(out, result, spellings)
+    if isinstance(source, pd.DataFrame):
+        result.index = source.index
     return result
 
 
-def _answers(model: Model, predictions: Predictions, interval: float | None, threshold: float | None) -> pd.DataFrame:
-    outputs = predictions.outputs
-    result = pd.DataFrame({"period": predictions.periods, "prediction": outputs[:, 0]}).infer_objects()
+def predict_periods(
+    trained: Trained, count: int, interval: float | None, threshold: float | Threshold | None, out: Path | None
+) -> pd.DataFrame:
+    """Return the entity, the time and the answers of every active series' next `count` periods."""
+    _require_answers(trained, interval, threshold)
+    fitted = trained.table
+    x, times = future_rows(_series_with_attributes(trained), fitted, count)
+    predictions = score(trained, Domain(x, np.zeros(len(x)), 0.0, times), "the forecast")
+    warnings = list(doubts_about_horizons(trained, predictions, np.arange(1, len(x) + 1)))
     if interval is not None:
-        result["lower"], result["upper"] = bounds_of(model, predictions, interval)
-    if not model.classes:
-        return result
-    leaning = outputs.copy()
+        warnings += doubts_about_bounds(trained, predictions, interval)
+    announce([], warnings)
+    names = {
+        column.name: np.array(column.levels, object)[x[:, place].astype(np.int64)]
+        for place, column in enumerate(fitted.x_columns)
+        if column.role == "entity"
+    }
+    if fitted.spec.time:
+        moments = pd.Series(moments_of(times) if fitted.spec.is_dated else times)
+        if fitted.spec.is_dated and not (times % DAY).any():
+            moments = moments.dt.date
+        names[fitted.spec.time[0].name if len(fitted.spec.time) == 1 else "time"] = moments
+    result = pd.DataFrame(_before(_answers(trained, predictions, interval, threshold), names))
+    if out is not None:
+        write_table(out, result)
+    return result
+
+
+def _series_with_attributes(trained: Trained) -> ActiveSeries | None:
+    """Return the active series. Their fixed attributes come from the file of rows, if the method reads any."""
+    series = trained.series
+    if series is None or not series.withheld or series.varying or trained.entry.input_encoding == "none":
+        return series
+    try:
+        attributes = trained.private_part().attributes
+    except RowsUnavailable as error:
+        names = some(repr(trained.table.x_columns[place].name) for place in series.withheld)
+        raise TdgError(f"a forecast needs each series' {names}, but {error}; give it a file of future rows") from None
+    assert attributes is not None
+    return replace(series, x=attributes)
+
+
+def _require_answers(trained: Trained, interval: float | None, threshold: object) -> None:
+    if interval is not None:
+        require_intervals(trained, interval)
+    if threshold is None:
+        return
+    if not isinstance(threshold, Threshold) and not (isinstance(threshold, float | np.floating) and 0 < threshold < 1):
+        raise TdgError(f"{option('threshold')} takes a probability between 0 and 1, such as 0.2, not {threshold!r}")
+    if trained.table.positive is None:
+        raise TdgError(f"{option('threshold')} needs a model with a positive class; fit it with {option('positive')}")
+
+
+def _before(answers: Columns, inputs: Columns) -> Columns:
+    """Return the inputs followed by the answers. An input gives up a heading that an answer has."""
+    return {f"input_{name}" if name in answers else name: cells for name, cells in inputs.items()} | answers
+
+
+def _time_cells(trained: Trained, table: RawTable) -> Columns:
+    columns = {}
+    for column in trained.table.spec.time:
+        cells = table.column(column.name, is_time=True)
+        if cells.dtype.kind == "M":
+            cells = cells.dt.tz_localize(None)
+        columns[column.name] = pd.Series(cells.to_numpy()).infer_objects()
+    return columns
+
+
+def _answers(
+    trained: Trained, predictions: Predictions, interval: float | None, threshold: float | Threshold | None
+) -> Columns:
+    classes = trained.table.classes
+    outputs = predictions.outputs
+    answers: Columns = {"period": predictions.periods, "prediction": outputs[:, 0]}
+    if interval is not None:
+        answers["lower"], answers["upper"] = bounds_of(trained, predictions, interval)
+    if not classes:
+        return answers
+    preferences = outputs.copy()
     if threshold is not None:
-        leaning[:, model._schema.positive] = np.where(outputs[:, model._schema.positive] >= threshold, 2, -1)
-    likeliest = np.where(predictions.timeless, None, np.array(model.classes, object)[leaning.argmax(axis=1)])
-    result["prediction"] = _typed(pd.Series(likeliest, dtype=object), model._schema.label_type)
-    return result.join(pd.DataFrame(outputs, columns=[f"probability_{name}" for name in _headings(model.classes)]))
+        least = threshold.value if isinstance(threshold, Threshold) else threshold
+        preferences[:, trained.table.positive] = np.where(outputs[:, trained.table.positive] >= least, 2, -1)
+    likeliest = np.array(classes, object)[preferences.argmax(axis=1)]
+    likeliest[predictions.timeless] = None
+    answers["prediction"] = _typed(likeliest, trained.table.label_type)
+    return answers | {f"probability_{name}": outputs[:, index] for index, name in enumerate(_headings(classes))}
 
 
 def _headings(classes: tuple[Any, ...]) -> tuple[Any, ...]:
-    """The classes 0.0 and 1.0 head their probabilities as 0 and 1."""
-    whole = all(isinstance(label, int | float) and not isinstance(label, bool) and label % 1 == 0 for label in classes)
-    return tuple(map(int, classes)) if whole else classes
+    """Return the classes as they head their probabilities, where 0.0 and 1.0 are 0 and 1."""
+    are_whole = all(type(name) in (int, float) and name % 1 == 0 for name in classes)
+    return tuple(map(int, classes)) if are_whole else classes
 
 
-def _typed(labels: pd.Series, label_type: dict[str, Any]) -> pd.Series:
-    """In the dtype that the target had, if that can hold them all; 1 stays 1 beside 1.5 or a gap."""
+def _typed(labels: np.ndarray, label_type: dict[str, Any]) -> pd.Series:
+    """Return the labels in the dtype that the target had, if that can hold them all. 1 stays 1 beside 1.5 or a gap."""
+    types = set(map(type, labels))
+    has_gaps = type(None) in types
     with contextlib.suppress(TypeError, ValueError, KeyError):
         if "categories" in label_type:
-            return labels.astype(pd.CategoricalDtype(**label_type))
-        if label_type["name"] != "bool" or labels.notna().all():
-            return labels.astype(label_type["name"])
-    return labels if labels.isna().any() or {int, float} <= set(map(type, labels)) else labels.infer_objects()
+            return pd.Series(labels, dtype=pd.CategoricalDtype(**label_type))
+        if _holds(label_type["name"], types):
+            return pd.Series(labels, dtype=object).astype(label_type["name"])
+    cells = pd.Series(labels, dtype=object)
+    return cells if has_gaps or {int, float} <= types else cells.infer_objects()
+
+
+def _holds(dtype: str, types: set[type]) -> bool:
+    """Return False for the one cast that would succeed and yet lose labels: any of them to truth values."""
+    return dtype != "bool" or types == {bool}

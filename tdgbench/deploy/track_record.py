@@ -7,8 +7,9 @@ from typing import Self
 
 import numpy as np
 
+from tdgbench.analysis.evaluation import PastScores, row_deviation
 from tdgbench.core.data import Dataset
-from tdgbench.deploy.intervals import Forecasts
+from tdgbench.deploy.intervals import Forecasts, mean_scale
 from tdgbench.metrics import METRICS, Metric
 from tdgbench.stats.calibration import TILTED, Calibration, Threshold
 from tdgbench.store.predictions import blaming_metric
@@ -16,36 +17,51 @@ from tdgbench.store.predictions import blaming_metric
 
 @dataclass(frozen=True)
 class TrackRecord:
+    """A summary of the tests that holds none of their rows. It is empty for a model that was not tested."""
+
     metric: str = ""  # that the model is judged by
-    scores: tuple[dict[str, tuple[float, ...]], ...] = ()  # by horizon from 1, and by metric: each period's
+    scores: tuple[dict[str, tuple[float, ...]], ...] = ()  # by horizon from 1, and by metric: each period's score
     importance: dict[str, float] = field(default_factory=dict)
     calibration: Calibration = field(default_factory=Calibration)
     threshold: Threshold | None = None
-    scale: float = 0.0  # of an anchored model: the mean of those rows' usual errors
+    scale: float = 0.0  # of an anchored model: the mean of the tested rows' usual errors
+    deviations: tuple[float | None, ...] = ()  # by horizon from 1: how much one row makes the judged score vary
 
     @classmethod
     def of(
         cls, dataset: Dataset, by_horizon: Sequence[Forecasts], metric: Metric, importance: dict[str, float]
     ) -> Self:
-        pairs, calibration, threshold = [[(p, y) for p, y, _ in own] for own in by_horizon], Calibration(), None
-        if dataset.task.classes and pairs:
-            calibration = Calibration() if metric.name == TILTED else Calibration.of(pairs[-1])
-            pairs = [[(calibration.apply(p), y) for p, y in own] for own in pairs]
-            if (positive := dataset.positive) is not None:
-                probabilities, y = map(np.concatenate, zip(*pairs[-1], strict=True))
-                threshold = Threshold.of(probabilities[:, positive], y == positive)
-        metrics = [own for own in (METRICS | {metric.name: metric}).values() if dataset.task.kind in own.tasks]
-        scores = tuple(
-            {own.name: _scores(own.for_positive(dataset.positive), each) for own in metrics} for each in pairs
-        )
-        scale = float(np.mean([np.mean(past.scales) for past in by_horizon[0]])) if by_horizon else 0.0
-        return cls(metric.name, scores, importance, calibration, threshold, scale if math.isfinite(scale) else 0.0)
+        """Summarise the forecasts. They are scored before calibration, as in a backtest, which it was fitted on."""
+        if not by_horizon:
+            return cls(metric.name)
+        pairs = [[(forecast.prediction, forecast.y) for forecast in forecasts] for forecasts in by_horizon]
+        calibration = Calibration()
+        threshold = None
+        if dataset.task.classes and metric.name != TILTED:
+            calibration = Calibration.of(pairs[-1])
+        if dataset.positive is not None:
+            probabilities = np.concatenate([calibration.apply(prediction) for prediction, _ in pairs[-1]])
+            y = np.concatenate([y for _, y in pairs[-1]])
+            threshold = Threshold.of(probabilities[:, dataset.positive], y == dataset.positive)
+        metrics = [
+            scorer.for_positive(dataset.positive)
+            for scorer in (METRICS | {metric.name: metric}).values()
+            if dataset.task.kind in scorer.tasks
+        ]
+        scores = tuple({scorer.name: _scores(scorer, periods) for scorer in metrics} for periods in pairs)
+        deviations = tuple(row_deviation(metric.for_positive(dataset.positive), periods) for periods in pairs)
+        scale = mean_scale(dataset, by_horizon[0])
+        return cls(metric.name, scores, importance, calibration, threshold, scale, deviations)
 
-    def at(self, metric: str, ahead: int) -> tuple[float, ...]:
-        """Beyond the last measured horizon, that one's."""
-        return self.scores[min(ahead, len(self.scores)) - 1].get(metric, ()) if self.scores else ()
+    def at(self, metric: str, ahead: int) -> PastScores:
+        """Return what the tests showed at this horizon or, beyond the last one that was tested, at that one."""
+        index = min(ahead, len(self.scores)) - 1
+        scores = self.scores[index].get(metric, ()) if self.scores else ()
+        deviation = self.deviations[index] if self.deviations and metric == self.metric else None
+        return PastScores(scores, deviation, self.scale)
 
 
-def _scores(metric: Metric, pairs: Sequence[tuple[np.ndarray, np.ndarray]]) -> tuple[float, ...]:
+def _scores(metric: Metric, periods: Sequence[tuple[np.ndarray, np.ndarray]]) -> tuple[float, ...]:
     with blaming_metric(metric):
-        return tuple(filter(math.isfinite, (metric.score(y.copy(), p.copy()) for p, y in pairs)))
+        scores = [metric.score(y.copy(), prediction.copy()) for prediction, y in periods]
+    return tuple(score for score in scores if math.isfinite(score))

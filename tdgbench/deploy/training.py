@@ -1,104 +1,98 @@
-"""`fit`: one method trained on the whole of a table."""
+"""From a table to a trained model: a backtest of one method, and then its fit on all the periods."""
 
-from collections.abc import Mapping
+import contextlib
+import tempfile
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-from tdgbench.catalog.registry import MethodLike, Metrics, Plugins, Registry, listed
-from tdgbench.console import say
-from tdgbench.core.protocols import Horizons, Protocol
-from tdgbench.deploy.metrics import metric_for_values, task_for
-from tdgbench.deploy.models import Model, one_method, require_saving
-from tdgbench.deploy.outputs import require_other_file
-from tdgbench.deploy.trainer import Training, train
-from tdgbench.options import option
-from tdgbench.reading.files import Source
-from tdgbench.reading.raw_table import Conventions, Names
-from tdgbench.reports.importance import drivers
-from tdgbench.tables.contents import Encoders
-from tdgbench.tables.datasets import TableOptions, load_table
+import numpy as np
+
+from tdgbench.catalog.entries import overrides_by_method
+from tdgbench.console import say, warn
+from tdgbench.core.data import Dataset
+from tdgbench.core.fitting import fit_method, require_device
+from tdgbench.core.seeding import borrowed_generators
+from tdgbench.core.table_spec import TableSpec
+from tdgbench.deploy.backtest_folder import kept_fits_of
+from tdgbench.deploy.future import ActiveSeries
+from tdgbench.deploy.intervals import Forecasts, Intervals
+from tdgbench.deploy.out_of_time import Training, importance, past_forecasts, testable
+from tdgbench.deploy.track_record import TrackRecord
+from tdgbench.deploy.trained import Fit, PrivatePart, Trained, blamed, plugin_files
+from tdgbench.encoders.vectors import with_vectors
+from tdgbench.errors import TdgError
+from tdgbench.experiments.runner import Runner
+from tdgbench.features.history.horizons import HORIZONS
+from tdgbench.features.plan import fitters_for
+from tdgbench.features.steps import Features
+from tdgbench.metrics import METRICS
+from tdgbench.tables.datasets import PreparedTable
+from tdgbench.tables.fitted_table import FittedTable
+from tdgbench.tables.kept_rows import KeptRows
 from tdgbench.wording import counted
 
-
-def fit(
-    table: Source,
-    *,
-    target: str,
-    method: MethodLike,
-    time: Names | None = None,
-    every: str | None = None,
-    domains: int | None = None,
-    out: str | Path | None = None,
-    drop: Names | None = None,
-    entity: Names | None = None,
-    categorical: Names | None = None,
-    numeric: Names | None = None,
-    text: Names | None = None,
-    image: Names | None = None,
-    encoder: Encoders | None = None,
-    task: str | None = None,
-    positive: Any = None,
-    label_delay: int | None = None,
-    na_values: Any = None,
-    decimal: str | None = None,
-    date_order: str | None = None,
-    encoding: str | None = None,
-    seed: int = 0,
-    horizon: Horizons = 1,
-    intervals: bool = True,
-    keep_rows: bool = True,
-    metric: Metrics | None = None,
-    settings: Mapping[str, Any] | None = None,
-    plugins: Plugins = (),
-    device: str = "cpu",
-) -> Model:
-    """Train one method on all of a table's periods, and save it to `out` if given. See `backtest` for the options.
-
-    Args:
-        horizon: The most periods ahead that the model is meant for. `predict` warns of rows beyond them.
-        intervals: Test the method on the last periods, for intervals, calibration, importance and the expected error.
-            For most methods that takes three further fits.
-        keep_rows: Keep the table's rows in the model, for `update` and `evaluate`.
-
-    Example:
-        >>> month = np.repeat(pd.date_range("2024-01", periods=8, freq="MS"), 30)
-        >>> table = pd.DataFrame({"month": month, "price": np.arange(240) % 7, "units": np.arange(240) % 7 * 2.5})
-        >>> model = tdgbench.fit(table[:210], time="month", target="units", method="linear", out="model.tdg")
-        >>> model.target
-        'units'
-    """
-    ahead = Protocol.given("rolling", None, horizon).horizons[-1]
-    plugins = listed(plugins)
-    if out is not None:
-        require_other_file(Path(out), [table, *plugins])
-    conventions = Conventions.given(na_values, decimal, date_order, encoding)
-    registry = Registry(plugins)
-    task = task or task_for(registry, metric)
-    roles = categorical, numeric, entity, text, image, encoder, positive, label_delay
-    options = TableOptions(target, time, every, domains, drop, task, conventions, *roles)
-    loaded = load_table(table, options)
-    entry = one_method(method, plugins)
-    kind = loaded.dataset.task.kind
-    scorer = registry.select_metrics(metric_for_values(loaded, metric), [kind]).get(kind)
-    if out is not None:
-        require_saving(entry.name, entry.load())
-    loaded.summary.announce()
-    ahead += loaded.schema.label_delay
-    training = Training(entry, settings or {}, seed, device, scorer, ahead, intervals, keep_rows)
-    model = train(loaded.dataset, loaded.schema, training)
-    announce(model)
-    if out is not None:
-        model.save(out)
-    return model
+PERIODS_PER_HORIZON = 3  # A table must have this many periods for each period ahead that it can teach.
 
 
-def announce(model: Model) -> None:
-    if model.explanation:
-        say(model.explanation)
-    if columns := drivers(model.importance, [own.name for own in model._schema.columns if own.role == "entity"]):
-        say(f"It leans most on: {columns}.")
-    if model.threshold:
-        say(f"On the last periods: {model.threshold.in_words(model.positive)}")
-    if model._kept:
-        held = counted(len(model._kept.y), "row")
-        say(f"The model holds {held} of the table, for update; {option('keep_rows', False)} leaves them out.")
+def train(prepared: PreparedTable, declared: TableSpec, training: Training, rows: KeptRows | None) -> Trained:
+    """Return the model of a table. `declared` is what the user said of it, and `rows` are kept for an update."""
+    entry = training.entry
+    require_device(training.device)
+    if not isinstance(training.seed, int | np.integer) or not 0 <= training.seed < 2**32:
+        raise TdgError(f"the seed must be a whole number between 0 and {2**32 - 1}, not {training.seed!r}")
+    obstacle = entry.obstacle(prepared.dataset.task, len(prepared.dataset.domains), prepared.dataset.has_history)
+    if obstacle:
+        raise TdgError(f"{entry.name} cannot be fitted to this table: {obstacle}")
+    dataset = with_vectors(prepared.dataset, training.device)
+    fits = final_fits(dataset, training)
+    tested = testable(dataset, prepared.spec)
+    forecasts, importances = _tests(tested, training, prepared.spec) if training.folds else ([], {})
+    is_anchored = all(fit.task.is_anchored for fit in fits)
+    series = ActiveSeries.of(dataset)
+    return Trained(
+        entry=entry,
+        table=FittedTable.of(prepared, declared),
+        fits=fits,
+        horizon=training.horizon,
+        folds=training.folds,
+        intervals=Intervals.of(tested, () if dataset.task.classes else forecasts, is_anchored),
+        series=series,
+        record=TrackRecord.of(tested, forecasts, training.metric, importances),
+        private=PrivatePart(rows, series.x if series else None) if rows else None,
+        metric=None if training.metric.name in METRICS else training.metric,
+        files=plugin_files(entry),
+    )
+
+
+def final_fits(dataset: Dataset, training: Training) -> tuple[Fit, ...]:
+    """Return the fit on all the periods. With history, there is one for each range of horizons that can be learnt."""
+    entry = training.entry
+    settings = entry.defaults(dataset.task) | overrides_by_method([entry], training.settings)[entry.name]
+    longest = max(training.horizon, len(dataset.domains) // PERIODS_PER_HORIZON, 1)
+    fits = []
+    for reach in sorted({entry.reach(horizon, dataset.has_history) for horizon in HORIZONS if horizon <= longest}):
+        fitters = fitters_for(dataset, entry.input_encoding, reach)
+        raw_task = dataset.raw_task.for_metric(training.metric.name)
+        features, sources, task = Features.fitted(fitters, dataset.domains, raw_task)
+        with blamed(entry.name, "fit"), borrowed_generators():
+            method = entry.create(settings, int(training.seed), training.device)
+            fit_method(method, sources, task)
+        fits.append(Fit(max(reach, 1), features, task, method))
+    return tuple(fits)
+
+
+def _tests(dataset: Dataset, training: Training, spec: TableSpec) -> tuple[list[Forecasts], dict[str, float]]:
+    """Return the forecasts of the last periods and the columns' importance, from a backtest's fits if there are any."""
+    training = replace(training, seed=int(training.seed))
+    with contextlib.ExitStack() as stack:
+        backtest_fits = kept_fits_of(dataset)
+        folder = backtest_fits or Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        runner = stack.enter_context(Runner(None, device=training.device, in_process=True, fit_folder=folder))
+        try:
+            forecasts = past_forecasts(runner, dataset, training)
+            if runner.reused_fits and backtest_fits:
+                say(f"the tests reuse {counted(runner.reused_fits, 'fit')} of the backtest in {folder.parents[1]}")
+            return forecasts, importance(runner, dataset, training, 1 + (spec.label_delay or 0))
+        except TdgError as error:
+            warn(f"the model will give no intervals, calibration or importance: {error}")
+            return [], {}

@@ -1,132 +1,190 @@
-"""`update`: a model brought up to date from new rows alone. It is fitted again, on those and the rows that it kept."""
+"""An update: a fresh fit on a model's rows and the new ones together, with the options of the first fit."""
 
 import dataclasses
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
-from tdgbench.catalog.registry import Plugins, Registry, listed
+from tdgbench.catalog.registry import Registry
 from tdgbench.core.data import Domain
-from tdgbench.deploy.models import Model, metric_of, opened
-from tdgbench.deploy.outputs import require_other_file
-from tdgbench.deploy.trainer import Training, train
-from tdgbench.deploy.training import announce
+from tdgbench.core.notes import Note
+from tdgbench.deploy.out_of_time import Training
+from tdgbench.deploy.trained import RowsUnavailable, Trained
+from tdgbench.deploy.training import train
+from tdgbench.encoders.vectors import vectors_of
 from tdgbench.errors import TdgError
-from tdgbench.options import option
+from tdgbench.reading.columns import texts_in
 from tdgbench.reading.files import Source
-from tdgbench.reading.raw_table import Conventions, RawTable
-from tdgbench.tables.checks import doubts_about_rows
-from tdgbench.tables.contents import Encoders
-from tdgbench.tables.kept_rows import replaced_by
-from tdgbench.tables.labelled_rows import labelled_rows
-from tdgbench.tables.late_labels import final_rows, require_valid_delay
-from tdgbench.tables.schema import Schema
+from tdgbench.reading.labels import labels_of
+from tdgbench.reading.raw_table import RawTable
+from tdgbench.tables.contents import located
+from tdgbench.tables.datasets import PreparedTable, apply
+from tdgbench.tables.declarations import Options, with_columns
+from tdgbench.tables.doubts import unfinished_period, wild_labels
+from tdgbench.tables.fitted_table import FittedTable
+from tdgbench.tables.inspection import inspect_table
+from tdgbench.tables.joining import joined_table
+from tdgbench.tables.kept_rows import KeptRows
+from tdgbench.tables.late_labels import class_counts, require_arrived_labels
+from tdgbench.tables.new_rows import new_labels, open_new_table, require_columns, row_times, usable_rows
+from tdgbench.tables.replacing import replaced_positions, spec_for_matching
+from tdgbench.tables.rows import labelled_rows
+from tdgbench.tables.time_columns import require_sheets_in_turn
 from tdgbench.wording import counted, some
 
-
-def update(
-    model: Model | str | Path,
-    table: Source,
-    *,
-    out: str | Path | None = None,
-    label_delay: int | None = None,
-    na_values: Any = None,
-    decimal: str | None = None,
-    date_order: str | None = None,
-    encoding: str | None = None,
-    encoder: Encoders | None = None,
-    plugins: Plugins = (),
-    device: str = "cpu",
-) -> Model:
-    """A new model, with the same method and settings, that has also learnt from `table`. It is saved to `out` if given.
-
-    Rows of a series and a period that the model has already take the place of its own. `out` may be the model's file,
-    which is replaced only once the new one is whole.
-
-    Args:
-        label_delay: How many of this table's last periods have no final labels. By default as for `fit`.
-
-    Example:
-        >>> month = np.repeat(pd.date_range("2024-01", periods=8, freq="MS"), 30)
-        >>> table = pd.DataFrame({"month": month, "price": np.arange(240) % 7, "units": np.arange(240) % 7 * 2.5})
-        >>> model = tdgbench.fit(table[:210], time="month", target="units", method="linear", out="model.tdg")
-        >>> tdgbench.update("model.tdg", table[210:], out="newer.tdg").method
-        'linear'
-    """
-    plugins, conventions = listed(plugins), Conventions.given(na_values, decimal, date_order, encoding)
-    require_valid_delay(label_delay)
-    if out is not None:
-        require_other_file(Path(out), [table, *plugins])
-    model = opened(model, encoder, plugins, device)
-    updated, read = with_new_rows(model, table, conventions, label_delay, Registry(plugins))
-    read.announce()
-    announce(updated)
-    if out is not None:
-        updated.save(out)
-    return updated
+_COLUMN_OPTIONS = ("key", "drop", "past", "known")
+# The warnings of the whole table that an update repeats, since the new rows may have caused them.
+_REPEATED = ("leak", "limits", "repeated-rows", "read-as-text")
 
 
-def with_new_rows(
-    model: Model, table: Source, conventions: Conventions, label_delay: int | None, registry: Registry
-) -> tuple[Model, RawTable]:
-    """The new model, and the table with what there is to say of it."""
-    if (kept := model._kept) is None:
+def updated(
+    trained: Trained, source: Source, options: Options, registry: Registry, *, stop_at_leak: bool = True
+) -> tuple[Trained, RawTable]:
+    """Return the new model, and the new table with what there is to say of it."""
+    fitted = trained.table
+    try:
+        kept = trained.private_part().rows
+    except RowsUnavailable as error:
         raise TdgError(
-            f"the model holds no rows: it was fitted with {option('keep_rows', False)} or by an earlier tdgbench; "
-            "fit it again on the whole table"
-        )
-    method = model._fits[0].method
-    new = labelled_rows(table, model._schema, model.classes, conventions, method.device)
-    schema, raw, old = new.schema, new.table, kept.rows(model._schema)
-    delay = schema.label_delay if label_delay is None else label_delay
-    rows = new.rows.subset(final_rows(raw, schema.periods.numbers(new.rows.row_times), schema.periods, delay))
-    gone = replaced_by(old, rows, schema)
-    raw.warnings[:] = [text for text in raw.warnings if "categories that the model has not seen" not in text]
-    _describe(raw, schema, rows, old.subset(gone), model._schema)
+            f"{error}; an update needs those rows, so restore them or fit again on the whole table"
+        ) from None
+    new = open_new_table(source, fitted, options, None)
+    new_times = _checked_times(new, fitted)
+    _encode_images(trained, kept, new)
+    table = joined_table(kept.table(fitted.spec), new, fitted, fitted.declared)
 
-    whole = Domain.joined([old.subset(~gone), rows])
-    present = np.unique(whole.y).tolist() if new.classes else []
-    y = np.searchsorted(present, whole.y) if present else whole.y
-    if len(present) == 1:
-        raise TdgError(f"with the rows of {raw.name}, the target {schema.target!r} would have one class")
-    numbers = schema.periods.numbers(whole.row_times)
-    schema = dataclasses.replace(
-        schema,
-        trained_on=(int(numbers.min()), int(numbers.max())),
-        label_type=schema.label_type if new.classes == model.classes else {},
-        positive=present.index(schema.positive) if schema.positive in present else None,
-    )
-    dataset = kept.dataset(dataclasses.replace(whole, y=y), schema, [new.classes[index] for index in present])
-    raw.warnings.extend(doubts_about_rows(dataset, rows))
+    column_options = {keyword: options.get(keyword) for keyword in _COLUMN_OPTIONS}
+    declared = with_columns(fitted.declared, table, column_options, registry)
+    delay = declared.label_delay if options.get("label_delay") is None else options["label_delay"]
+    table = replace(table, spec=replace(with_columns(table.spec, table, column_options, registry), label_delay=delay))
+    is_kept = _without_replaced(table, new, fitted, kept)
+    vectors = {name: array[is_kept] for name, array in table.vectors.items()}
+    table = replace(table, cells=table.cells[is_kept], vectors=vectors, found={}, notes=[], warnings=[])
+
+    if declared.metric:
+        registry.metrics_named(trained.metric_named(declared.metric, registry))
+    spec = inspect_table(table, registry, stop_at_leak=stop_at_leak)
+    horizon = trained.horizon - (fitted.spec.label_delay or 0)  # as it was given to `fit`
+    prepared = apply(table, spec, horizon=max(horizon, 1))
+    if options.get("label_delay") is None:
+        _require_final_labels(prepared, new, fitted)
     training = Training(
-        model._entry,
-        dataclasses.asdict(method.config),
-        method.seed,
-        method.device,
-        metric_of(model, registry) if model._metric or model._fits[0].task.scored_by else None,
-        model._horizon,
-        tests=bool(model._record.scores),
-        keeps_rows=True,
+        entry=trained.entry,
+        metric=trained.metric_named(spec.metric, registry),
+        settings=dataclasses.asdict(trained.method.config),
+        seed=trained.method.seed,
+        device=trained.method.device,
+        horizon=horizon + (delay or 0) if trained.horizon else 0,
+        folds=trained.folds,
     )
-    return train(dataset, schema, training), raw
+    model = train(prepared, declared, training, KeptRows.of(prepared))
+    new.notes.extend(_what_is_new(new, new_times, fitted, model.table))
+    new.notes.extend(note for note in table.notes if note.code == "late-labels")
+    new.warnings.extend(warning for warning in table.warnings if warning.code in _REPEATED)
+    new.warnings.extend(_doubts(prepared, new, new_times, fitted))
+    return model, new
 
 
-def _describe(table: RawTable, schema: Schema, new: Domain, gone: Domain, before: Schema) -> None:
-    def labels(numbers: np.ndarray) -> str:
-        return some(map(schema.periods.label, np.unique(numbers).tolist()))
+def _checked_times(new: RawTable, fitted: FittedTable) -> np.ndarray:
+    """Return the times of the usable new rows. It raises for a file that is plainly not more of the model's table."""
+    spec = fitted.spec
+    require_columns(new, [column.name for column in spec.with_role("time", "entity")])
+    if "key" not in spec.reasons:
+        require_columns(new, spec.key or ())
+    times = row_times(new, fitted)
+    require_sheets_in_turn(new, times)
+    times = times[usable_rows(new, fitted, times, new_labels(new, fitted)[0])]
+    inputs = [column.name for column in fitted.columns]
+    if times.min() >= fitted.span.ends[1]:
+        require_columns(new, inputs)
+    for name in inputs:  # Older rows may be from before a column was recorded.
+        if not new.find(name):
+            new.warn("empty-cells", f"{new.name} lacks the column {name!r}, which was taken as empty in its rows")
+    return times
 
-    numbers = schema.periods.numbers(new.row_times)
-    table.notes.append(f"{table.name}: learning from {counted(len(new.y), 'row')} of {labels(numbers)}")
-    if len(gone.y):
-        periods = labels(schema.periods.numbers(gone.row_times))
-        table.notes.append(f"they replace {counted(len(gone.y), 'row')} that the model had for {periods}")
-    for column, former in zip(schema.columns, before.columns, strict=True):
-        if added := column.levels[len(former.levels) :]:
-            table.notes.append(f"column {column.name!r} has new categories: {some(map(repr, added))}")
-    later = numbers[numbers > before.trained_on[1]]
-    if len(later) and (ahead := before.periods_ahead(int(later.min()))) > 1:
-        table.warnings.append(
-            f"the model's rows end in {labels(np.array(before.trained_on[1:]))}, and the new ones go on in "
-            f"{labels(later[:1])}; it has none for the {counted(ahead - 1, 'period')} between"
+
+def _without_replaced(table: RawTable, new: RawTable, fitted: FittedTable, kept: KeptRows) -> np.ndarray:
+    """Return which rows of the joined table stay. The new table notes the others."""
+    spec = spec_for_matching(table, kept.table(fitted.spec), fitted.spec)
+    rows = labelled_rows(table, spec)
+    names = [name for name in table.cells if new.find(name)]
+    replaced = replaced_positions(table, spec, rows, fitted.span, len(kept.cells), names)
+    if len(replaced):
+        labels = _labels(fitted, rows.times[np.isin(rows.positions, replaced)])
+        new.note(
+            "replaced-rows", f"the new rows replace {counted(len(replaced), 'row')} that the model had for {labels}"
         )
+    is_kept = np.ones(len(table.cells), bool)
+    is_kept[replaced] = False
+    return is_kept
+
+
+def _encode_images(trained: Trained, kept: KeptRows, new: RawTable) -> None:
+    """Give the new table the vectors of its images, as wide as those of the old rows."""
+    for column in trained.table.contents:
+        if column.name in kept.vectors:
+            old = kept.vectors[column.name]
+            new.vectors[column.name] = np.full((len(new.cells), old.shape[1]), np.nan, old.dtype)
+            if new.find(column.name):
+                cells = located(column, texts_in(new.column(column.name)), new)
+                new.vectors[column.name][:] = vectors_of(column, cells, new.row_numbers, trained.method.device)
+
+
+def _require_final_labels(prepared: PreparedTable, new: RawTable, before: FittedTable) -> None:
+    """Raise if rows whose labels were not final have grown old without being sent again, and look unlabelled."""
+    rows = labelled_rows(prepared.table, prepared.spec)
+    periods = prepared.span.periods
+    is_old = prepared.table.row_numbers[rows.positions] > new.row_numbers.max()
+    is_stale = is_old & (rows.times >= before.span.ends[1]) & (rows.times < prepared.span.ends[1])
+    if not is_stale.any():
+        return
+    labels = _labels(before, rows.times[is_stale])
+    classes = labels_of(prepared.table, prepared.spec.target).classes
+    so_far = rows.subset(rows.times <= rows.times[is_stale].max())
+    cure = "they were not final when the model got them, so send those rows again with the new ones"
+    require_arrived_labels(class_counts(so_far.y, periods.numbers(so_far.times)), classes, periods, cure)
+    new.warn("late-labels", f"the labels of {labels} were not final when the model got them, and are now learnt from")
+
+
+def _what_is_new(new: RawTable, times: np.ndarray, before: FittedTable, after: FittedTable) -> Iterator[Note]:
+    when = f" of {_labels(before, times)}" if before.spec.time else ", which follow the model's"
+    yield Note("new-rows", f"{new.name}: learning from {counted(len(times), 'row')}{when}")
+    known = {column.name: column for column in before.columns}
+    for column in after.columns:
+        if column.name not in known:
+            yield Note("new-columns", f"column {column.name!r} is now used, as {column.role} of the kind {column.kind}")
+        elif added := sorted(set(column.levels) - set(known[column.name].levels)):
+            yield Note("new-categories", f"column {column.name!r} has new categories: {some(map(repr, added))}")
+
+
+def _doubts(prepared: PreparedTable, new: RawTable, times: np.ndarray, before: FittedTable) -> Iterator[Note]:
+    for name in ("every", "series", "metric"):
+        was = getattr(before.spec, name)
+        now = getattr(prepared.spec, name)
+        if was != now and name in before.spec.reasons | prepared.spec.reasons and was not in ("", None):
+            reason = prepared.spec.reasons.get(name, "no unit suits the rows")
+            yield Note("changed-spec", f"with the new rows, {name} changes from {was!r} to {now!r}: {reason}")
+    dataset = prepared.dataset
+    yield from unfinished_period(dataset)
+    rows = Domain.joined([replace(domain, texts={}, vectors={}) for domain in dataset.domains])
+    assert rows.ids is not None
+    is_new = rows.ids <= new.row_numbers.max()
+    if is_new.any() and not is_new.all():
+        yield from wild_labels(dataset, rows.y[~is_new], rows.subset(is_new))
+    span = before.span
+    numbers = span.periods.numbers(np.concatenate([times, rows.row_times]))
+    later = numbers[numbers > span.last]
+    if before.spec.time and len(later) and span.periods_ahead(int(later.min())) > 1:
+        between = counted(span.periods_ahead(int(later.min())) - 1, "period")
+        yield Note(
+            "gap",
+            f"the model's rows end in {span.periods.label(span.last)}, and the new ones go on in "
+            f"{span.periods.label(int(later.min()))}; it has none for the {between} between",
+        )
+
+
+def _labels(fitted: FittedTable, times: np.ndarray) -> str:
+    """Return the names of the periods that these times fall in."""
+    periods = fitted.span.periods
+    return some(map(periods.label, np.unique(periods.numbers(times)).tolist()))

@@ -10,6 +10,7 @@ from typing import Any
 import msgspec
 
 from tdgbench.console import say, warn
+from tdgbench.core.notes import Note
 from tdgbench.disk import write_json
 from tdgbench.errors import TdgError
 from tdgbench.store.migrations import require_known_format
@@ -17,14 +18,14 @@ from tdgbench.store.migrations.backtests import upgraded_backtest
 from tdgbench.wording import counted, some
 
 FILE = "backtest.json"
-FORMAT = 2
+FORMAT = 3
 AGEING_FOLDER = "ageing"  # the records of the same fits on later periods, which say how often to retrain
 
 
 @dataclass(frozen=True)
 class ColumnLine:
     name: str
-    # "time", "target", "entity", "number", "category", "date", "text", "image", "from the time" or "left out"
+    # "time", "target", "entity", "number", "category", "date", "text", "image", "past only", "from the time" or "left out"
     use: str
     detail: str = ""
     missing: int = 0
@@ -43,8 +44,8 @@ class Summary:
     time: str
     columns: list[ColumnLine]
     periods: list[PeriodLine]
-    notes: list[str]
-    warnings: list[str]
+    notes: list[Note]
+    warnings: list[Note]
 
     @property
     def sentences(self) -> list[str]:
@@ -63,9 +64,9 @@ class Summary:
         for column in self.columns:
             by_use[column.use].append(f"{column.name} ({column.detail})" if column.use == "left out" else column.name)
         uses = [f"{use}: {some(names, 30)}" for use, names in by_use.items() if use not in ("time", "target", "entity")]
-        say("\n  ".join([*self.sentences, *uses, *self.notes]))
-        for message in self.warnings:
-            warn(message)
+        say("\n  ".join([*self.sentences, *uses, *map(str, self.notes)]))
+        for warning in self.warnings:
+            warn(warning.text)
 
 
 @dataclass(frozen=True)
@@ -111,10 +112,19 @@ class Overview:
     positive_name: str = ""  # the class of interest
     every: str = ""  # the periods' calendar unit
     label_delay: int = 0
+    spec: str = ""  # as TOML
 
 
 def write_overview(folder: Path, overview: Overview) -> None:
     write_json(folder / FILE, {"format": FORMAT, **dataclasses.asdict(overview)})
+
+
+def is_overview(path: Path) -> bool:
+    """Return whether a file is a backtest's, and not one of the user's own with that name. It may be damaged."""
+    if not path.is_file():
+        return False
+    content = path.read_bytes()
+    return b'"format"' in content[:100] and (b'"summary"' in content or any(path.parent.glob("records/*")))
 
 
 def read_overview(folder: Path) -> Overview:

@@ -1,4 +1,4 @@
-"""One command at a time in an output folder, or two would report each other's runs."""
+"""One command at a time in an output folder or on a model, or one would undo or report the other's work."""
 
 import contextlib
 from collections.abc import Iterator
@@ -18,10 +18,24 @@ def locked(*folders: Path) -> Iterator[None]:
     with contextlib.ExitStack() as held:
         for folder in sorted(set(folders)):
             folder.mkdir(parents=True, exist_ok=True)
-            lock = filelock.FileLock(folder.resolve() / ".lock", is_singleton=True)
-            try:
-                held.enter_context(lock.acquire(blocking=False))
-            except filelock.Timeout:
-                say(f"another tdgbench command is using {folder}; waiting for it to end")
-                held.enter_context(lock.acquire())
+            held.enter_context(_held(folder.resolve() / ".lock", folder))
+        yield
+
+
+def locked_file(path: Path) -> contextlib.AbstractContextManager[None]:
+    """Wait for the lock of one file, which lies beside it."""
+    target = path.resolve()
+    target.parent.mkdir(parents=True, exist_ok=True)
+    return _held(target.with_name(f".{target.name[:200]}.lock"), path)
+
+
+@contextlib.contextmanager
+def _held(lock_file: Path, guarded: Path) -> Iterator[None]:
+    lock = filelock.FileLock(lock_file, is_singleton=True)
+    try:
+        holding = lock.acquire(blocking=False)
+    except filelock.Timeout:
+        say(f"another tdgbench command is using {guarded}; waiting for it to end")
+        holding = lock.acquire()
+    with holding:
         yield

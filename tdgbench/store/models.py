@@ -1,4 +1,4 @@
-"""A saved model's file: one line with the format and a checksum, then safetensors.
+"""A saved model's two files. Each has one line with the format and a checksum, then safetensors.
 
 See docs/reference/model-format.md.
 """
@@ -17,11 +17,11 @@ from tdgbench.core.saving import json_number
 from tdgbench.core.stages import Arrays
 from tdgbench.errors import TdgError
 from tdgbench.hashing import digest
-from tdgbench.store.migrations import require_known_format
+from tdgbench.store.migrations import Stored, require_known_format
 from tdgbench.store.migrations.models import upgraded_model
+from tdgbench.store.migrations.rows import rows_within
 
-FORMAT = 3
-_MAGIC = b"tdgbench-model"
+FORMATS = {"model": 4, "rows": 1}
 _DESCRIPTION = "description"
 MALFORMED = (msgspec.MsgspecError, LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError)
 
@@ -45,30 +45,54 @@ def rebuilt(kind: type[Part], description: Any, arrays: Arrays) -> Part:
     return msgspec.convert(description, kind, str_keys=True, dec_hook=lambda _, key: arrays[key])
 
 
-def model_bytes(description: dict[str, Any], arrays: Arrays) -> bytes:
+def file_bytes(kind: str, description: Stored, arrays: Arrays) -> bytes:
+    """Return the content of a file of this kind, "model" or "rows"."""
     text = np.frombuffer(json.dumps(description, default=json_number).encode(), np.uint8)
-    body = safetensors.numpy.save({name: np.array(a, order="C") for name, a in (arrays | {_DESCRIPTION: text}).items()})
-    return b"%s %d %s\n%s" % (_MAGIC, FORMAT, hashlib.sha256(body).hexdigest().encode(), body)
+    contiguous = {name: np.require(array, requirements="C") for name, array in arrays.items()}
+    body = safetensors.numpy.save(contiguous | {_DESCRIPTION: text})
+    return f"tdgbench-{kind} {FORMATS[kind]} {hashlib.sha256(body).hexdigest()}\n".encode() + body
 
 
-def read_model(path: Path) -> tuple[dict[str, Any], Arrays]:
+def checksum_in(content: bytes) -> str:
+    """Return the checksum that a file's first line states."""
+    return content[:200].partition(b"\n")[0].rpartition(b" ")[2].decode(errors="replace")
+
+
+def is_file_of(kind: str, path: Path) -> bool:
+    """Return whether a file starts as one of this kind does."""
+    magic = f"tdgbench-{kind}".encode()
+    with path.open("rb") as file:
+        return file.read(len(magic)) == magic
+
+
+def read_model(path: Path) -> tuple[Stored, Arrays, tuple[Stored, Arrays] | None]:
+    """Return a model's description and arrays; and those of its rows, if it holds them itself."""
+    description, arrays, version = read_file("model", path)
+    try:
+        return *upgraded_model(description, arrays, version), rows_within(description, arrays, version)
+    except MALFORMED as error:
+        raise damaged(path, f"{type(error).__name__}: {error}") from None
+
+
+def read_file(kind: str, path: Path) -> tuple[Stored, Arrays, int]:
+    """Return the description, the arrays and the format of a file, whose checksum is verified before it is parsed."""
+    magic = f"tdgbench-{kind}".encode()
     try:
         with path.open("rb") as file:
             head = file.readline(200)
-            body = file.read() if head.startswith(_MAGIC) else None
+            body = file.read() if head.startswith(magic) else None
     except OSError as error:
-        raise TdgError(f"cannot read the model {path}: {error.strerror}") from None
+        raise TdgError(f"cannot read the {kind} {path}: {error.strerror}") from None
     if body is None:
-        raise TdgError(f"{path} is not a tdgbench model; make one with `tdgbench fit`")
-    fields = re.fullmatch(rb" (\d+) (.*)\n", head.removeprefix(_MAGIC))
+        raise TdgError(f"{path} is not a tdgbench {kind}; make one with `tdgbench fit`")
+    fields = re.fullmatch(rb" (\d+) (.*)\n", head.removeprefix(magic))
     if fields:
-        require_known_format(path, int(fields[1]), FORMAT)
+        require_known_format(path, int(fields[1]), FORMATS[kind])
     if not fields or fields[2] != hashlib.sha256(body).hexdigest().encode():
         raise damaged(path, "its checksum does not match")
     try:
         arrays = {name: array.copy() for name, array in safetensors.numpy.load(body).items()}
-        description = json.loads(arrays.pop(_DESCRIPTION).tobytes())
-        return upgraded_model(description, arrays, int(fields[1]))
+        return json.loads(arrays.pop(_DESCRIPTION).tobytes()), arrays, int(fields[1])
     except (safetensors.SafetensorError, *MALFORMED) as error:
         raise damaged(path, f"{type(error).__name__}: {error}") from None
 

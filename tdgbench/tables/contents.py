@@ -3,7 +3,7 @@
 import functools
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,84 +11,139 @@ from typing import Any
 import numpy as np
 
 from tdgbench.core.columns import Column, Encoder
+from tdgbench.core.table_spec import ColumnSpec, TableSpec
 from tdgbench.encoders.files import find, named
+from tdgbench.encoders.inline import is_inline
+from tdgbench.encoders.vectors import vectors_of, with_pixel_range
 from tdgbench.errors import TdgError
 from tdgbench.features.words import UNSPACED
 from tdgbench.options import option
 from tdgbench.reading.cells import tidy
-from tdgbench.reading.columns import FEWEST_ROWS, Typed
-from tdgbench.reading.files import Source
-from tdgbench.reading.raw_table import split
+from tdgbench.reading.columns import FEWEST_ROWS, categories_of, texts_in
+from tdgbench.reading.raw_table import RawTable, split
+from tdgbench.tables.rows import Rows, labelled_rows
 
 Encoders = str | Path | Encoder | Iterable[str | Path | Encoder]
 
 SAMPLE_ROWS = 1000
-PHRASE, SENTENCE = 1.8, 6  # mean words in a cell
-NEWEST, NEW_SHARE = 0.2, 0.2  # of the rows; and of those, how many have a value that no earlier one had
+PHRASE_WORDS = 1.8  # the mean number of words in a cell
+SENTENCE_WORDS = 6
+NEWEST_SHARE = 0.2  # Among this share of the rows, the newest,
+NEW_SHARE = 0.2  # over this share must have a value that no earlier row had.
 _WORD = re.compile(rf"[{UNSPACED}]{{1,2}}|(?<!\S)(?=[^\s\d]*[^\W\d_])[^\s\d{UNSPACED}]+(?!\S)")  # with no digit
 _IMAGE = re.compile(r"(?i)\.(jpe?g|png|gif|bmp|tiff?|webp|avif)$")
 
 
-def is_free_text(own: Typed, rows: np.ndarray, has_history: bool) -> bool:
-    """Phrases of which new ones keep coming, or many sentences. In a panel, those would be the series' names."""
-    if own.column.kind not in ("category", "text") or names_images(own):
-        return False
-    if own.column.kind == "category" and len(own.column.levels) < FEWEST_ROWS:
-        return False
-    words = np.mean([len(_WORD.findall(cell[:1000])) for cell in _sample(own)] or [0])
-    if words < PHRASE or own.column.kind == "text":
-        return bool(words >= PHRASE)
-    codes = own.values[rows]
-    codes = codes if own.column.levels[0] else codes[codes > 0]
-    earlier, newest = np.split(codes, [int((1 - NEWEST) * len(codes))])
-    keeps_coming = np.count_nonzero(~np.isin(newest, earlier)) > NEW_SHARE * len(newest)
-    return bool(keeps_coming or (words >= SENTENCE and not has_history))
+def with_contents(table: RawTable, spec: TableSpec, rows: Rows) -> TableSpec:
+    """Return the spec with its columns of free text, and with identifiers left out."""
+    for column in spec.with_role("input", "known", "past"):
+        if column.kind in ("category", "text") and not table.spec.column(column.name).kind:
+            spec = spec.with_columns(_guessed_content(table, spec, column, rows))
+    for column in spec.with_role("past"):
+        if column.kind in ("text", "image"):
+            spec = spec.with_columns(replace(column, role="unused").because("earlier texts and images are not used"))
+    for kind, encoder in (("text", spec.text_encoder), ("image", spec.image_encoder)):
+        if encoder and not any(column.kind == kind and column.is_input for column in spec.columns):
+            raise TdgError(f"{encoder.name} encodes {kind}, which no column holds; name one with {option(kind)}")
+    for image in content_columns(spec):
+        if image.kind == "image" and image.name not in table.vectors:
+            found = with_pixel_range(image, _image_cells(table, image, rows), table.row_numbers)
+            spec = spec.with_columns(replace(spec.column(image.name), pixel_range=found.pixel_range))
+    return spec
 
 
-def names_images(own: Typed) -> bool:
-    cells = _sample(own) if own.column.kind in ("category", "text") else []
-    return sum(bool(_IMAGE.search(cell)) for cell in cells) > 0.9 * len(cells)
+def encode_images(table: RawTable, spec: TableSpec, device: str) -> None:
+    """Give the table the vectors of its images, where it lacks them. A row with no time or label gets NaN."""
+    for image in content_columns(spec):
+        if image.kind == "image" and image.name not in table.vectors:
+            cells = _image_cells(table, image, labelled_rows(table, spec))
+            table.vectors[image.name] = vectors_of(image, cells, table.row_numbers, device)
 
 
-def _sample(own: Typed) -> list[str]:
-    return list(filter(None, own.texts(slice(None, None, 1 + len(own.values) // SAMPLE_ROWS))))
+def content_columns(spec: TableSpec) -> list[Column]:
+    """Return the inputs that hold text or images, each with its encoder."""
+    inputs = spec.with_role("input", "known")
+    return [
+        Column(column.name, "text", encoder=spec.text_encoder)
+        if column.kind == "text"
+        else Column(column.name, "image", encoder=spec.image_encoder, pixel_range=column.pixel_range)
+        for column in inputs
+        if column.kind in ("text", "image")
+    ]
 
 
-def with_encoders(columns: Sequence[Column], encoders: Encoders | None) -> tuple[Column, ...]:
-    """Each encoder goes to all the columns of its kind."""
+def encoders_by_kind(encoders: Encoders | None) -> dict[str, Encoder]:
+    """Return the named models by what they encode, "text" or "image"."""
     given: list[Any] = [encoders] if isinstance(encoders, str) and _exists(Path(encoders)) else split(encoders)
     by_kind: dict[str, Encoder] = {}
-    for found in (find(named(name)) for name in given):
+    for name in given:
+        found = find(named(name))
         if found.kind in by_kind:
             raise TdgError(f"{option('encoder')} names two models for {found.kind}; give one for each kind")
-        if not any(column.kind == found.kind for column in columns):
-            raise TdgError(
-                f"{found.encoder.name} encodes {found.kind}, which no column holds; name one with {option(found.kind)}"
-            )
         by_kind[found.kind] = found.encoder
-    return tuple(replace(column, encoder=by_kind.get(column.kind, column.encoder)) for column in columns)
+    return by_kind
 
 
-def located(column: Column, cells: np.ndarray, table: Source) -> np.ndarray:
-    """Images' paths count from the table's folder or, if the files are not there, from the working folder."""
+def located(column: Column, cells: np.ndarray, table: RawTable) -> np.ndarray:
+    """Return images' absolute paths. They count from the table's folder or, failing that, from the working folder."""
     if column.kind != "image":
         return cells
-    paths = {cell: Path(cell) for cell in dict.fromkeys(cells) if cell}
-    if address := next((cell for cell in paths if "://" in cell), None):
+    paths = {cell: Path(cell) for cell in dict.fromkeys(cells) if cell and not is_inline(cell)}
+    address = next((cell for cell in paths if "://" in cell), None)
+    if address:
         raise TdgError(f"column {column.name!r} holds addresses such as {address[:80]}; download the images first")
-    folders = [*([Path(table).parent] if isinstance(table, str | Path) else []), Path()]
-    spellings = functools.cache(lambda folder: {tidy(path.name): path for path in folder.glob("*")})
+    folders = [table.path.parent, Path()] if table.path else [Path()]
+    files_by_tidy_name = functools.cache(lambda folder: {tidy(path.name): path for path in folder.glob("*")})
 
     def on_disk(path: Path) -> Path:
-        """A cell has lost its double spaces, and has its accents composed."""
+        """Return the file that a cell means, although it has lost its double spaces and has its accents composed."""
         if _exists(path) or path.parent == path:
             return path
-        return spellings(parent).get(path.name, path) if _exists(parent := on_disk(path.parent)) else path
+        parent = on_disk(path.parent)
+        return files_by_tidy_name(parent).get(path.name, path) if _exists(parent) else path
 
-    first = list(paths.values())[:SAMPLE_ROWS]
-    folder = max(folders, key=lambda folder: sum(_exists(on_disk(folder / path)) for path in first))
+    sample = list(paths.values())[:SAMPLE_ROWS]
+    folder = max(folders, key=lambda folder: sum(_exists(on_disk(folder / path)) for path in sample))
     found = {cell: str(on_disk(folder / path).absolute()) for cell, path in paths.items()}
-    return np.array([found.get(cell, "") for cell in cells], object)
+    return np.array([found.get(cell, cell) for cell in cells], object)
+
+
+def _image_cells(table: RawTable, column: Column, rows: Rows) -> np.ndarray:
+    """Return the image of each of the table's rows, and "" for those that are not among `rows`."""
+    cells = np.full(len(table.cells), "", object)
+    cells[rows.positions] = texts_in(table.column(column.name).iloc[rows.positions])
+    return located(column, cells, table)
+
+
+def _guessed_content(table: RawTable, spec: TableSpec, column: ColumnSpec, rows: Rows) -> ColumnSpec:
+    """Return a column of names or text as free text, as it is, or as an identifier that is left out."""
+    cells = table.column(column.name).iloc[rows.positions[:: 1 + len(rows.y) // SAMPLE_ROWS]]
+    sample = [text for text in texts_in(cells) if text]
+    if sum(is_inline(text) or bool(_IMAGE.search(text)) for text in sample) > 0.9 * len(sample):
+        cure = f"to use the images, give {option('image', column.name)}"
+        table.warn("images", f"column {column.name!r} looks like paths of images; {cure}")
+    elif spec.free_text and _is_free_text(table, spec, column, sample, rows):
+        return replace(column, kind="text", reason="it holds free text")
+    elif column.kind == "text":
+        cure = f"{option('text')} would read it as text"
+        table.warn("identifier", f"column {column.name!r} looks like an identifier, and was left out; {cure}")
+    return replace(column, role="unused") if column.kind == "text" else column
+
+
+def _is_free_text(table: RawTable, spec: TableSpec, column: ColumnSpec, sample: list[str], rows: Rows) -> bool:
+    """Return whether a column has phrases of which new ones keep coming, or sentences that name no series."""
+    if column.kind == "category" and len(categories_of(table, column).levels) < FEWEST_ROWS:
+        return False
+    words = np.mean([len(_WORD.findall(text[:1000])) for text in sample] or [0])
+    if words < PHRASE_WORDS or column.kind == "text":
+        return bool(words >= PHRASE_WORDS)
+    categories = categories_of(table, column)
+    codes = categories.codes[rows.positions]
+    if not categories.levels[0]:
+        codes = codes[codes > 0]
+    earlier, newest = np.split(codes, [int((1 - NEWEST_SHARE) * len(codes))])
+    keeps_coming = np.count_nonzero(~np.isin(newest, earlier)) > NEW_SHARE * len(newest)
+    return bool(keeps_coming or (words >= SENTENCE_WORDS and not spec.with_role("entity")))
 
 
 def _exists(path: Path) -> bool:

@@ -15,7 +15,9 @@ BINS = 10
 
 
 def measure_drift(dataset: Dataset, tested: Sequence[int]) -> Drift:
-    x, y = (np.concatenate(arrays) for arrays in zip(*((d.x, d.y) for d in dataset.domains), strict=True))
+    """Return the shifts of the target and of the inputs that are known ahead."""
+    x = np.concatenate([domain.x for domain in dataset.domains])
+    y = np.concatenate([domain.y for domain in dataset.domains])
     period = np.repeat(np.arange(len(dataset.domains)), [len(domain.y) for domain in dataset.domains])
     shuffled = np.random.default_rng(0).permutation(period)
 
@@ -24,15 +26,18 @@ def measure_drift(dataset: Dataset, tested: Sequence[int]) -> Drift:
         return np.maximum(_distances(bins, period) - _distances(bins, shuffled), 0)
 
     by_column = {
-        c.name: shifts(x[:, i], c.kind == "category")
-        for i, c in enumerate(dataset.raw_task.columns)
-        if c.role != "entity"
+        column.name: shifts(x[:, place], column.kind == "category")
+        for place, column in enumerate(dataset.raw_task.columns)
+        if column.role == "input"
     }
-    level, level_name = [float(domain.y.mean()) for domain in dataset.domains], f"mean of {dataset.label}"
-    if classes := dataset.task.classes:
+    classes = dataset.task.classes
+    if classes:
         shown = 1 if len(classes) == 2 else int(np.bincount(y).argmax())
         level = [float(100 * np.mean(domain.y == shown)) for domain in dataset.domains]
         level_name = f"% of class {classes[shown]}"
+    else:
+        level = [float(domain.y.mean()) for domain in dataset.domains]
+        level_name = f"mean of {dataset.label}"
     return Drift(
         inputs=np.mean(list(by_column.values()), axis=0).round(4).tolist() if by_column else [],
         target=shifts(y, bool(classes)).round(4).tolist(),
@@ -45,14 +50,17 @@ def measure_drift(dataset: Dataset, tested: Sequence[int]) -> Drift:
 def _bins(values: np.ndarray, is_category: bool) -> np.ndarray:
     distinct, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
     if is_category or len(distinct) <= BINS:
-        return np.minimum(np.argsort(np.argsort(-counts, kind="stable"))[codes], BINS)
+        rank_by_count = np.argsort(np.argsort(-counts, kind="stable"))
+        return np.minimum(rank_by_count[codes], BINS)
     edges = np.nanquantile(values, np.arange(1, BINS) / BINS)
     return np.where(np.isnan(values), BINS, np.searchsorted(edges, values))
 
 
 def _distances(bins: np.ndarray, period: np.ndarray) -> np.ndarray:
-    """For each period but the first."""
+    """Return the distance of each period but the first from all the rows before it."""
     counts = np.zeros((period.max() + 1, BINS + 1))
     np.add.at(counts, (period, bins), 1)
-    own, earlier = (part / part.sum(axis=1, keepdims=True) for part in (counts[1:], counts.cumsum(axis=0)[:-1]))
-    return np.abs(own - earlier).sum(axis=1) / 2
+    current = counts[1:]
+    earlier = counts.cumsum(axis=0)[:-1]
+    difference = current / current.sum(axis=1, keepdims=True) - earlier / earlier.sum(axis=1, keepdims=True)
+    return np.abs(difference).sum(axis=1) / 2

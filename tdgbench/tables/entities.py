@@ -4,7 +4,7 @@ A panel shows itself in two ways: a series has one row at a time, and its rows f
 step. Columns that are drawn at random can do either, but not both.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,84 +12,114 @@ import pandas as pd
 
 from tdgbench.core.periods import Periods
 
-NEWEST_ROWS, FEWEST_TIMES = 50_000, 4  # that are looked at
+NEWEST_ROWS = 50_000  # The search looks at this many rows,
+FEWEST_TIMES = 4  # or at more if those have fewer times than this.
 MOST_COLUMNS = 4
-SLACK = 0.15  # of a step: months differ in length, and a sensor's clock wanders
-FEWEST_REGULAR = 0.25  # of a series' rows follow its last one at the usual step
-REPEATS = 0.1  # rows that share a series and a time, as a share of the regular ones; chance gives about 0.5
-TESTED_PERIODS = 4  # the last ones, whose labels take no part in `follows_the_season`
+STEP_TOLERANCE = 0.15  # Months differ in length, and a sensor's clock wanders.
+FEWEST_REGULAR = 0.25
+MOST_REPEATS = 0.1  # Rows that share a series and a time, over the square of the regular share. Chance gives about 0.5.
+LEAST_GAIN = 1.02
+SEASON_P_VALUE = 0.001
 
 
 @dataclass(frozen=True)
 class _Pattern:
-    distinct: float  # the share of the rows that are the only or first one of their series at their time
-    regular: float  # the share of those that come one step after their series' last
+    """How much some columns' values behave like series."""
+
+    distinct: float  # the share of the rows that are the first of their series at their time
+    regular: float  # the share of those that come one step after their series' last row
 
     @property
     def is_panel(self) -> bool:
-        return self.regular >= FEWEST_REGULAR and 1 - self.distinct <= REPEATS * self.regular**2
+        return self.regular >= FEWEST_REGULAR and 1 - self.distinct <= MOST_REPEATS * self.regular**2
+
+    @property
+    def merit(self) -> float:
+        return self.distinct * self.regular
 
 
-def find_entity(candidates: Mapping[str, np.ndarray], times: np.ndarray) -> list[str] | None:
-    """The fewest columns that name the series; none if the table is one series; None if it shows no series.
+def find_entity(
+    candidates: Mapping[str, np.ndarray], times: np.ndarray, y: np.ndarray | None = None
+) -> list[str] | None:
+    """Return the fewest columns that name the series, [] if the table is one series, or None if it shows none.
 
-    The rows are in order of time. Of candidates that do equally well, the first is taken.
+    The rows are in order of time. Of candidates that do equally well, the first is taken. With `y`, rows that agree in
+    their series, time and label count as one row that was loaded twice.
     """
     moments = np.unique(times)
     if len(moments) < 3:
         return None
-    start = np.searchsorted(times, min(times[-NEWEST_ROWS:][0], moments[-FEWEST_TIMES:][0]))
-    codes = {name: pd.factorize(values[start:], use_na_sentinel=False)[0] for name, values in candidates.items()}
-    times = times[start:]
+    newest = times >= min(times[-NEWEST_ROWS:][0], moments[-FEWEST_TIMES:][0])
+    codes = {name: pd.factorize(values[newest], use_na_sentinel=False)[0] for name, values in candidates.items()}
+    times = times[newest]
+    labels = None if y is None else y[newest]
 
-    def pattern(names: list[str]) -> _Pattern:
-        keys = np.zeros(len(times), np.int64)
-        for name in names:
-            keys = pd.factorize(keys * len(times) + codes[name])[0]
-        return _pattern(keys, times)
+    def pattern_of(names: list[str]) -> _Pattern:
+        series = series_numbers((codes[name] for name in names), len(times))
+        if labels is None:
+            return _pattern(series, times)
+        is_first = ~pd.DataFrame({"series": series, "time": times, "y": labels}).duplicated().to_numpy()
+        return _pattern(series[is_first], times[is_first])
 
-    chosen, now = list[str](), pattern([])
-    while len(chosen) < MOST_COLUMNS and not (now.is_panel and now.distinct > 0.99):
-        trials = {name: pattern([*chosen, name]) for name in codes if name not in chosen}
-        better = {
-            n: own for n, own in trials.items() if own.regular >= FEWEST_REGULAR and _merit(own) > 1.02 * _merit(now)
-        }
+    chosen: list[str] = []
+    current = pattern_of(chosen)
+    while len(chosen) < MOST_COLUMNS and not (current.is_panel and current.distinct > 0.99):
+        trials = {name: pattern_of([*chosen, name]) for name in codes if name not in chosen}
+        better = [
+            name
+            for name, trial in trials.items()
+            if trial.regular >= FEWEST_REGULAR and trial.merit > LEAST_GAIN * current.merit
+        ]
         if not better:
             break
-        chosen.append(best := max(better, key=lambda name: (better[name].is_panel, round(_merit(better[name]), 2))))
-        now = better[best]
-    for name in list(chosen):  # a state, once its regions are in
-        if _merit(pattern(fewer := [other for other in chosen if other != name])) >= _merit(now):
-            chosen = fewer
-    return chosen if now.is_panel else None
+        best = max(better, key=lambda name: (trials[name].is_panel, round(trials[name].merit, 2)))
+        chosen.append(best)
+        current = trials[best]
+    for name in list(chosen):  # A state is not needed once its regions are in.
+        others = [other for other in chosen if other != name]
+        if pattern_of(others).merit >= current.merit:
+            chosen = others
+    return chosen if current.is_panel else None
 
 
-def _merit(pattern: _Pattern) -> float:
-    return pattern.distinct * pattern.regular
-
-
-def _pattern(keys: np.ndarray, times: np.ndarray) -> _Pattern:
-    order, (moments, ranks) = np.argsort(keys, kind="stable"), np.unique(times, return_inverse=True)
-    same = np.diff(keys[order]) == 0
-    gaps, steps = np.diff(times[order])[same], np.diff(ranks[order])[same]
-    distinct = len(times) - np.count_nonzero(steps == 0)
-    if not len(gaps := gaps[steps > 0]):
-        return _Pattern(distinct / len(times), 0)
-    regular = np.count_nonzero(np.abs(gaps / np.quantile(gaps, 0.5, method="lower") - 1) <= SLACK)
-    if len(times) >= 2 * len(moments):  # the series share their times, which may be uneven, as a survey's years are
-        regular = max(regular, np.count_nonzero(steps == 1))
-    return _Pattern(distinct / len(times), regular / (distinct - len(np.unique(keys[ranks == 0]))))
+def series_numbers(columns: Iterable[np.ndarray], rows: int) -> np.ndarray:
+    """Return a number from 0 for each row, which is equal for rows that agree in all these columns."""
+    series = np.zeros(rows, np.int64)
+    for values in columns:
+        codes, distinct = pd.factorize(values, use_na_sentinel=False)
+        series = pd.factorize(series * len(distinct) + codes)[0]
+    return series
 
 
 def follows_the_season(y: np.ndarray, numbers: np.ndarray, periods: Periods) -> bool:
-    """Whether the periods' means, less their trend, differ by their place in the season: a one-way F test."""
-    means = pd.Series(y).groupby(numbers).mean()[:-TESTED_PERIODS]
+    """Return whether the periods' means, less their trend, differ by their place in the season, by a one-way F test."""
+    means = pd.Series(y).groupby(numbers).mean()
     phases = np.array([periods.phase(number) for number in means.index])
-    if (groups := len(set(phases))) < 2 or len(means) < 1.5 * groups + 2:
+    groups = len(set(phases))
+    if groups < 2 or len(means) < 1.5 * groups + 2:
         return False
     from scipy.special import fdtrc
 
-    left = means - np.polyval(np.polyfit(means.index - means.index[0], means, 1), means.index - means.index[0])
-    within = float(np.square(left - left.groupby(phases).transform("mean")).sum()) + 1e-300
-    ratio = (np.square(left).sum() - within) / (groups - 1) / (within / (len(means) - groups))
-    return bool(fdtrc(groups - 1, len(means) - groups, ratio) < 0.001)
+    steps = means.index - means.index[0]
+    residuals = means - np.polyval(np.polyfit(steps, means, 1), steps)
+    within = float(np.square(residuals - residuals.groupby(phases).transform("mean")).sum()) + 1e-300
+    between = np.square(residuals).sum() - within
+    statistic = (between / (groups - 1)) / (within / (len(means) - groups))
+    return bool(fdtrc(groups - 1, len(means) - groups, statistic) < SEASON_P_VALUE)
+
+
+def _pattern(series: np.ndarray, times: np.ndarray) -> _Pattern:
+    moments, ranks = np.unique(times, return_inverse=True)
+    order = np.argsort(series, kind="stable")
+    continues = np.diff(series[order]) == 0
+    steps = np.diff(ranks[order])[continues]
+    gaps = np.diff(times[order])[continues][steps > 0]
+    distinct = len(times) - np.count_nonzero(steps == 0)
+    if not len(gaps):
+        return _Pattern(distinct / len(times), 0)
+    usual_gap = np.quantile(gaps, 0.5, method="lower")
+    regular = np.count_nonzero(np.abs(gaps / usual_gap - 1) <= STEP_TOLERANCE)
+    if len(times) >= 2 * len(moments):  # The series share their times, which may be uneven, as a survey's years are.
+        regular = max(regular, np.count_nonzero(steps == 1))
+    at_first_time = len(np.unique(series[ranks == 0]))
+    return _Pattern(distinct / len(times), regular / (distinct - at_first_time))

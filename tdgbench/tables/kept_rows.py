@@ -1,76 +1,86 @@
-"""The rows that a model keeps, so that later ones can join them."""
+"""The rows of a model's table, which `update` adds to. They are kept as cells, so that they can be inspected again."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
+import msgspec
 import numpy as np
 import pandas as pd
 
-from tdgbench.core.data import Dataset, Domain, Task
-from tdgbench.reading.limits import LIMITS
-from tdgbench.tables.schema import Schema
+from tdgbench.core.stages import Arrays
+from tdgbench.core.table_spec import TableSpec
+from tdgbench.reading.cells import TEXT
+from tdgbench.reading.raw_table import RawTable
+from tdgbench.store.cells import packed_cells, unpacked_cells
+from tdgbench.tables.datasets import PreparedTable
+from tdgbench.tables.fitted_table import label_type
 
-MOST_BYTES = 80_000_000
-FEWEST_PERIODS = 4  # that are kept, whatever their size
+NAME = "the model's table"
+
+
+@dataclass(frozen=True)
+class _Description:
+    delimiter: str = ""
+    units: dict[str, str] = field(default_factory=dict)
+    categorical: tuple[str, ...] = ()
+    label_type: dict[str, Any] | None = None
+    vectors: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
 class KeptRows:
-    """In order of time. An image is kept as its vector, and a text as it is."""
+    """All the rows, with every column but those that the user dropped. An image is kept as its vector."""
 
-    x: np.ndarray
-    y: np.ndarray
-    times: np.ndarray
-    texts: dict[str, list[str]]
-    vectors: dict[str, np.ndarray]
-    calendar: tuple[str, ...]  # these two as in a `Dataset`
-    one_series: bool
+    cells: pd.DataFrame
+    delimiter: str
+    units: dict[str, str]
+    categorical: tuple[str, ...]  # the columns that a frame declared so
+    label_type: dict[str, Any] | None  # None if the target came from a file, and so has no dtype
+    vectors: dict[str, np.ndarray]  # by column of images
 
     @classmethod
-    def of(cls, dataset: Dataset) -> Self:
-        """The newest periods that fit the limits."""
-        texts = [column.name for column in dataset.contents if column.kind == "text"]
+    def of(cls, prepared: PreparedTable) -> Self:
+        table = prepared.table
+        spec = prepared.spec
+        names = [name for name in table.cells if _is_kept(name, table, spec)]
+        cells = table.cells[names].reset_index(drop=True)
+        for name in table.vectors:
+            cells[name] = pd.Series("image", cells.index, TEXT).where(cells[name].notna())
+        target_type = None
+        if spec.target.name in table.dtypes:
+            target_type = label_type(table.dtypes[spec.target.name], prepared.dataset.task.classes)
+        categorical = tuple(name for name in names if table.is_categorical(name))
+        return cls(cells, table.delimiter, dict(table.units), categorical, target_type, dict(table.vectors))
 
-        def size(rows: Domain) -> int:
-            arrays = (rows.x, rows.y, rows.row_times, *rows.vectors.values())
-            return sum(own.nbytes for own in arrays) + sum(sum(map(len, rows.texts[name])) for name in texts)
+    @classmethod
+    def unpacked(cls, stored: dict[str, Any], arrays: Arrays) -> Self:
+        """Return the rows that `packed` stored."""
+        about = msgspec.convert(stored, _Description)
+        vectors = {name: arrays[f"vectors/{place}"] for place, name in enumerate(about.vectors)}
+        cells = unpacked_cells(arrays["cells"])
+        return cls(cells, about.delimiter, about.units, about.categorical, about.label_type, vectors)
 
-        sizes = np.cumsum([size(domain) for domain in reversed(dataset.domains)])
-        count = min(max(FEWEST_PERIODS, int(np.count_nonzero(sizes <= MOST_BYTES))), LIMITS["periods"])
-        rows = Domain.joined(dataset.domains[-count:])
-        cells = {name: rows.texts[name].tolist() for name in texts}
-        return cls(rows.x, rows.y, rows.row_times, cells, dict(rows.vectors), dataset.calendar, dataset.one_series)
+    def packed(self) -> tuple[dict[str, Any], Arrays]:
+        """Return a description and arrays for a file."""
+        about = _Description(self.delimiter, self.units, self.categorical, self.label_type, tuple(self.vectors))
+        vectors = {f"vectors/{place}": array for place, array in enumerate(self.vectors.values())}
+        return msgspec.to_builtins(about), {"cells": packed_cells(self.cells), **vectors}
 
-    def rows(self, schema: Schema) -> Domain:
-        blank = [""] * len(self.y)
-        texts = {c.name: np.array(self.texts.get(c.name, blank), object) for c in schema.layout.contents}
-        return Domain(self.x, self.y, 0.0, self.times, np.zeros(len(self.y), np.int64), texts, self.vectors)
-
-    def dataset(self, rows: Domain, schema: Schema, classes: Sequence[Any]) -> Dataset:
-        """Of these `rows`, which are the kept ones with any changes."""
-        rows = rows.subset(np.argsort(rows.row_times, kind="stable"))
-        return Dataset(
-            "table",
-            schema.domains(rows),
-            Task("classification" if classes else "regression", rows.x.shape[1:], tuple(classes)),
-            label=schema.target,
-            columns=(*schema.time_columns, *schema.columns, *schema.layout.contents),
-            periods=schema.periods,
-            calendar=self.calendar,
-            one_series=self.one_series,
-            positive=schema.positive,
+    def table(self, spec: TableSpec) -> RawTable:
+        """Return the rows as a table that is read as `spec` says."""
+        dtypes: dict[str, Any] = {name: pd.CategoricalDtype() for name in self.categorical}
+        if self.label_type and "categories" in self.label_type:
+            dtypes[spec.target.name] = pd.CategoricalDtype(**self.label_type)
+        elif self.label_type is not None:
+            dtypes[spec.target.name] = pd.api.types.pandas_dtype(self.label_type.get("name", "object"))
+        cells = self.cells.set_axis(pd.RangeIndex(1, len(self.cells) + 1))
+        return RawTable(
+            NAME, cells, self.delimiter, spec, dtypes=dtypes, units=dict(self.units), vectors=dict(self.vectors)
         )
 
 
-def replaced_by(old: Domain, new: Domain, schema: Schema) -> np.ndarray:
-    """Which old rows give way: those of a series and a period that the new rows have too.
-
-    Where a series has several rows a period, the new ones may only go on with it, and old ones outside their span stay.
-    """
-    entity = [place for place, column in enumerate(schema.columns) if column.role == "entity"]
-    before, after = (
-        pd.MultiIndex.from_arrays([schema.periods.numbers(rows.row_times), *rows.x[:, entity].T]) for rows in (old, new)
-    )
-    within = (old.row_times >= new.row_times.min()) & (old.row_times <= new.row_times.max())
-    return before.isin(after) & (within | (before.duplicated().mean() < 0.01))
+def _is_kept(name: str, table: RawTable, spec: TableSpec) -> bool:
+    """Return whether a column is part of the key, or could still be of use."""
+    if name in (spec.key or ()) or spec.column(name).role != "unused":
+        return True
+    return not table.spec.column(name).role and name not in table.unnamed and spec.other_columns != "unused"

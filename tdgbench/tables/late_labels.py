@@ -1,57 +1,64 @@
-"""Labels that arrive late, such as a chargeback's: until then a row passes for an ordinary one."""
+"""Labels that arrive late, such as a chargeback's. Until its label arrives, a row passes for an ordinary one."""
+
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from tdgbench.core.periods import Periods
 from tdgbench.errors import TdgError
 from tdgbench.options import option
-from tdgbench.reading.labels import Labels
 from tdgbench.reading.raw_table import RawTable
 from tdgbench.wording import counted, some
 
 FEWEST_EARLIER = 3  # periods
-LEFT = 0.2  # of the rare class's lowest share so far
-CHANCE = 0.005
+MOST_LEFT = 0.2  # A class has vanished at this share of its lowest share so far.
+P_VALUE = 0.005
 
 
-def require_valid_delay(delay: object) -> None:
-    if delay is not None and (isinstance(delay, bool) or not isinstance(delay, int | np.integer) or delay < 0):
-        raise TdgError(f"{option('label_delay')} takes a number of periods, 0 or more, and not {delay!r}")
-
-
-def final_rows(table: RawTable, numbers: np.ndarray, periods: Periods, delay: int) -> np.ndarray:
-    """Which rows are at least `delay` periods before the last one. The table notes the others."""
-    final = numbers <= numbers.max() - delay
-    if not final.any():
+def are_final(table: RawTable, numbers: np.ndarray, periods: Periods, delay: int) -> np.ndarray:
+    """Return which rows are at least `delay` periods before the last one. The table notes the others."""
+    is_final = numbers <= numbers.max() - delay
+    if not is_final.any():
         raise TdgError(
             f"labels take {counted(delay, 'period')} to be final, and {table.name} has none that old; "
             f"if they are final, give {option('label_delay', 0)}"
         )
-    if not final.all():
-        late = some(map(periods.label, np.unique(numbers[~final]).tolist()))
-        table.notes.append(f"left out {counted((~final).sum(), 'row')} of {late}, whose labels are not final yet")
-    return final
+    if not is_final.all():
+        late = some(map(periods.label, np.unique(numbers[~is_final]).tolist()))
+        count = counted((~is_final).sum(), "row")
+        table.note("late-labels", f"left out {count} of {late}, whose labels are not final yet")
+    return is_final
 
 
-def apparent_delay(table: RawTable, labels: Labels, y: np.ndarray, numbers: np.ndarray, periods: Periods) -> int:
-    """The last periods in which the rarer of two classes has all but vanished, as it never had in as many before."""
+def class_counts(y: np.ndarray, numbers: np.ndarray) -> np.ndarray:
+    """Return a row for each period: its number, and its rows of the first and of the second of two classes."""
+    distinct, places = np.unique(numbers, return_inverse=True)
+    return np.column_stack([distinct, np.bincount(places, y == 0), np.bincount(places, y == 1)]).astype(np.int64)
+
+
+def require_arrived_labels(counts: np.ndarray, classes: Sequence[Any], periods: Periods, cure: str = "") -> None:
+    """Raise if the rarer of two classes has all but vanished from the last periods, as it never had before.
+
+    The rows cannot tell whether its labels are late or the class has ended, so the user must.
+    """
     from scipy.special import pdtr
 
-    if len(labels.classes) != 2:
-        return 0
-    distinct, places, sizes = np.unique(numbers, return_inverse=True, return_counts=True)
-    rare = int(y.mean() <= 0.5)
-    counts = np.bincount(places, y == rare)
-    for late in range(min(len(distinct) // 2, len(distinct) - FEWEST_EARLIER), 0, -1):
-        found, rows = (np.convolve(own[:-late], np.ones(late), "valid") for own in (counts, sizes))
-        expected = (found / rows).min() * sizes[-late:]
-        if (counts[-late:] <= LEFT * expected).all() and pdtr(counts[-late:].sum(), expected.sum()) < CHANCE:
-            delay = int(distinct[-1] - distinct[-late - 1])
-            table.warnings.append(
-                f"class {labels.classes[rare]!r} has {counted(int(counts[-late:].sum()), 'row')} in "
-                f"{some(map(periods.label, distinct[-late:].tolist()))}, where {expected.sum():,.0f} or more are "
-                f"usual. Its labels seem to arrive late, so this goes on as with {option('label_delay', delay)}; "
+    if len(classes) != 2:
+        return
+    numbers = counts[:, 0]
+    sizes = counts[:, 1:].sum(axis=1)
+    rare = int(counts[:, 2].sum() <= counts[:, 1].sum())
+    found = counts[:, 1 + rare]
+    for late in range(min(len(numbers) // 2, len(numbers) - FEWEST_EARLIER), 0, -1):
+        window = np.ones(late)
+        earlier_shares = np.convolve(found[:-late], window, "valid") / np.convolve(sizes[:-late], window, "valid")
+        expected = earlier_shares.min() * sizes[-late:]
+        if (found[-late:] <= MOST_LEFT * expected).all() and pdtr(found[-late:].sum(), expected.sum()) < P_VALUE:
+            delay = int(numbers[-1] - numbers[-late - 1])
+            raise TdgError(
+                f"class {classes[rare]!r} has {counted(int(found[-late:].sum()), 'row')} in "
+                f"{some(map(periods.label, numbers[-late:].tolist()))}, where {expected.sum():,.0f} or more are usual; "
+                f"{cure or 'if its labels arrive late, give ' + option('label_delay', delay)}; "
                 f"if they are final, give {option('label_delay', 0)}"
             )
-            return delay
-    return 0

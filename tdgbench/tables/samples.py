@@ -3,35 +3,40 @@
 from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
 
 from tdgbench.core.data import Dataset
 from tdgbench.store.backtests import SeriesLine
 
 SHOWN = 4
-EARLIER_PERIODS = 24  # before the tested ones
+EARLIER_PERIODS = 24  # These are drawn before the tested ones.
 
 
 def sample_series(dataset: Dataset, tested: Sequence[int]) -> list[SeriesLine]:
-    """From the largest to a small one, among those of the last period. None for classes."""
+    """Return series of the last period, from the largest to a small one. A table of classes has none."""
     if not dataset.has_history or dataset.task.classes:
         return []
-    columns = dataset.raw_task.columns
-    entity = [place for place, column in enumerate(columns) if column.role == "entity"]
-    shown = range(max(0, tested[0] - EARLIER_PERIODS), len(dataset.domains))
+    task = dataset.raw_task
+    entity = task.entity_columns
     last = dataset.domains[-1]
-    keys = pd.DataFrame(last.x[:, entity]).assign(all=0)
-    sizes = pd.Series(last.y).groupby([keys[key] for key in keys]).mean().sort_values(ascending=False, kind="stable")
+    series = task.series_of(last.x)
+    largest_first = np.argsort(-np.bincount(series, last.y) / np.bincount(series), kind="stable")
     lines = []
-    for place in np.unique(np.linspace(0, 0.85 * len(sizes), SHOWN).astype(int)):
-        codes = np.atleast_1d(sizes.index[place])[:-1]
-        name = ", ".join(columns[index].levels[int(code)] for index, code in zip(entity, codes, strict=True))
-        rows = {index: np.flatnonzero((dataset.domains[index].x[:, entity] == codes).all(axis=1)) for index in shown}
-        means = {index: float(dataset.domains[index].y[own].mean()) for index, own in rows.items() if len(own)}
-        lines.append(SeriesLine(name or dataset.label, means, {i: _ranges(rows[i]) for i in tested if i in means}))
+    for rank in np.unique(np.linspace(0, 0.85 * len(largest_first), SHOWN).astype(int)):
+        example = last.x[series == largest_first[rank]][0]
+        means = {}
+        ranges = {}
+        for index in range(max(0, tested[0] - EARLIER_PERIODS), len(dataset.domains)):
+            domain = dataset.domains[index]
+            rows = np.flatnonzero((domain.x[:, entity] == example[entity]).all(axis=1))
+            if len(rows):
+                means[index] = float(domain.y[rows].mean())
+            if len(rows) and index in tested:
+                ranges[index] = _ranges(rows)
+        lines.append(SeriesLine(task.series_name(example) or dataset.label, means, ranges))
     return lines
 
 
 def _ranges(rows: np.ndarray) -> list[tuple[int, int]]:
+    """Return sorted positions as ranges, each with its start and its end."""
     runs = np.split(rows, np.flatnonzero(np.diff(rows) > 1) + 1)
     return [(int(run[0]), int(run[-1]) + 1) for run in runs]

@@ -1,11 +1,17 @@
 """Small tables with known answers, and short ways to read them."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 
 from tdgbench import Method, State
-from tdgbench.reading.raw_table import Conventions
-from tdgbench.tables.datasets import TableOptions, load_table
+from tdgbench.catalog.registry import Registry
+from tdgbench.tables.datasets import apply
+from tdgbench.tables.declarations import open_table
+from tdgbench.tables.inspection import inspect_table
+from tdgbench.tables.rows import labelled_rows
+from tdgbench.tables.summary import summarise
 
 
 def shop(rows=40, step=4, seed=0):
@@ -21,11 +27,36 @@ def shop(rows=40, step=4, seed=0):
     )
 
 
-def understood(
-    source, target="sold", time="date", na_values=None, decimal=None, date_order=None, encoding=None, **options
-):
-    conventions = Conventions.given(na_values, decimal, date_order, encoding)
-    return load_table(source, TableOptions(target, time, conventions=conventions, **{"entity": "none"} | options))
+@dataclass
+class Understood:
+    dataset: object
+    spec: object
+    summary: object
+
+    @property
+    def columns(self):
+        return self.dataset.raw_task.columns
+
+    @property
+    def warnings(self):
+        return list(map(str, self.summary.warnings))
+
+    @property
+    def notes(self):
+        return list(map(str, self.summary.notes))
+
+
+def understood(source, target="sold", time="date", spec=None, horizon=1, **options):
+    """The table as `fit` reads it, with no history unless `entity` is given. A leak only draws a warning."""
+    table = open_table(source, spec, {"target": target, "time": time, "entity": "none"} | options, Registry())
+    prepared = apply(table, inspect_table(table, Registry(), stop_at_leak=False), horizon=horizon)
+    return Understood(prepared.dataset, prepared.spec, summarise(prepared))
+
+
+def kept(model):
+    """The times and labels of the rows that a model keeps for an update, sorted."""
+    rows = labelled_rows(model.trained.private_part().rows.table(model.spec), model.spec)
+    return sorted(zip(pd.to_datetime(rows.times, unit="s").strftime("%m-%d"), rows.y.round(6), strict=True))
 
 
 def rows_of(loaded):

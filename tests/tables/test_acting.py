@@ -48,9 +48,9 @@ def test_a_count_gets_no_negative_bound_and_a_row_with_no_time_none_at_all():
     ("options", "level", "message"),
     [
         ({}, 90, "between 0 and 1, such as 0.9"),
-        ({}, 0.99999, "tested on 900 rows, too few"),
+        ({}, 0.99999, "tested on 1200 rows, too few"),
         ({"intervals": False}, 0.9, "fitted without them"),
-        ({"table": noisy([2019, 2020]).assign(y=lambda t: t.x > 5)}, 0.9, "is for regression"),
+        ({"table": noisy([2019, 2020]).assign(y=lambda t: t.x > 5), "known": "x"}, 0.9, "is for regression"),
     ],
 )
 def test_an_interval_that_cannot_be_given_says_why(options, level, message):

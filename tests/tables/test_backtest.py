@@ -153,7 +153,7 @@ def test_a_bad_option_is_refused_before_anything_is_written(options, message, tm
 def test_names_and_values_stay_text_in_every_format(tmp_path):
     name = r"=1+<b>\input{x}"
     table = rising().assign(sales=lambda t: np.where(t.x > 0, "<i>a", "b")).rename(columns={"sales": name, "x": "<u>"})
-    backtested(tmp_path, table, target=name)
+    backtested(tmp_path, table, target=name, known="<u>")
     page = (tmp_path / "report.html").read_text()
     assert "&lt;u&gt;" in page
     assert not any(tag in page for tag in ("<b>", "<i>", "<u>"))
@@ -170,7 +170,7 @@ def test_the_printed_commands_lead_to_predictions(tmp_path, monkeypatch):
     first = "backtest './-my sales.csv' --time year --target 'net sales' --every year --drop junk --na-values -200"
     shown = CliRunner().invoke(app, shlex.split(f"{first} --methods boosted-trees --seeds 1 --folds 1 --set trees=7"))
     commands = [line for line in shown.stdout.splitlines() if line.startswith("tdgbench ")]
-    assert "--drop junk --na-values -200 --method boosted-trees --set trees=7" in commands[0]
+    assert "--drop junk --na-values -200 --folds 1 --method boosted-trees --set trees=7" in commands[0]
     assert [CliRunner().invoke(app, shlex.split(line)[1:]).exit_code for line in commands] == [0, 0]
     assert pd.read_csv("predictions.csv").period.tolist() == [2021] * 5
 
@@ -178,7 +178,7 @@ def test_the_printed_commands_lead_to_predictions(tmp_path, monkeypatch):
 def test_a_folder_of_the_first_format_still_gives_its_report(tmp_path):
     folder = shutil.copytree(FIXTURES / "backtest-v1", tmp_path / "old")
     assert "Use boosted-trees." in str(tdgbench.report(folder))
-    for content, message in ((json.dumps({"format": 3}), "upgrade tdgbench"), ("{", "backtest.json is damaged")):
+    for content, message in ((json.dumps({"format": 4}), "upgrade tdgbench"), ("{", "backtest.json is damaged")):
         (folder / "backtest.json").write_text(content)
         with pytest.raises(TdgError, match=message):
             tdgbench.report(folder)

@@ -1,9 +1,6 @@
 """What a backtest advises where the evidence is thin, and what it keeps for the next one."""
 
-import pytest
-
 from tdgbench import backtest
-from tdgbench.analysis.advice import Advice
 from tests.tables.samples import Line
 from tests.tables.test_service import MONTHS, orders
 
@@ -42,23 +39,3 @@ def test_useless_inputs_give_nothing_worth_deploying(tmp_path, quick):
     result = backtest(orders(slope=0), target="y", methods="constant,linear,trend-trees", out=tmp_path, **MONTHS)
     assert result.recommended == "constant" and "No model here is worth deploying" in str(result)
     assert "--method constant" in str(result)
-
-
-@pytest.mark.parametrize(
-    ("costs", "doubt", "every"),
-    [
-        ([0.14, 0.2], 0.03, 1),
-        ([0.01, 0.2], 0.03, 2),
-        ([0.06, 0.2], 0.05, 1),
-        ([0.0, 0.01], 0.03, 3),
-        ([0.06, 0.0], 0.03, None),
-        ([0.14, 0.0], 0.03, None),
-        ([0.14, 0.2], 0.2, None),
-        ([0.0, 0.0], 0.2, None),
-    ],
-)
-def test_advice_on_retraining_needs_a_clear_and_lasting_cost(costs, doubt, every):
-    ages = 1, 2
-    assert (
-        Advice(None, None, None, dict(zip(ages, costs, strict=True)), dict.fromkeys(ages, doubt)).retrain_every == every
-    )

@@ -9,9 +9,10 @@ from scipy.special import expit, logit, softmax
 from sklearn.metrics import average_precision_score, precision_recall_curve
 
 from tdgbench import TdgError, backtest, evaluate, fit, load_predictions, predict, update
+from tdgbench.deploy import inspect
 from tdgbench.methods.linear import Linear
 from tdgbench.stats.calibration import Calibration, Threshold
-from tests.tables.samples import understood
+from tests.tables.samples import kept, understood
 
 MONTHS = {"time": "date", "every": "month", "target": "y"}
 
@@ -96,13 +97,29 @@ def test_the_suggested_threshold_holds_on_a_later_period_and_predict_applies_it(
         predict(model, rows, threshold=20)
 
 
-def test_periods_whose_positives_have_not_come_are_named_and_not_trained_on(capsys):
-    rows, model = payments(9, 10), fit(late(payments()), method="linear", **MONTHS)
-    assert predict(model, rows).probability_fraud.mean() == pytest.approx((payments().y == "fraud").mean(), rel=0.3)
-    messages = capsys.readouterr().err
-    assert "has 0 rows in 2020-08, 2020-09" in messages and "--label-delay 2" in messages
-    assert "periods ahead" not in messages
-    assert len(understood(late(payments()), "y", every="month", label_delay=0).dataset.domains) == 9
+def test_every_command_asks_about_periods_whose_positives_have_not_come(tmp_path):
+    question = "has 0 rows in 2020-08, 2020-09.* give --label-delay 2; if they are final, give --label-delay 0"
+    table = late(payments())
+    model = fit(table[:3000], method="linear", out=tmp_path / "m.tdg", keep_rows=False, **MONTHS)
+    with_rows = fit(table[:3000], method="linear", **MONTHS)
+    for command in (
+        lambda: inspect(table, **MONTHS),
+        lambda: backtest(table, out=tmp_path / "backtest", **MONTHS),
+        lambda: fit(table, method="linear", **MONTHS),
+        lambda: evaluate(tmp_path / "m.tdg", table[3000:]),
+        lambda: update(with_rows, table[3000:]),
+    ):
+        with pytest.raises(TdgError, match=question):
+            command()
+    assert [period.period for period in evaluate(model, table[3000:], label_delay=2).periods] == ["2020-07"]
+    assert len(understood(table, "y", every="month", label_delay=0).dataset.domains) == 9
+
+
+def test_periods_whose_labels_are_not_final_are_not_trained_on(capsys):
+    model = fit(late(payments()), method="linear", label_delay=2, **MONTHS)
+    share = (payments().y == "fraud").mean()
+    assert predict(model, payments(9, 10)).probability_fraud.mean() == pytest.approx(share, rel=0.3)
+    assert "periods ahead" not in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(
@@ -114,7 +131,7 @@ def test_periods_whose_positives_have_not_come_are_named_and_not_trained_on(caps
     ],
 )
 def test_ordinary_lulls_are_not_taken_for_late_labels(table):
-    assert understood(table, "y", every="month").schema.label_delay == 0
+    assert understood(table, "y", every="month").spec.label_delay is None
 
 
 def test_a_backtest_looks_as_much_further_ahead_as_the_labels_are_late(tmp_path, quick):
@@ -126,10 +143,18 @@ def test_a_backtest_looks_as_much_further_ahead_as_the_labels_are_late(tmp_path,
 def test_a_model_keeps_its_delay_for_evaluate_and_update():
     model, new = fit(late(payments()), method="linear", label_delay=2, **MONTHS), late(payments(7, 10))
     assert [period.period for period in evaluate(model, new).periods] == ["2020-08"]
-    assert len(update(model, new)._kept.y) == 8 * 500
-    with pytest.raises(TdgError, match="if they are final, give --label-delay 0"):
-        update(model, payments(7, 8))
-    assert len(update(model, payments(7, 8), label_delay=0)._kept.y) == 8 * 500
+    newer = update(model, new)
+    assert len(kept(newer)) == 10 * 500
+    assert newer.trained.table.class_counts[:, 1:].sum() == 8 * 500
+    assert update(model, new, label_delay=0).trained.table.class_counts[:, 1:].sum() == 10 * 500
+
+
+def test_labels_that_were_not_final_do_not_become_so_by_growing_old():
+    table = payments(0, 12)
+    model = fit(late(table[:4500]), method="linear", label_delay=2, **MONTHS)
+    with pytest.raises(TdgError, match="2020-08, 2020-09.* send those rows again"):
+        update(model, late(table[4500:]))
+    assert kept(update(model, late(table[3500:]))) == kept(fit(late(table), method="constant", label_delay=2, **MONTHS))
 
 
 @pytest.mark.parametrize(
@@ -146,6 +171,6 @@ def test_a_column_that_marks_most_positives_and_no_other_row_gives_the_target_aw
     place = np.arange(len(table))
     marked = (table.y == "fraud").to_numpy() & (place % 10 > 0)
     assert "'after' gives the target away" in " ".join(
-        understood(table.assign(after=column(marked, place)), "y").summary.warnings
+        understood(table.assign(after=column(marked, place)), "y", metric="auc").warnings
     )
-    assert not understood(table.assign(after=column(marked | (place % 20 == 0), place)), "y").summary.warnings
+    assert not understood(table.assign(after=column(marked | (place % 20 == 0), place)), "y", metric="auc").warnings

@@ -15,7 +15,7 @@ RNG = np.random.default_rng(1)
 
 
 def column(found, name):
-    index = [column.name for column in found.schema.columns].index(name)
+    index = [column.name for column in found.columns].index(name)
     return np.concatenate([domain.x[:, index] for domain in found.dataset.domains])
 
 
@@ -41,15 +41,12 @@ def test_each_column_gets_a_use():
         **dict.fromkeys(["price", "same", "none", "note"], "left out"),
     }
     assert column(found, "joined")[:4].tolist() == [0, -1, -2, 0]
-    assert found.summary.warnings == [
-        "column 'note' looks like an identifier, and was left out; --text would read it as text"
-    ]
+    assert found.warnings == ["column 'note' looks like an identifier, and was left out; --text would read it as text"]
 
 
 def test_a_name_may_hold_a_comma():
     assert (
-        understood(shop().rename(columns={"date": "day, local"}), time="day, local").schema.layout.needed[0]
-        == "day, local"
+        understood(shop().rename(columns={"date": "day, local"}), time="day, local").spec.time[0].name == "day, local"
     )
 
 
@@ -91,7 +88,7 @@ def test_mixed_decimal_marks_are_refused():
 def test_a_few_numbers_and_a_word_are_categories_with_a_warning():
     found = understood(shop().assign(rooms=["1", "2", "3", "4+"] * 10))
     assert uses(found)["rooms"] == "category"
-    assert "'4+' is not a number, so the column was read as text" in found.summary.warnings[0]
+    assert "'4+' is not a number, so the column was read as text" in found.warnings[0]
 
 
 def test_an_ambiguous_number_is_settled_by_the_flag_or_by_the_other_columns():
@@ -125,7 +122,8 @@ def test_a_number_with_two_decimals_has_one_reading(cents, signs):
         (["Up", "down", "UP", "Up"], None, ("down", "UP", "Up")),
         ([True, False], None, (False, True)),
         (["1", "0.0"], None, ("0.0", "1")),
-        ([1, 2, 10, 3], None, (1, 2, 3, 10)),
+        ([1, 2, 10, 3], None, ()),  # The name "sold" says that they are counts.
+        ([1, 2, 10, 3], "classification", (1, 2, 3, 10)),
         ([1, 2, 10, 3], "regression", ()),
         ([1.5, 2, 3, 4], None, ()),
         (list(range(20)), None, ()),
@@ -143,15 +141,16 @@ def test_the_target_sets_the_task_unless_it_is_given(values, task, classes):
 def test_rows_with_no_time_or_target_are_dropped_and_counted():
     table = with_cell("sold", None)
     table.loc[[5, 6], "date"] = pd.NaT
-    summary = understood(table).summary
-    assert summary.notes[:2] == ["dropped 2 rows with no time (row 6, 7)", "dropped 1 row with no target (row 3)"]
+    found = understood(table)
+    summary = found.summary
+    assert found.notes[:2] == ["dropped 2 rows with no time (row 6, 7)", "dropped 1 row with no target (row 3)"]
     assert sum(period.rows for period in summary.periods) == 37
 
 
 def test_na_among_classes_is_a_class_with_a_warning():
     found = understood(with_cell("sold", "NA"))
     assert found.dataset.task.classes == ("NA", "no", "yes")
-    assert "--na-values" in found.summary.warnings[0]
+    assert "--na-values" in found.warnings[0]
     assert understood(with_cell("sold", "NA"), na_values="NA").dataset.task.classes == ("no", "yes")
 
 
@@ -177,7 +176,7 @@ def test_a_bad_question_is_refused(table, options, message):
 def warnings_for(**columns):
     honest = shop(300, step=1).drop(columns="sold")
     honest["y"] = honest.temp + 3 * np.random.default_rng(2).normal(size=300)
-    return " | ".join(understood(honest.assign(**columns), "y").summary.warnings)
+    return " | ".join(understood(honest.assign(**columns), "y").warnings)
 
 
 def test_an_honest_table_draws_no_warning():

@@ -110,7 +110,7 @@ def test_a_file_as_people_save_it_gives_the_same_rows(form, file):
     found = understood(file(FORMS[form]), every="month")
     assert rows_of(found) == EXPECTED
     assert found.dataset.task.classes == ("no", "yes")
-    assert tuple(map(key_of, found.schema.columns[0].levels)) == ("köln", "na", "são paulo")
+    assert tuple(map(key_of, found.columns[0].levels)) == ("köln", "na", "são paulo")
 
 
 @pytest.mark.parametrize(
@@ -216,7 +216,7 @@ def test_a_workbook_is_read_from_the_sheet_that_has_the_columns(tmp_path):
     book.save(tmp_path / "shop.xlsx")
     found = understood(tmp_path / "shop.xlsx", every="month")
     assert rows_of(found) == EXPECTED
-    assert "read sheet 'Data'" in found.summary.notes
+    assert "read sheet 'Data'" in found.notes
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
@@ -249,8 +249,8 @@ def test_a_last_row_with_a_category_of_its_own_is_data(last, file):
 
 
 def test_a_row_cut_short_and_a_repeated_name_draw_warnings(file):
-    assert "row 42: fewer cells" in understood(file(f"{CLEAN}2020-07-01,Köln,1")).summary.warnings[0]
-    assert "called 'temp (4)'" in understood(file(CLEAN.replace("price", "temp"))).summary.warnings[0]
+    assert "row 42: fewer cells" in understood(file(f"{CLEAN}2020-07-01,Köln,1")).warnings[0]
+    assert "called 'temp (4)'" in understood(file(CLEAN.replace("price", "temp"))).warnings[0]
 
 
 @pytest.mark.parametrize(

@@ -41,7 +41,7 @@ def test_or_from_the_working_folder_with_names_as_a_mac_saves_them(tmp_path, mon
 
 
 def test_paths_that_are_not_named_draw_a_hint(table):
-    assert "give --image photo" in understood(table, "colour").summary.warnings[0]
+    assert "give --image photo" in understood(table, "colour").warnings[0]
 
 
 @pytest.mark.parametrize(

@@ -45,6 +45,11 @@ def fitted(table, **options):
     return fit(table, **{"time": "date", "target": "y", "method": Line, "entity": "none"} | options)
 
 
+def fitted_on_x(table):
+    """The target is made of x, to show how x was read."""
+    return fitted(table, known="x")
+
+
 def scores(model, table):
     return pytest.approx(predict(model, table).prediction.tolist(), abs=1e-3)
 
@@ -88,7 +93,7 @@ def test_a_files_labels_come_back_as_spelled(labels, classes, csv, tmp_path):
 def test_a_slip_in_a_label_is_merged_and_announced(labels, classes, merged, csv):
     found = understood(csv(labelled(labels)), "y")
     assert found.dataset.task.classes == classes
-    assert merged in found.summary.warnings[0]
+    assert merged in found.warnings[0]
 
 
 @pytest.mark.slow
@@ -106,7 +111,7 @@ def test_a_slip_in_a_label_is_merged_and_announced(labels, classes, merged, csv)
 )
 def test_a_frames_labels_come_back_in_their_dtype(y, tmp_path):
     table = DAYS.assign(y=y[(DAYS.x >= 30).astype(int)].reset_index(drop=True))
-    fitted(table, out=tmp_path / "model")
+    fitted(table, known="x", out=tmp_path / "model")
     new = table[(table.x < 10) | (table.x > 50)]
     result = predict(load_model(tmp_path / "model", method=Line), new)
     pd.testing.assert_series_equal(result.prediction, new.y, check_names=False)
@@ -124,7 +129,7 @@ def test_a_categorical_target_holds_classes_however_many_numbers_it_has():
 @pytest.mark.parametrize("name", ["shop_id", "account"])
 def test_long_identifiers_stay_apart_beside_a_null(name, tmp_path):
     shop().assign(**{name: pd.array([2**60, 2**60 + 1, 2**60 + 2, None] * 10)}).to_parquet(tmp_path / "a.parquet")
-    [column] = [column for column in understood(tmp_path / "a.parquet").schema.columns if column.name == name]
+    [column] = [column for column in understood(tmp_path / "a.parquet").columns if column.name == name]
     assert column.levels == ("", *(str(2**60 + n) for n in range(3)))
 
 
@@ -143,21 +148,21 @@ def test_a_workbooks_percentages_are_what_it_shows(csv, workbook, capsys):
     text, stored = DAYS.assign(x=DAYS.x.astype(str) + "%", y=DAYS.x + 0.5), DAYS.assign(x=DAYS.x / 100, y=DAYS.x + 0.5)
     book = workbook(stored, x="0.0%")
     assert rows_of(understood(book, "y")) == rows_of(understood(csv(text), "y"))
-    for model in (fitted(text), fitted(stored)):
+    for model in (fitted_on_x(text), fitted_on_x(stored)):
         assert scores(model, book) == stored.y.tolist()
-    predict(fitted(text), stored)
+    predict(fitted_on_x(text), stored)
     assert "was taken to be in %" in capsys.readouterr().err
-    assert understood(workbook(stored, x='0.00"%"'), "y").schema.columns[0].unit == ""
+    assert understood(workbook(stored, x='0.00"%"'), "y").columns[0].unit == ""
 
 
 def test_durations_are_days_in_any_spelling(csv, workbook):
     waits = pd.to_timedelta(DAYS.x * 3001 + 23, "s")
     table = DAYS.assign(x=waits, y=DAYS.x + 0.5)
     clocks = [f"{s // 3600:02}:{s // 60 % 60:02}:{s % 60:02}" for s in DAYS.x * 3001 + 23]
-    model = fitted(table)
+    model = fitted_on_x(table)
     for other in (csv(table), table.assign(x=clocks), table.assign(x=waits.map(pd.Timedelta.isoformat))):
         assert scores(model, other) == table.y.tolist()
-    assert scores(fitted(table.assign(x=clocks)), workbook(table, x="[h]:mm")) == table.y.tolist()
+    assert scores(fitted_on_x(table.assign(x=clocks)), workbook(table, x="[h]:mm")) == table.y.tolist()
     assert scores(model, csv(table.assign(x=-waits))) == predict(model, table.assign(x=-waits)).prediction.tolist()
     found = understood(table.assign(x=clocks), "x")
     assert (found.dataset.task.kind, found.dataset.unit) == ("regression", "days")
@@ -175,7 +180,7 @@ def test_a_few_clock_times_are_classes():
 
 
 def test_empty_cells_and_formulas_with_no_value_draw_warnings(workbook, capsys):
-    model = fitted(DAYS.assign(y=DAYS.x + 0.5))
+    model = fitted_on_x(DAYS.assign(y=DAYS.x + 0.5))
     predict(model, DAYS[:3].assign(x=[None, "#REF!", 1]))
     assert "column 'x' has no value in 2 of 3 rows (row 1, 2)" in capsys.readouterr().err
     predict(model, workbook(DAYS[:3].assign(x="=1+1")))
@@ -245,7 +250,7 @@ def test_a_period_stands_for_its_own_first_day(frequency, tmp_path, csv):
 @pytest.mark.parametrize("options", [{}, {"domains": 4}])
 def test_a_mistyped_year_draws_a_warning_with_its_row(typo, options):
     table = DAYS.assign(date=DAYS.date.mask(DAYS.index == 5, typo))
-    assert "row 6: a time far from the rest" in understood(table, "x", **options).summary.warnings[0]
+    assert "row 6: a time far from the rest" in understood(table, "x", **options).warnings[0]
 
 
 def test_named_index_levels_are_columns_and_unused_dates_are_pointed_out(tmp_path):
@@ -254,7 +259,7 @@ def test_named_index_levels_are_columns_and_unused_dates_are_pointed_out(tmp_pat
     assert uses(understood(tmp_path / "a.parquet", drop="city"))["city"] == "left out"
     for name in ("date", None):
         found = understood(shop().set_index("date").rename_axis(name), time=None)
-        assert f"give --time {name or 'index'}" in found.summary.warnings[0]
+        assert f"give --time {name or 'index'}" in found.warnings[0]
 
 
 @pytest.mark.parametrize(

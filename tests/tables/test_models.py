@@ -9,9 +9,10 @@ import pandas as pd
 import pytest
 
 from tdgbench import Method, TdgError
+from tdgbench.catalog.registry import Registry
 from tdgbench.deploy import fit, load_model, predict
-from tdgbench.deploy.models import one_method
-from tdgbench.store.models import model_bytes, read_model
+from tdgbench.deploy.trained import one_method
+from tdgbench.store.models import file_bytes, read_model
 from tests.tables.samples import Line, rising, shop
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -62,7 +63,7 @@ def test_rows_are_scored_at_their_own_times_in_their_order_and_units(model):
 def test_the_method_is_called_once_for_each_period(model, monkeypatch):
     calls = []
     monkeypatch.setattr(
-        type(model._fits[0].method), "predict", lambda self, x, time: calls.append(len(x)) or np.zeros(len(x))
+        type(model.trained.method), "predict", lambda self, x, time: calls.append(len(x)) or np.zeros(len(x))
     )
     predict(model, NEW)
     assert calls == [1, 2]
@@ -82,7 +83,7 @@ def test_gaps_and_unseen_categories_cost_no_row(model, tmp_path, capsys):
 
 def test_classes_come_back_by_name_with_probabilities_and_stay_text_in_a_spreadsheet(tmp_path):
     table = rising().assign(sales=lambda t: np.where(t.x > 0, "=HIGH()", "Low"))
-    model = fit(table, time="year", target="sales", method=Line)
+    model = fit(table, time="year", target="sales", method=Line, known="x")
     result = predict(model, NEW.assign(x=[-2, 2, 2], year=2021), out=tmp_path / "out.csv")
     assert model.classes == ("=HIGH()", "Low")
     assert result.prediction.tolist() == ["Low", "=HIGH()", "=HIGH()"]
@@ -108,7 +109,7 @@ def test_a_short_new_file_is_read_as_the_training_file_was(tmp_path):
         shop().assign(temp=lambda t: t.temp.mask(t.index == 3, -200), y=lambda t: t.price + 0.5).drop(columns="sold")
     )
     table.to_csv(tmp_path / "old.csv", index=False, sep=";", decimal=",", date_format="%d/%m/%Y")
-    options = {"time": "date", "target": "y", "every": "month", "na_values": -200, "drop": "city"}
+    options = {"time": "date", "target": "y", "every": "month", "na_values": -200, "drop": "city", "known": "price"}
     fit(tmp_path / "old.csv", **options, method=Line, out=tmp_path / "model")
     model = load_model(tmp_path / "model", method=Line)
 
@@ -163,7 +164,7 @@ def test_models_loaded_in_a_new_process_predict_exactly_as_before(tmp_path):
 
 
 def _setting_names(method):
-    return [setting.name for setting in one_method(method).settings]
+    return [setting.name for setting in one_method(method, Registry()).settings]
 
 
 def test_a_model_of_the_first_format_still_predicts_the_same():
@@ -178,7 +179,7 @@ def test_a_model_of_the_first_format_still_predicts_the_same():
         (lambda content: content[:-9], "is damaged .its checksum does not match"),
         (lambda content: content[:20], "is damaged"),
         (lambda content: content.replace(b"north", b"North"), "is damaged"),
-        (lambda content: content.replace(b"model 3", b"model 4", 1), "has format 4.*upgrade tdgbench"),
+        (lambda content: content.replace(b"model 4", b"model 5", 1), "has format 5.*upgrade tdgbench"),
         (lambda content: b"tdgbench-model 1 %s\nx" % hashlib.sha256(b"x").hexdigest().encode(), "is damaged"),
         (lambda content: b"year,x\n", "is not a tdgbench model"),
         (lambda content: b"", "is not a tdgbench model"),
@@ -191,9 +192,9 @@ def test_a_damaged_model_gets_one_line(saved, harm, message):
 
 
 def test_a_model_with_a_part_missing_is_damaged(saved):
-    description, arrays = read_model(saved)
+    description, arrays, _ = read_model(saved)
     del arrays[dict(description["fits"][0]["steps"])["Scales"]["fill"]]
-    saved.write_bytes(model_bytes(description, arrays))
+    saved.write_bytes(file_bytes("model", description, arrays))
     with pytest.raises(TdgError, match="is damaged"):
         load_model(saved, method=Line)
 
@@ -201,8 +202,8 @@ def test_a_model_with_a_part_missing_is_damaged(saved):
 def test_opening_a_model_imports_nothing_that_it_names(saved, tmp_path, monkeypatch):
     written(tmp_path / "bystander.py", "")
     monkeypatch.syspath_prepend(tmp_path)
-    description, arrays = read_model(saved)
-    saved.write_bytes(model_bytes(description | {"method": "bystander"}, arrays))
+    description, arrays, _ = read_model(saved)
+    saved.write_bytes(file_bytes("model", description | {"method": "bystander"}, arrays))
     with pytest.raises(TdgError, match="needs the method 'bystander'"):
         load_model(saved)
     assert "bystander" not in sys.modules

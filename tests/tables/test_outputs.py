@@ -27,7 +27,7 @@ ROWS = NEW.assign(x=[-2, 2, 2], year=2021)
 
 @pytest.fixture(scope="module")
 def model():
-    return fit(TABLE, time="year", target="sales", method=Line)
+    return fit(TABLE, time="year", target="sales", method=Line, known="x")
 
 
 @pytest.fixture(autouse=True)

@@ -54,7 +54,7 @@ def test_columns_drawn_at_random_name_no_series(seed, levels, own_times):
 
 
 def test_what_was_found_is_said_and_can_be_changed():
-    assert "found 12 series, named by 'item'" in understood(SHOPS, "y", entity=None).summary.notes[0]
+    assert "found 12 series, named by 'item'" in understood(SHOPS, "y", entity=None).notes[0]
     assert not understood(SHOPS, "y", entity="None").dataset.has_history
     assert uses(understood(SHOPS, "y", entity="RAIN"))["rain"] == "entity"
     with pytest.raises(TdgError, match="did you mean 'item'"):
@@ -142,7 +142,7 @@ def test_a_forecast_names_the_inputs_that_it_lacks(tmp_path):
 
 def test_rows_from_the_models_own_past_draw_a_warning(capsys):
     predict(fit(COUNTING, time="date", target="y", method="smoothing"), COUNTING[:2])
-    assert "2 rows from earlier periods" in capsys.readouterr().err
+    assert "from periods that the model was trained on" in capsys.readouterr().err
 
 
 @pytest.mark.slow

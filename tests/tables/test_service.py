@@ -12,9 +12,8 @@ from typer.testing import CliRunner
 
 from tdgbench import Metric, TdgError, evaluate, fit, load_model, predict, update
 from tdgbench.cli import app
-from tdgbench.tables import kept_rows
 from tests.tables.reviews import photos, reviews
-from tests.tables.samples import Line
+from tests.tables.samples import Line, kept
 
 MONTHS = {"time": "date", "every": "month"}
 
@@ -53,7 +52,8 @@ def test_the_scores_are_those_of_predict_and_of_the_naive_rules_by_hand():
     for period, rows in zip(found.periods, (slice(30), slice(30, None)), strict=True):
         assert period.score == pytest.approx((answers.prediction - new.units)[rows].abs().mean())
         assert period.naive["last-value"] == pytest.approx(np.abs(last - new.units)[rows].mean(), rel=1e-4)
-        assert period.coverage == new.units.between(answers.lower, answers.upper)[rows].mean()
+    assert found.periods[0].coverage == new.units.between(answers.lower, answers.upper)[:30].mean()
+    assert found.periods[1].coverage is None  # No errors were measured two periods ahead.
     assert [(period.period, period.ahead, period.rows) for period in found.periods] == [
         ("2021-01", 1, 30),
         ("2021-02", 2, 30),
@@ -125,18 +125,13 @@ def test_an_updated_model_predicts_as_a_fresh_one(method, make, target, tmp_path
     pd.testing.assert_frame_equal(ours, fresh, rtol=1e-3)
 
 
-def kept(model):
-    rows = model._kept
-    return sorted(zip(pd.to_datetime(rows.times, unit="s").strftime("%m-%d"), rows.y.round(6), strict=True))
-
-
 def test_a_series_period_is_replaced_and_the_command_says_so(capsys):
-    corrected = sales()[-2:].assign(units=[1.0, 2.0], date=pd.Timestamp("2020-12-31"))
+    corrected = sales()[-2:].assign(units=[1.0, 2.0])
     model = update(shop_model(), corrected)
     assert kept(model) == sorted(
-        [*kept(shop_model())[:-30], *(("12-01", y) for y in sales().units[-30:-2].round(6)), ("12-31", 1), ("12-31", 2)]
+        [*kept(shop_model())[:-30], *(("12-01", y) for y in sales().units[-30:-2].round(6)), ("12-01", 1), ("12-01", 2)]
     )
-    assert "they replace 2 rows that the model had for 2020-12" in capsys.readouterr().err
+    assert "replace 2 rows that the model had for 2020-12" in capsys.readouterr().err
 
 
 @settings(max_examples=8)
@@ -157,10 +152,10 @@ def test_new_series_categories_and_classes_are_learnt():
 
     table = orders(0, 8).assign(y=lambda t: pd.Categorical(np.where(t.x > 0, "up", "down")))
     later = orders(8, 11).assign(y=lambda t: np.where(t.other > 1, "Odd", np.where(t.x > 0, "UP", "Down")))
-    model = fit(table, target="y", method="linear", **MONTHS)
+    model = fit(table, target="y", method="linear", known="x", **MONTHS)
     assert evaluate(model, later).periods[0].score >= 100 * (later.y[:200] == "Odd").mean()
     model = update(model, later)
-    assert model.classes == ("down", "up", "Odd")
+    assert model.classes == ("down", "Odd", "up")
     assert predict(model, later[-1:].assign(other=3.0)).prediction.item() == "Odd"
 
 
@@ -199,7 +194,7 @@ def test_a_wrong_file_is_named(command, spoil, message):
 
 def test_a_failed_or_interrupted_update_leaves_the_model_whole(tmp_path, monkeypatch):
     order_model().save(path := tmp_path / "m.tdg")
-    before = path.read_bytes()
+    before = {file: file.read_bytes() for file in tmp_path.glob("m.*")}
 
     def half(self, content):
         with self.open("wb") as file:
@@ -209,7 +204,7 @@ def test_a_failed_or_interrupted_update_leaves_the_model_whole(tmp_path, monkeyp
     monkeypatch.setattr("pathlib.Path.write_bytes", half)
     with pytest.raises(KeyboardInterrupt):
         update(path, orders(8, 9), out=path)
-    assert path.read_bytes() == before and list(tmp_path.iterdir()) == [path]
+    assert {file: file.read_bytes() for file in tmp_path.iterdir() if file.suffix != ".lock"} == before
 
 
 def test_a_gap_and_a_wild_label_draw_warnings(capsys):
@@ -219,14 +214,12 @@ def test_a_gap_and_a_wild_label_draw_warnings(capsys):
     assert "none for the 2 periods between" in messages and "row 5: 1000000 lies far beyond" in messages
 
 
-def test_a_model_may_keep_no_rows_or_only_its_newest(tmp_path, monkeypatch):
+def test_a_model_may_keep_no_rows(tmp_path):
     options = {"target": "y", "method": "linear", **MONTHS}
     fit(orders(), keep_rows=False, out=(path := tmp_path / "m.tdg"), **options)
     assert path.stat().st_size < 30_000 and not evaluate(path, orders(8, 9)).periods[0].naive
     with pytest.raises(TdgError, match="holds no rows: it was fitted with --no-keep-rows"):
         update(path, orders(8, 9))
-    monkeypatch.setattr(kept_rows, "MOST_BYTES", 5 * 200 * 4 * 8)
-    assert kept(fit(orders(), intervals=False, **options))[0][0] == "04-01"
 
 
 def test_an_own_method_and_metric_come_along(tmp_path):

@@ -43,7 +43,7 @@ def test_free_text_is_told_from_categories_and_identifiers(cells, use):
 
 def test_the_guess_is_announced_and_can_be_overridden():
     table = reviews(100).assign(tag=["a", "b"] * 50)
-    assert any("'note' holds free text" in note for note in understood(table, "happy").summary.notes)
+    assert any("'note' holds free text" in note for note in understood(table, "happy").notes)
     assert uses(understood(table, "happy", categorical="note"))["note"] == "category"
     assert uses(understood(table, "happy", text="none"))["note"] == "left out"
     assert [column.name for column in understood(table, "happy", text="TAG").dataset.contents] == ["note", "tag"]

@@ -175,13 +175,13 @@ def test_with_no_option_the_longest_unit_that_gives_eight_periods_is_chosen():
 def test_a_made_up_date_far_from_the_rest_draws_a_warning():
     table = shop()
     table.loc[7, "date"] = pd.Timestamp("1900-01-01")
-    assert "from 1900-01 to 2020-06; look for a wrong" in understood(table, every="month").summary.warnings[0]
+    assert "from 1900-01 to 2020-06; look for a wrong" in understood(table, every="month").warnings[0]
 
 
 def test_empty_periods_are_skipped_and_leave_a_gap_in_time():
     table = shop()
     found = understood(table[table.date.dt.month != 3], every="month")
-    assert "skipped 1 period with no rows (the first is 2020-03)" in found.summary.notes
+    assert "skipped 1 period with no rows (the first is 2020-03)" in found.notes
     assert np.diff([domain.time for domain in found.dataset.domains])[1] == 60.5 * 86_400
 
 

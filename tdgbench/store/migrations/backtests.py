@@ -7,15 +7,18 @@ from tdgbench.store.migrations import Stored
 def upgraded_backtest(stored: Stored, version: int) -> Stored:
     if version < 2:
         stored = _from_format_1(stored)
-    if "every" not in stored:
+    if version < 3:
         stored = _from_format_2(stored)
     return stored
 
 
 def _from_format_2(stored: Stored) -> Stored:
-    """Format 2 kept three facts only within a sentence or among the options of `fit`."""
+    """Format 2 kept three facts only within a sentence or among the options of `fit`. Its notes had no codes."""
     options = stored["fit_options"]
+    summary = stored["summary"]
+    notes = {kind: [{"code": "", "text": text} for text in summary[kind]] for kind in ("notes", "warnings")}
     return stored | {
+        "summary": summary | notes,
         "positive_name": stored["summary"]["task"].partition("; the positive one is ")[2],
         "every": options.get("every", ""),
         "label_delay": int(options.get("label_delay", 0)),

@@ -1,16 +1,105 @@
 """Earlier formats of saved models."""
 
+import msgspec
 import numpy as np
 
+from tdgbench.core.periods import Periods
 from tdgbench.core.stages import Arrays
 from tdgbench.store.migrations import Stored
 from tdgbench.store.migrations.steps import upgraded_steps
 
 
 def upgraded_model(stored: Stored, arrays: Arrays, version: int) -> tuple[Stored, Arrays]:
+    if version < 3:
+        stored, arrays = _from_format_2(stored, arrays, version)
+    if version < 4:
+        stored = _from_format_3(stored, arrays)
+    return stored, arrays
+
+
+def _from_format_3(stored: Stored, arrays: Arrays) -> Stored:
+    """Format 3 had a schema in place of a spec, and held its table's rows itself."""
+    schema = stored["table"]
+    layout = schema["layout"]
+    classes = stored["task"]["classes"]
+    for column in layout.get("contents", []):
+        if column["kind"] == "image" and column.get("encoder"):  # Without a side, it saw an image's centre alone.
+            column["encoder"]["crop"] = not column["encoder"].get("side")
+    spec = _spec(stored)
+    # An update reads the same columns in the same way as the model does, and looks again at all else.
+    declared = spec | {"key": None, "metric": stored["scored_by"], "label_delay": schema.get("label_delay") or None}
+    first, last = schema["trained_on"]
+    table = {
+        "spec": spec,
+        "declared": declared,
+        "columns": [*layout["columns"], *layout.get("contents", [])],
+        "span": {"periods": schema["periods"], "first": first, "last": last, "phases": schema.get("phases", [])},
+        "classes": classes,
+        "label_type": schema["label_type"],
+        "ranges": stored["ranges"],
+        "class_counts": _class_counts(stored, arrays),
+    }
+    return stored | {
+        "table": table,
+        "backbone": stored["task"]["backbone"],
+        "fits": [fit | {"steps": upgraded_steps(fit["steps"], arrays)} for fit in stored["fits"]],
+        "folds": 4 if stored.get("record", {}).get("scores") else 0,
+        "series": stored.get("live"),
+    }
+
+
+def _spec(stored: Stored) -> Stored:
+    schema = stored["table"]
+    layout = schema["layout"]
+    classes = stored["task"]["classes"]
+    columns = []
+    for part in layout["timeline"]["parts"]:
+        written = part["spelling"]
+        if part["role"] == "year" and layout["timeline"]["calendar"]:
+            written = written | {"style": "years"}
+        columns.append({"name": part["name"], "role": "time", "kind": part["role"], "format": written})
+    target = {"name": schema["target"], "role": "target", "kind": "category" if classes else "number"}
+    columns.append(target | {"format": schema.get("target_spelling", {}), "unit": schema.get("unit", "")})
+    for column, written in zip(layout["columns"], layout["spellings"], strict=True):
+        role = "entity" if column.get("role") == "entity" else "known"
+        columns.append({key: column[key] for key in ("name", "kind", "unit") if key in column})
+        columns[-1] |= {"role": role, "format": written}
+    encoders = {}
+    for column in layout.get("contents", []):
+        columns.append({"name": column["name"], "role": "known", "kind": column["kind"]})
+        encoders[f"{column['kind']}_encoder"] = column.get("encoder")
+    periods = schema["periods"]
+    positive = schema.get("positive")
+    return encoders | {
+        "columns": columns,
+        "row_order": not layout["timeline"]["parts"],
+        "every": periods["every"],
+        "domains": None if periods["every"] else max(2, len(periods["edges"]) - 1),
+        "calendar": (stored.get("kept") or {}).get("calendar"),
+        "series": stored.get("live") is not None,
+        "label_delay": schema.get("label_delay", 0),
+        "positive": None if positive is None else str(classes[positive]),
+        "other_columns": "unused",
+        "na_values": layout["na_values"],
+        "encoding": layout.get("encoding", ""),
+    }
+
+
+def _class_counts(stored: Stored, arrays: Arrays) -> str:
+    """Add each period's number and its rows of each of two classes to the arrays, and return their key."""
+    counts = np.empty((0, 3), np.int64)
+    kept = stored.get("kept")
+    if kept and len(stored["task"]["classes"]) == 2:
+        periods = msgspec.convert(stored["table"]["periods"], Periods)
+        numbers, places = np.unique(periods.numbers(arrays[kept["times"]]), return_inverse=True)
+        by_class = [np.bincount(places, arrays[kept["y"]] == index) for index in (0, 1)]
+        counts = np.column_stack([numbers, *by_class]).astype(np.int64)
+    arrays["upgraded/class counts"] = counts
+    return "upgraded/class counts"
+
+
+def _from_format_2(stored: Stored, arrays: Arrays, version: int) -> tuple[Stored, Arrays]:
     """Before format 3, one set of arrays did the work of all the feature steps, and a model had one fit."""
-    if version >= 3:
-        return stored | {"fits": [f | {"steps": upgraded_steps(f["steps"], arrays)} for f in stored["fits"]]}, arrays
 
     def below(prefix: str) -> dict[str, str]:
         return {key.removeprefix(prefix): key for key in arrays if key.startswith(prefix)}

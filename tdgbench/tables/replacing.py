@@ -1,0 +1,100 @@
+"""Which of a model's rows give way to new ones."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from tdgbench.core.table_spec import ColumnSpec, TableSpec
+from tdgbench.reading.raw_table import RawTable
+from tdgbench.tables.keys import keys_of, with_key
+from tdgbench.tables.periods import Span
+from tdgbench.tables.rows import Rows, combined_hash, hashes_of, labelled_rows
+
+FEWEST_COPIES = 10
+P_VALUE = 0.001
+
+
+def spec_for_matching(table: RawTable, old: RawTable, spec: TableSpec) -> TableSpec:
+    """Return the model's spec with the key that holds now, and with kinds that the joined `table` can be read as."""
+    if table.spec.key is not None:
+        spec = replace(spec, key=table.spec.key, reasons={})
+    elif spec.key is None:
+        spec = with_key(old, spec, labelled_rows(old, spec))
+    as_names = []
+    for name in table.cells:
+        column = spec.column(name)
+        if column.role not in ("time", "target") and column.kind not in ("category", "date", "text", "image"):
+            is_number = column.kind == "number" and table.cells[name].dtype.kind in "iuf"
+            if not is_number and (column.kind or name in (spec.key or ())):
+                as_names.append(replace(column, kind="text"))
+    return spec.with_columns(*as_names)
+
+
+def replaced_positions(
+    table: RawTable, spec: TableSpec, rows: Rows, span: Span, old_count: int, new_names: Sequence[str]
+) -> np.ndarray:
+    """Return the positions of the old rows that new ones replace.
+
+    The first `old_count` rows of the `table` are the old ones, and `new_names` are the columns that the new ones have.
+    """
+    is_old = rows.positions < old_count
+    if not spec.key:
+        return _sent_again(table, spec, rows, span, is_old, new_names) if spec.time else np.empty(0, np.int64)
+    names = list(spec.key)
+    if "key" in spec.reasons:
+        # A guessed key must not merge rows that a column which is new tells apart, such as the product.
+        added = [name for name in new_names if not spec.column(name).role and _holds_names(table, name)]
+        spec = spec.with_columns(*(ColumnSpec(name, "input", "category") for name in added))
+        names = [name for name in names if name in new_names or spec.column(name).role == "unused"] + added
+    keys = keys_of(table, spec, names, rows)
+    return rows.positions[is_old][pd.Index(keys[is_old]).isin(keys[~is_old])]
+
+
+def _holds_names(table: RawTable, name: str) -> bool:
+    cells = table.column(name).dropna()
+    is_name = pd.to_numeric(cells, errors="coerce").isna().any()
+    return bool(is_name and cells.nunique() < max(2, len(cells) / 2))
+
+
+def _sent_again(
+    table: RawTable, spec: TableSpec, rows: Rows, span: Span, is_old: np.ndarray, new_names: Sequence[str]
+) -> np.ndarray:
+    """Return the positions of the old rows that are plainly given again, in a table with no key.
+
+    In each period, the old rows between the first and the last new one are compared with the new rows. A row's twin
+    has the same time and inputs, and perhaps a corrected label.
+    """
+    from scipy.special import bdtrc
+
+    shared = [column for column in spec.columns if column.is_input and column.name in new_names]
+    inputs = hashes_of(table, shared)[rows.positions]
+    # A row could have a twin by chance if its inputs recur at other times.
+    times_with_inputs = pd.Series(rows.instants[is_old]).groupby(inputs[is_old]).transform("nunique")
+    chance = (np.count_nonzero(times_with_inputs > 1) + 1) / (is_old.sum() + 1)
+    twins = combined_hash([rows.instants, inputs])
+    copies = combined_hash([twins, rows.y])
+    numbers = span.periods.numbers(rows.times)
+    is_replaced = np.zeros(len(rows.y), bool)
+    for number in np.intersect1d(numbers[is_old], numbers[~is_old]):
+        new = np.flatnonzero(~is_old & (numbers == number))
+        old = np.flatnonzero(
+            is_old & (rows.instants >= rows.instants[new[0]]) & (rows.instants <= rows.instants[new[-1]])
+        )
+        new = new[np.isin(rows.instants[new], rows.instants[old])]
+        # Rows whose labels were not final are due again, so for them it is enough that the times agree.
+        compared = rows.instants if number > span.last else copies
+        if len(old) >= FEWEST_COPIES and np.array_equal(np.sort(compared[old]), np.sort(compared[new])):
+            is_replaced[old] = True
+            continue
+        has_twin = _matched(twins[old], twins[new])
+        if has_twin.sum() > len(old) / 2 and bdtrc(has_twin.sum() - 1, len(old), chance) < P_VALUE:
+            is_replaced[old[has_twin]] = True
+    return rows.positions[is_replaced]
+
+
+def _matched(old: np.ndarray, new: np.ndarray) -> np.ndarray:
+    """Return which of the old values can each be paired with an equal new one."""
+    occurrence = pd.Series(old).groupby(old).cumcount().to_numpy()
+    return occurrence < pd.Series(new).value_counts().reindex(old, fill_value=0).to_numpy()

@@ -1,0 +1,75 @@
+"""The columns that hold a table's time."""
+
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from tdgbench.core.table_spec import ColumnSpec, TableSpec
+from tdgbench.errors import TdgError
+from tdgbench.options import option
+from tdgbench.reading.raw_table import RawTable
+from tdgbench.reading.times import Part, Timeline, Times, infer_times, read_times
+from tdgbench.reading.zones import clocks_in
+
+
+def guess_time(table: RawTable) -> list[ColumnSpec]:
+    """Return the declared columns of the time, each with its kind and its format."""
+    spec = table.spec
+    if spec.time and all(column.kind for column in spec.time):
+        is_open = not any(column.format.zone or (column.kind == "week" and column.format.style) for column in spec.time)
+        times = read_times(table, _timeline(spec), fitting=is_open or bool(spec.timezone))
+        if spec.every and not spec.is_dated:
+            raise TdgError(f"{option('every')} needs dates, but the time is a plain number; give {option('domains')}")
+    else:
+        times = infer_times(table, [column.name for column in spec.time], bool(spec.every))
+    table.found["times"] = times
+    columns = []
+    for part in times.timeline.parts:
+        style = part.spelling.style or spec.column(part.name).format.style
+        if part.role == "year" and times.timeline.calendar:
+            style = "years"
+        written = replace(part.spelling, style=style)
+        columns.append(ColumnSpec(part.name, "time", part.role, written, reason=times.meanings[part.name]))
+    return columns
+
+
+def times_of(table: RawTable, spec: TableSpec) -> Times:
+    """Return each row's time. With no column for it, that is the row's place."""
+    return table.remembered("times", lambda: read_times(table, _timeline(spec)))
+
+
+def require_sheets_in_turn(table: RawTable, times: np.ndarray) -> None:
+    """Raise unless a workbook's sheets cover different times, since otherwise they need not be one table."""
+    if len(table.sheets) < 2:
+        return
+    sheet_of_row = np.searchsorted(list(table.sheets.values()), table.row_numbers, side="right") - 1
+    spans = []
+    for index, name in enumerate(table.sheets):
+        in_sheet = times[(sheet_of_row == index) & ~np.isnan(times)]
+        if len(in_sheet):
+            spans.append((in_sheet.min(), in_sheet.max(), name))
+    spans.sort()
+    for (_, end, earlier), (start, _, later) in pairwise(spans):
+        if start <= end and not set(table.sheets) <= set(table.spec.sheets):
+            raise TdgError(
+                f"{table.name}: the sheets {earlier!r} and {later!r} have the same columns, and times in common; "
+                f"name the sheet to read with {option('sheet')}, or several if they are parts of one table"
+            )
+
+
+def require_valid_formats(spec: TableSpec) -> None:
+    """Raise for a time zone or a fiscal year that does not exist, or for columns that make no time together."""
+    if all(column.kind for column in spec.time):
+        _timeline(spec)
+    for column in spec.columns:
+        try:
+            clocks_in(column.format.zone or "UTC")
+            pd.Period("2000", column.format.fiscal or "Y")
+        except (LookupError, ValueError, OSError, TdgError) as error:
+            raise TdgError(f"the format of the column {column.name!r} is not valid: {error}") from None
+
+
+def _timeline(spec: TableSpec) -> Timeline:
+    return Timeline(tuple(Part(column.name, column.kind, column.format) for column in spec.time), spec.is_dated)
