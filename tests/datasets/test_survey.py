@@ -93,10 +93,11 @@ def test_a_large_period_keeps_2000_rows_in_the_order_of_the_file():
     assert (frame["clock"] == _recipe.hour_of_day(frame["date"])).all()
 
 
-def test_all_polls_of_a_race_are_one_group_with_one_label():
+def test_all_polls_of_a_race_are_one_group():
     for domain in recipe_of("polls").load().domains:
         races = pd.Series(domain.y).groupby(domain.groups)
-        assert races.nunique().max() == 1 and races.size().mean() > 2
+        assert races.size().mean() > 2
+        assert (races.nunique() == 1).mean() > 0.9  # A few races are polled for several pairs of candidates.
 
 
 def test_an_r_file_is_parsed_once_and_again_if_its_cached_copy_is_damaged(tmp_path, monkeypatch):
