@@ -32,7 +32,6 @@ PANEL_METHODS = (CONSTANT, *NAIVE, "smoothing", "lag-trees", "trend-trees", "ble
 QUICK_METHODS = (CONSTANT, *NAIVE, "smoothing", LINEAR, TIMELESS, "recent-trees", "lag-trees", "trend-trees")
 SIMPLEST_FIRST = (*QUICK_METHODS, "offline", "last-domain", "inc-finetune", "ctot-plus", "blend")  # then all others
 ROLES = Roles(default="blend", constant=CONSTANT)
-PRIORS = ROLES
 DESCRIPTIONS = {
     CONSTANT: "one answer for every row",
     "last-value": "the same as last period",

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 
@@ -32,10 +31,6 @@ class Advice:
     @property
     def method(self) -> str:
         return self.chosen.row
-
-    @property
-    def choice(self) -> Self:
-        return self
 
     @property
     def scores(self) -> np.ndarray:

@@ -6,11 +6,10 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from tdgbench.core.data import Dataset, Domain, Task
+from tdgbench.core.data import Dataset
 from tdgbench.errors import TdgError
 from tdgbench.stats.intervals import PastErrors
 
-FOLDS = 3
 FEWEST_PERIODS = 2  # One period does not show how much the errors vary from one period to the next.
 FEWEST_SOURCES = 2  # With one period of history, a series has made no error yet, so its scale is a guess.
 MOST_BINS = 5
@@ -27,11 +26,6 @@ class PastForecast(NamedTuple):
 
 
 Forecasts = list[PastForecast]  # of a table's last periods at one horizon, oldest first
-
-
-def scales_of(rows: Domain, task: Task) -> np.ndarray | float:
-    """Return the `scales` of a `PastForecast` of these rows."""
-    return rows.scale if task.is_anchored else np.nan
 
 
 def mean_scale(dataset: Dataset, forecasts: Forecasts) -> float:

@@ -1,8 +1,10 @@
 """The verdict of `evaluate`: seldom a false alarm, and no fault hidden by its own spread."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
+import tdgbench
 from tdgbench.analysis.evaluation import PastScores, PeriodRows, reasons_to_retrain, row_deviation, score_period
 from tdgbench.metrics import METRICS
 
@@ -81,3 +83,15 @@ def test_the_expected_error_is_the_tested_one_unless_the_series_are_of_another_s
 def test_periods_without_intervals_do_not_hide_a_low_coverage():
     periods = [scored(values(np.ones(50)), PastScores([]), MAE, coverage=share) for share in (0.4, None, None)]
     assert reasons_to_retrain(periods, MAE)[0].endswith("intervals held only 40% of the rows")
+
+
+def test_a_month_whose_last_days_are_broken_calls_for_retraining():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"date": pd.date_range("2024-01-01", "2024-08-31").repeat(10)})
+    table["km"] = rng.uniform(1, 15, len(table))
+    table["y"] = 10 + 2 * table.km + rng.normal(size=len(table))
+    august = table[table.date >= "2024-08"]
+    model = tdgbench.fit(table[table.date < "2024-08"], time="date", target="y", every="month", method="linear")
+    broken = august.assign(y=august.y.where(august.date < "2024-08-30", 20 * august.y))
+    assert not tdgbench.evaluate(model, august).retrain
+    assert "Retrain the model." in str(tdgbench.evaluate(model, broken))

@@ -1,5 +1,6 @@
 """What a backtest's report says first, and how it marks and colours the methods."""
 
+import re
 import shutil
 from dataclasses import replace
 
@@ -44,7 +45,7 @@ def test_the_first_sentence_names_the_columns_that_the_error_rests_on_and_gives_
         f"Recommendation Use smoothing, whose mean absolute error is {scores.mean():.1f} if 'visitors', 'rain' are "
         f"known when you predict, and {3 * scores.mean():.1f} if not."
     )
-    assert "known" in text.partition("Why:")[0] and "visitors,rain" in text
+    assert re.search(r"give (--|`)known.* and (--|`)past", text.partition("Why:")[0])
     assert "in the units of 'units'" in text
 
 
@@ -82,3 +83,37 @@ def test_a_model_that_only_ranks_the_rows_well_is_pointed_out(tmp_path):
     text = " ".join(str(tdgbench.backtest(table, out=tmp_path, **options)).split())
     assert "No model here is worth deploying" in text and "But linear ranks the rows with an AUC of 0.7" in text
     assert "threshold to start from" not in text
+
+
+def shop_days():
+    """Return six shops' sales, which are twice the day's visitors: a random walk that varies by about 10 a day."""
+    rng = np.random.default_rng(0)
+    visitors = 500 + rng.normal(0, 10, (40, 6)).cumsum(axis=0)
+    table = pd.DataFrame({"date": pd.date_range("2024", periods=40).repeat(6), "shop": list("abcdef") * 40})
+    return table.assign(visitors=visitors.ravel(), sales=2 * visitors.ravel() + rng.normal(size=240))
+
+
+def backtested(table, out, **options):
+    """Return the first sentence of the advice and the mean error of a linear model, four days ahead."""
+    usual = {"time": "date", "target": "sales", "every": "day", "horizon": 4, "methods": "linear"}
+    result = tdgbench.backtest(table, out=out, **usual, **options)
+    errors = [record.value for record in result.records if (record.method, record.horizon) == ("linear", 4)]
+    return " ".join(str(result).split()).removeprefix("Recommendation ").partition(". ")[0], np.mean(errors)
+
+
+def test_both_errors_are_given_until_the_column_is_declared_and_each_is_what_declaring_it_gives(tmp_path):
+    sentence, _ = backtested(shop_days(), tmp_path / "undeclared")
+    known_sentence, known = backtested(shop_days(), tmp_path / "known", known="visitors")
+    past_sentence, past = backtested(shop_days(), tmp_path / "past", past="visitors")
+    figures = re.fullmatch(
+        r"Use linear, .* is (\S+) if 'visitors' is known when you predict, and (\S+) if not", sentence
+    )
+    assert [float(figure) for figure in figures.groups()] == pytest.approx([known, past], abs=0.06)
+    assert past > 2 * known and "visitors" not in known_sentence + past_sentence
+
+
+def test_the_targets_own_lag_promises_no_more_than_the_table_without_it(tmp_path):
+    table = shop_days().drop(columns="visitors")
+    lagged = table.assign(yesterday=table.groupby("shop").sales.shift())
+    sentence, error = backtested(lagged, tmp_path / "lagged")
+    assert "yesterday" not in sentence and error > 0.8 * backtested(table, tmp_path / "plain")[1]

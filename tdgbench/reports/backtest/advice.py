@@ -88,12 +88,11 @@ def _was_measured_alike(undeclared: Undeclared, chosen: Entry) -> bool:
 
 
 def _how_to_declare(undeclared: Undeclared) -> Paragraph:
-    columns = ",".join(undeclared.columns)
     return Paragraph(
         f"The scores below use each predicted row's own {some(map(repr, undeclared.columns))}, and the table cannot "
         "show whether you will have that in time. Say which it is, and run the backtest again: give "
         f"{option('known')} the columns that are fixed beforehand, as a price is, and {option('past')} those that "
-        f"are measured afterwards, as a count of customers is. For example: {option('past', columns)}."
+        "are measured afterwards, as a count of customers is."
     )
 
 
@@ -101,7 +100,8 @@ def _reasons(overview: Overview, board: Board, advice: Advice) -> str:
     chosen = advice.chosen
     sentences = []
     if advice.method in DESCRIPTIONS:
-        sentences.append(f"It uses {DESCRIPTIONS[advice.method]}.")
+        verb = "predicts" if advice.method in NAIVE else "uses"
+        sentences.append(f"It {verb} {DESCRIPTIONS[advice.method]}.")
     sentences.append(
         f"Predicting {_tested_periods(overview, chosen)} from earlier ones, its {_measure(overview, chosen)} was "
         f"{_shown(chosen.mean, board)}."
