@@ -127,4 +127,4 @@ def _in_words(value: Any) -> str:
 
 
 def _one_line(text: str) -> str:
-    return " ".join(text.split())
+    return "".join(sign if sign.isprintable() else " " for sign in text)

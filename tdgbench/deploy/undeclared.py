@@ -1,4 +1,4 @@
-"""How much of a backtest's score rests on columns that may not be known ahead. The rows alone cannot tell if they are."""
+"""How much of a backtest's score rests on columns that may not be known ahead, which the rows alone cannot tell."""
 
 import math
 from collections.abc import Sequence

@@ -88,7 +88,7 @@ class RawTable:
         return list(dict.fromkeys(str(self.find(name)) for name in listed))
 
     def column(self, name: str, *, is_time: bool = False) -> pd.Series:
-        """Return a column's cells, with the `na_values` blanked. A missing 0 or 12 does not blank an hour or a month."""
+        """Return a column's cells with the `na_values` blanked. Their numbers do not blank an hour or a month."""
         cells = self.cells[name if name in self.cells else self.named([name])[0]]
         if not self.spec.na_values or cells.dtype.kind == "M":
             return cells

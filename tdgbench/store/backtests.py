@@ -25,7 +25,8 @@ AGEING_FOLDER = "ageing"  # the records of the same fits on later periods, which
 @dataclass(frozen=True)
 class ColumnLine:
     name: str
-    # "time", "target", "entity", "number", "category", "date", "text", "image", "past only", "from the time" or "left out"
+    # "time", "target", "entity", "number", "category", "date", "text", "image", "past only",
+    # "from the time" or "left out"
     use: str
     detail: str = ""
     missing: int = 0

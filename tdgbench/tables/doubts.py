@@ -60,8 +60,8 @@ def wild_labels(dataset: Dataset, old_y: np.ndarray, new: Domain) -> Iterator[No
     if is_wild.any():
         yield Note(
             "wild-value",
-            f"column {dataset.label!r}, row {some(np.sort(new.ids[is_wild]))}: {new.y[is_wild][0]:.12g} lies far beyond "
-            "the model's values; look for a typing error or another unit",
+            f"column {dataset.label!r}, row {some(np.sort(new.ids[is_wild]))}: {new.y[is_wild][0]:.12g} lies far "
+            "beyond the model's values; look for a typing error or another unit",
         )
 
 

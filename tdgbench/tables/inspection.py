@@ -1,4 +1,4 @@
-"""Every guess about a table, in the order in which they are made. Each fills a gap in the spec, and gives its reason."""
+"""Every guess about a table, in order. Each fills a gap in the spec, and gives its reason."""
 
 import re
 from dataclasses import replace
@@ -62,7 +62,7 @@ def _with_kinds(table: RawTable) -> TableSpec:
     declared = table.spec
     require_valid_formats(declared)
     time = guess_time(table)
-    target = guess_target(table, declared.target.because("given"))
+    target = guess_target(table, declared.target.because("given") if declared.target.kind else declared.target)
     time_format = next((column.format for column in time if column.kind == "date"), Format())
     names = set(table.cells) - {target.name, *(column.name for column in time)}
     # The order of the names, and not of the file's columns, decides between equal guesses.
@@ -70,8 +70,10 @@ def _with_kinds(table: RawTable) -> TableSpec:
     spec = replace(declared, columns=(*time, target, *others))
     numeric = [column for column in (target, *others) if column.kind == "number"]
     mark = declared.decimal or only_mark(column.format.style for column in numeric)
-    unmarked = [column for column in numeric if not column.format.style]
-    return spec.with_columns(*(replace(column, format=replace(column.format, style=mark)) for column in unmarked))
+    for column in numeric:
+        if not column.format.style:  # Whole numbers show no mark, so they take that of the other columns.
+            spec = spec.with_columns(replace(column, format=Format(mark, delimiter=table.delimiter if mark else "")))
+    return spec
 
 
 def _other_column(table: RawTable, name: str, time_format: Format) -> ColumnSpec:

@@ -1,4 +1,4 @@
-"""Finding inputs that give the target away. One that does so exactly stops the command, and the others draw a warning."""
+"""Finding inputs that give the target away. An exact leak stops the command, and a near one draws a warning."""
 
 from collections.abc import Iterator, Mapping
 

@@ -16,6 +16,7 @@ import pandas as pd
 from tdgbench.core.columns import Column
 from tdgbench.core.data import Domain
 from tdgbench.core.table_spec import ColumnSpec
+from tdgbench.reading.cells import key_or_text
 from tdgbench.reading.new_columns import codes_by_spelling
 from tdgbench.tables.datasets import input_matrix
 from tdgbench.tables.fitted_table import FittedTable
@@ -66,7 +67,9 @@ def _values(cells: Sequence[Any], spec: ColumnSpec, column: Column | None) -> li
         values = list(map(_seconds, cells))
     elif spec.kind == "category" and column:
         codes = codes_by_spelling(column.levels)
-        values = [codes.get(str(cell)) if type(cell) in (str, int) and cell != "" else None for cell in cells]
+        values = [
+            codes.get(key_or_text(cell)) if type(cell) in (str, int, bool) and cell != "" else None for cell in cells
+        ]
     else:
         return None
     return None if None in values else values  # type: ignore[return-value]

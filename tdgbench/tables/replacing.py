@@ -79,9 +79,8 @@ def _sent_again(
     is_replaced = np.zeros(len(rows.y), bool)
     for number in np.intersect1d(numbers[is_old], numbers[~is_old]):
         new = np.flatnonzero(~is_old & (numbers == number))
-        old = np.flatnonzero(
-            is_old & (rows.instants >= rows.instants[new[0]]) & (rows.instants <= rows.instants[new[-1]])
-        )
+        first, last = rows.instants[new[[0, -1]]]
+        old = np.flatnonzero(is_old & (rows.instants >= first) & (rows.instants <= last))
         new = new[np.isin(rows.instants[new], rows.instants[old])]
         # Rows whose labels were not final are due again, so for them it is enough that the times agree.
         compared = rows.instants if number > span.last else copies
