@@ -20,7 +20,7 @@ from tdgbench.core.seeding import borrowed_generators
 from tdgbench.core.stages import Arrays
 from tdgbench.deploy.future import ActiveSeries
 from tdgbench.deploy.intervals import Intervals
-from tdgbench.deploy.outputs import STANDARD_OUTPUT, _is_stream, require_other_file, write_output
+from tdgbench.deploy.outputs import STANDARD_OUTPUT, is_stream, require_other_file, write_output
 from tdgbench.deploy.track_record import TrackRecord
 from tdgbench.deploy.trained import Fit, PrivatePart, RowsUnavailable, Trained, blamed, one_method, plugin_files
 from tdgbench.disk import write_atomically
@@ -71,7 +71,7 @@ def rows_path(model: Path) -> Path:
 
 def is_file_path(path: Path) -> bool:
     """Return whether a path names a file, which another can lie beside, and not a pipe or a device."""
-    return path != STANDARD_OUTPUT and not _is_stream(path)
+    return path != STANDARD_OUTPUT and not is_stream(path)
 
 
 def require_saving(name: str, method: type[Method]) -> None:

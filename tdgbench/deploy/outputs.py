@@ -57,7 +57,7 @@ def _require_writable(out: Path) -> None:
     folder = next(parent for parent in out.resolve().parents if parent.exists())
     if not folder.is_dir():
         raise TdgError(f"cannot write {out}: {folder} is not a folder")
-    if _is_stream(out):
+    if is_stream(out):
         if not os.access(out, os.W_OK):
             raise TdgError(f"cannot write {out}: permission denied")
         return
@@ -67,7 +67,7 @@ def _require_writable(out: Path) -> None:
         raise TdgError(f"cannot write {out}: no file can be made in {folder} ({error.strerror})") from None
 
 
-def _is_stream(out: Path) -> bool:
+def is_stream(out: Path) -> bool:
     """Return whether a path is a pipe or a device, or stands for an open file as /dev/stdout does."""
     return out.exists() and (not out.is_file() or out.absolute().parent in (Path("/dev"), Path("/dev/fd")))
 
@@ -77,7 +77,7 @@ def write_output(out: Path, content: bytes) -> None:
     with writing(out):
         if out == STANDARD_OUTPUT:
             _print(content)
-        elif _is_stream(out):
+        elif is_stream(out):
             with out.open("ab") as stream:
                 stream.write(content)
         elif out.exists():

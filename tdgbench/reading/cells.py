@@ -163,4 +163,5 @@ def first_of(cells: pd.Series, where: np.ndarray) -> str:
     """Return the column, row and content of the earliest cell among `where`, as the start of a message."""
     chosen = cells[where]
     row = chosen.index.min()
-    return f"column {cells.name!r}, row {row}: {key_or_text(chosen[row])[:60]!r}"
+    numbering = f" ({cells.index.name})" if cells.index.name else ""  # of the rows of several sheets
+    return f"column {cells.name!r}, row {row}{numbering}: {key_or_text(chosen[row])[:60]!r}"

@@ -39,9 +39,10 @@ def share_of_dates(cells: pd.Series) -> float:
         return 1.0
     if cells.dtype.kind != "O":
         return 0.0
-    filled = cells.dropna() if cells.hasnans else cells
-    sample = filled.iloc[:: 1 + len(filled) // 5000]
-    values = [cell for cell in sample.unique()[:300].tolist() if not means_missing(cell)]
+    filled_rows = np.flatnonzero(cells.notna())
+    is_sampled = np.zeros(len(cells), bool)  # to take rows by their numbers, Arrow would first copy the whole column
+    is_sampled[filled_rows[:: 1 + len(filled_rows) // 5000]] = True
+    values = [cell for cell in cells[is_sampled].unique()[:300].tolist() if not means_missing(cell)]
     if not values:
         return 0.0
     return sum(is_date(cell) for cell in values) / len(values)
@@ -55,7 +56,7 @@ def read_dates(table: RawTable, cells: pd.Series, usual_order: str = "") -> Date
     if iso_dates is not None:
         return iso_dates
 
-    given_order = table.conventions.date_order
+    given_order = table.spec.date_order
     days, clocks = _split_dates(cells)
     orders = [given_order] if given_order else ORDERS
     readings = {order: _read_days(days, order) + clocks.seconds for order in orders}

@@ -116,6 +116,7 @@ def _read_with_arrow(content: bytes, head: Grid, line_count: int) -> Grid | None
             pyarrow.csv.ConvertOptions(
                 column_types=types, null_values=[""], strings_can_be_null=True, check_utf8=False
             ),
+            memory_pool=pa.system_memory_pool(),  # Arrow's own pool is slower to claim this much memory
         )
     except pa.ArrowInvalid:
         return None

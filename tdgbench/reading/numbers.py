@@ -16,7 +16,6 @@ from tdgbench.options import option
 from tdgbench.reading.cells import TEXT, cast, first_of, matching, missing
 from tdgbench.reading.dates import share_of_dates
 from tdgbench.reading.number_cells import MAY_BE_NUMBER, parse_number
-from tdgbench.reading.number_cells import is_number as is_number
 from tdgbench.reading.raw_table import RawTable
 
 _OTHER_MARK = {".": ",", ",": "."}
@@ -37,9 +36,9 @@ class Numbers:
 def read_numbers(table: RawTable, name: str, readings: list[Numbers], usual: Format | None = None) -> Numbers:
     """Return what `choose_reading` does, with the numbers that the user's `na_values` name as missing."""
     reading = choose_reading(table, name, readings, usual)
-    if not table.conventions.na_values:
+    if not table.spec.na_values:
         return reading
-    is_missing = np.isin(reading.values, table.conventions.na_numbers)
+    is_missing = np.isin(reading.values, table.spec.na_numbers)
     return replace(reading, values=np.where(is_missing, np.nan, reading.values))
 
 
@@ -63,7 +62,7 @@ def choose_reading(table: RawTable, name: str, readings: list[Numbers], usual: F
 
 def guess_mark(table: RawTable, name: str, point: Numbers, comma: Numbers, usual: Format) -> str:
     """Return the decimal mark of a column such as 1,234 that has two readings, or ask the user for it."""
-    mark = table.conventions.decimal or _mark_of_other_columns(table)
+    mark = table.spec.decimal or table.remembered("mark", lambda: _mark_of_other_columns(table))
     if mark:
         return mark
     sign_in_cells = "." if (np.abs(point.values) < np.abs(comma.values)).any() else ","
@@ -79,18 +78,16 @@ def guess_mark(table: RawTable, name: str, point: Numbers, comma: Numbers, usual
 
 
 def _mark_of_other_columns(table: RawTable) -> str:
-    """Return the mark that all the columns with one reading have, or "". The table remembers the answer."""
-    if "mark" not in table.found:
-        marks = []
-        for name in table.cells:
-            cells = table.column(name)
-            if share_of_dates(cells) == 1:
-                continue
-            readings = readings_of(cells)
-            if len(readings) == 1 and not readings[0].unread.any():
-                marks.append(readings[0].mark)
-        table.found["mark"] = only_mark(marks)
-    return table.found["mark"]
+    """Return the mark that all the columns with one reading have, or ""."""
+    marks = []
+    for name in table.cells:
+        cells = table.column(name)
+        if share_of_dates(cells) == 1:
+            continue
+        readings = readings_of(cells)
+        if len(readings) == 1 and not readings[0].unread.any():
+            marks.append(readings[0].mark)
+    return only_mark(marks)
 
 
 def only_mark(marks: Iterable[str]) -> str:

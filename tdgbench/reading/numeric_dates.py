@@ -88,19 +88,6 @@ def read_numeric_dates(values: np.ndarray, style: str) -> Dates:
     return Dates(np.full(len(values), np.nan))
 
 
-def numbers_as_dates(values: np.ndarray) -> Dates | None:
-    """Return numbers as dates in the style that they fit, or None if they fit none."""
-    style = guess_numeric_style(values)
-    return read_numeric_dates(values, style) if style else None
-
-
-def year_point_month(cells: pd.Series, usual_style: str = "") -> Dates | None:
-    """Return the months of a column such as 2024.01 to 2024.12, and None for any other column."""
-    if not is_year_point_month(cells, usual_style):
-        return None
-    return read_numeric_dates(readings_of(cells)[0].values, YEAR_POINT_MONTH)
-
-
 def _is_year(values: np.ndarray) -> np.ndarray:
     return (values >= 1000) & (values < 3000)
 

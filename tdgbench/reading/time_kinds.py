@@ -2,9 +2,11 @@
 
 import math
 import re
+from collections.abc import Sequence
 
 import pandas as pd
 
+from tdgbench.core.table_spec import ColumnSpec
 from tdgbench.errors import TdgError
 from tdgbench.options import option
 from tdgbench.reading.cells import first_of, key_of, missing
@@ -29,11 +31,16 @@ _NEXT_KIND = {"year": "month", "month": "day", "day": "hour", "date": "hour", "h
 _NAME_OF_DATES = re.compile(r"date|datum|fecha|stamp|epoch|unix|year|jahr|^(ts|dt|ds|yr)$")
 
 
-def guess_kinds(table: RawTable, columns: list[pd.Series], wants_calendar: bool) -> list[str]:
+def guess_kinds(table: RawTable, columns: Sequence[ColumnSpec], wants_calendar: bool) -> list[str]:
     """Return each column's kind: "date", "number", a part such as "month", or "" if nothing tells."""
     kinds: list[str] = []
-    for cells in columns:
-        if fiscal_year(table, cells):
+    for column in columns:
+        cells = table.column(column.name, is_time=True)
+        if missing(cells.head()).all() and missing(cells).all():
+            raise table.error(f"the time column {cells.name!r} has no values")
+        if column.kind:
+            kinds.append(column.kind)
+        elif fiscal_year(table, cells):
             kinds.append("date")
         elif len(columns) == 1:
             kinds.append(_kind_alone(cells, wants_calendar))

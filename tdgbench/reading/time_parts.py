@@ -26,6 +26,7 @@ PART_SECONDS = {
     "minute": 60.0,
     "second": 1.0,
 }
+WITHIN_A_DAY = ("hour", "minute", "second")
 _FIRST_AND_LAST = {
     "year": (0, 9999),
     "quarter": (1, 4),

@@ -1,17 +1,20 @@
-"""Reading each row's time from the columns that hold it: a date, a number, or parts such as a date and an hour."""
+"""Reading each row's time from the columns that hold it: a date, a number, or parts such as a date and an hour.
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+A time is a number of seconds since 1970 if it has a date or a year of the calendar, and otherwise a plain number.
+"""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from tdgbench.core.dates import DAY
-from tdgbench.core.table_spec import Format
+from tdgbench.core.table_spec import ColumnSpec, Format, TableSpec
 from tdgbench.errors import TdgError
 from tdgbench.options import option
 from tdgbench.reading.calendars import calendar_seconds, guess_kind_of_weeks, week_seconds
-from tdgbench.reading.cells import first_of, missing
+from tdgbench.reading.cells import first_of
 from tdgbench.reading.date_columns import dates_in
 from tdgbench.reading.dates import Dates
 from tdgbench.reading.numbers import choose_reading, not_a_number, readings_of
@@ -21,6 +24,7 @@ from tdgbench.reading.time_kinds import guess_kinds, numeric_style_of
 from tdgbench.reading.time_parts import (
     CLOCK,
     PART_SECONDS,
+    WITHIN_A_DAY,
     guess_hour_style,
     read_clocks,
     read_part,
@@ -29,186 +33,203 @@ from tdgbench.reading.time_parts import (
 )
 from tdgbench.reading.zones import guess_zone, on_one_clock, require_clear_hours, require_one_place
 
-_WITHIN_A_DAY = ("hour", "minute", "second")
-
-
-@dataclass(frozen=True)
-class Part:
-    """One of the time's columns."""
-
-    name: str
-    role: str  # "date", "number", or a part such as "month"
-    spelling: Format = field(default_factory=Format)
-
-
-@dataclass(frozen=True)
-class Timeline:
-    """The columns that hold the time. With none, the order of the rows is the time."""
-
-    parts: tuple[Part, ...]
-    calendar: bool  # whether times are seconds since 1970, and not plain numbers
-
-    def __post_init__(self) -> None:
-        kinds = {part.role for part in self.parts}
-        allowed = {"date", *_WITHIN_A_DAY} if "date" in kinds else {"number", *PART_SECONDS}
-        has_repeats = len(kinds) < len(self.parts)
-        divides_year_twice = len(kinds & {"quarter", "month", "week"}) > 1
-        if not kinds <= allowed or has_repeats or divides_year_twice:
-            raise TdgError(
-                f"cannot make one time of the columns {', '.join(repr(part.name) for part in self.parts)}; "
-                f"give {option('time')} a date and an hour, or year, month and day in that order"
-            )
-
 
 @dataclass(frozen=True, eq=False)
 class Times:
     """Each row's time, and how it was read."""
 
-    timeline: Timeline
+    columns: tuple[ColumnSpec, ...]  # each with the kind and the format that it was read in
     values: np.ndarray  # NaN where missing
-    meanings: dict[str, str]  # how each column was read, in words
     offsets: np.ndarray | float = 0  # from UTC: the values go back when a clock does, and these tell the true order
 
 
-def infer_times(table: RawTable, names: Sequence[str], wants_calendar: bool) -> Times:
-    """Return the times in the named columns of a table to learn from, guessing how they are written."""
-    return read_times(table, guess_timeline(table, names, wants_calendar), fitting=True)
+def infer_times(table: RawTable, columns: Sequence[ColumnSpec], wants_calendar: bool) -> Times:
+    """Return the times of a table to learn from, guessing the kinds, formats and zone that `columns` leave open."""
+    kinds = guess_kinds(table, columns, wants_calendar)
+    columns = [replace(column, kind=kind) for column, kind in zip(columns, kinds, strict=True)]
+    require_one_time(columns)
+    columns = _with_calendar(table, columns)
+    if wants_calendar and not _is_dated(columns):
+        names = ", ".join(repr(column.name) for column in columns)
+        fault = f"the time in {names} is a plain number" if columns else f"no {option('time')} is given"
+        raise TdgError(f"{option('every')} needs dates, but {fault}; give {option('domains')} instead")
 
-
-def read_times(table: RawTable, timeline: Timeline, *, fitting: bool = False) -> Times:
-    """Return the times in the timeline's columns. When `fitting`, their zone and their kind of weeks are guessed."""
-    if fitting:
-        timeline = _with_kind_of_weeks(table, timeline)
-    times, cells, dates = _read_as_written(table, timeline)
-    if dates is None:
+    times, dates = _read_as_written(table, columns)
+    clock_column = _column_with_clock(table, times, dates)
+    if clock_column is None:
         return times
-    if fitting:
+    cells, dates = clock_column
+    zone = _zone_of(columns)
+    if not zone:
         zone = guess_zone(table, cells, dates)
-        if dates.zone_names is not None or len(timeline.parts) > 1:  # a lone column's offsets may fall back on UTC
+        if dates.zone_names is not None or len(columns) > 1:  # only a lone column's offsets may fall back on UTC
             require_one_place(table, cells, dates, zone)
-    else:
-        zone = max(part.spelling.zone for part in timeline.parts)  # only one column has it
     return _on_the_clock(table, times, cells, dates, zone)
 
 
-def _with_kind_of_weeks(table: RawTable, timeline: Timeline) -> Timeline:
-    columns = {part.role: table.column(part.name, is_time=True) for part in timeline.parts}
-    if not timeline.calendar or "week" not in columns:
-        return timeline
-    kind = guess_kind_of_weeks(read_part(columns["year"], "year", ""), read_part(columns["week"], "week", ""))
-    parts = [replace(part, spelling=Format(kind)) if part.role == "week" else part for part in timeline.parts]
-    return replace(timeline, parts=tuple(parts))
+def read_times(table: RawTable, columns: Sequence[ColumnSpec]) -> Times:
+    """Return the times of further rows, in the columns that `infer_times` gave."""
+    times, dates = _read_as_written(table, columns)
+    clock_column = _column_with_clock(table, times, dates)
+    if clock_column is None:
+        return times
+    cells, dates = clock_column
+    return _on_the_clock(table, times, cells, dates, _zone_of(columns))
 
 
-def guess_timeline(table: RawTable, names: Sequence[str], wants_calendar: bool) -> Timeline:
-    """Return what each of the time's columns holds, and how its years and weeks are counted."""
-    columns = [table.column(name, is_time=True) for name in names]
-    for cells in columns:
-        if missing(cells.head()).all() and missing(cells).all():
-            raise TdgError("; ".join([f"the time column {cells.name!r} has no values", *map(str, table.warnings)]))
-    kinds = guess_kinds(table, columns, wants_calendar)
-    by_kind = dict(zip(kinds, columns, strict=True))
+def require_one_time(columns: Sequence[ColumnSpec]) -> None:
+    """Refuse columns whose kinds make no time together, such as two dates, or a month and a week."""
+    kinds = {column.kind for column in columns}
+    if "date" in kinds:
+        allowed = {"date", *WITHIN_A_DAY}
+    elif len(columns) == 1:
+        allowed = {"number", *PART_SECONDS}
+    else:
+        allowed = set(PART_SECONDS)
+    has_repeats = len(kinds) < len(columns)
+    divides_year_twice = len(kinds & {"quarter", "month", "week"}) > 1
+    if not kinds <= allowed or has_repeats or divides_year_twice:
+        raise TdgError(
+            f"cannot make one time of the columns {', '.join(repr(column.name) for column in columns)}; "
+            f"give {option('time')} a date and an hour, or year, month and day in that order"
+        )
+
+
+def _with_calendar(table: RawTable, columns: Sequence[ColumnSpec]) -> list[ColumnSpec]:
+    """Return the columns with a style for years if they are the calendar's, and then with one for their weeks."""
+    cells = _cells_by_kind(table, columns)
     styles = {}
-    if "year" in by_kind and numeric_style_of(by_kind["year"]) == YEARS:
+    if "year" in cells and numeric_style_of(cells["year"]) == YEARS:
         styles["year"] = YEARS
+        if "week" in cells:
+            years = read_part(cells["year"], "year", "")
+            weeks = read_part(cells["week"], "week", "")
+            styles["week"] = guess_kind_of_weeks(years, weeks)
+    styled = []
+    for column in columns:
+        style = column.format.style or styles.get(column.kind, "")
+        styled.append(replace(column, format=replace(column.format, style=style)))
+    return styled
 
-    parts = [
-        Part(str(cells.name), kind, Format(styles.get(kind, ""))) for cells, kind in zip(columns, kinds, strict=True)
-    ]
-    timeline = Timeline(tuple(parts), calendar="date" in kinds or "year" in styles)
-    if wants_calendar and not timeline.calendar:
-        listed = ", ".join(map(repr, names))
-        fault = f"the time in {listed} is a plain number" if names else f"no {option('time')} is given"
-        raise TdgError(f"{option('every')} needs dates, but {fault}; give {option('domains')} instead")
-    return timeline
+
+def _is_dated(columns: Sequence[ColumnSpec]) -> bool:
+    return TableSpec(columns=tuple(columns)).is_dated
 
 
-def _read_as_written(table: RawTable, timeline: Timeline) -> tuple[Times, pd.Series, Dates | None]:
-    """Return the times with no regard to zones, and the cells and dates of the column that may name their clock."""
-    if not timeline.parts:
-        return Times(timeline, np.arange(1.0, len(table.cells) + 1), {}), pd.Series(), None
-    columns = {part.role: table.column(part.name, is_time=True) for part in timeline.parts}
+def _zone_of(columns: Sequence[ColumnSpec]) -> str:
+    return next((column.format.zone for column in columns if column.format.zone), "")
+
+
+def _cells_by_kind(table: RawTable, columns: Sequence[ColumnSpec]) -> dict[str, pd.Series]:
+    return {column.kind: table.column(column.name, is_time=True) for column in columns}
+
+
+def _read_as_written(table: RawTable, columns: Sequence[ColumnSpec]) -> tuple[Times, Dates | None]:
+    """Return the times with no regard to zones, and the column of dates if there is one.
+
+    With no columns, a row's place is its time. A column's format yields to what its cells plainly show.
+    """
+    if not columns:
+        return Times((), np.arange(1.0, len(table.cells) + 1)), None
+    is_dated = _is_dated(columns)
+    cells_by_kind = _cells_by_kind(table, columns)
     values = {}
-    formats = {}
-    meanings = {}
+    columns_as_read = []
     dates = None
-    for part in timeline.parts:
-        kind = part.role
-        cells = columns[kind]
+    for column in columns:
+        kind = column.kind
+        cells = cells_by_kind[kind]
         if kind == "date":
-            dates = dates_in(table, cells, part.spelling)
+            dates = dates_in(table, cells, column.format)
             values[kind] = dates.seconds
-            formats[kind] = dates.spelling
-            meanings[part.name] = dates.meaning
+            written = replace(dates.spelling, style=dates.spelling.style or column.format.style)
+            meaning = dates.meaning
         elif kind == "number":
-            reading = choose_reading(table, str(cells.name), readings_of(cells), part.spelling)
+            reading = choose_reading(table, str(cells.name), readings_of(cells), column.format)
             if reading.unread.any():
                 raise not_a_number(cells, reading)
             values[kind] = reading.values
-            formats[kind] = Format(reading.mark, delimiter=table.delimiter)
-            meanings[part.name] = "a plain number"
+            written = Format(reading.mark or column.format.style, delimiter=table.delimiter)
+            meaning = "a plain number"
         else:
-            style = guess_hour_style(cells, part.spelling.style) if kind == "hour" else part.spelling.style
+            style = guess_hour_style(cells, column.format.style) if kind == "hour" else column.format.style
             values[kind] = read_part(cells, kind, style)
-            require_possible(cells, kind, values[kind], has_bounds=timeline.calendar or kind != _largest(columns))
-            formats[kind] = Format(style)
-            meanings[part.name] = "the time of day" if kind == "hour" else f"the {kind}"
+            require_possible(cells, kind, values[kind], has_bounds=is_dated or kind != _largest_part(cells_by_kind))
+            written = Format(style)
+            meaning = "the time of day" if kind == "hour" else f"the {kind}"
+        columns_as_read.append(replace(column, format=written, reason=meaning))
 
-    parts = [replace(part, spelling=formats[part.role]) for part in timeline.parts]
-    times = Times(replace(timeline, parts=tuple(parts)), _combined(timeline, values, columns), meanings)
-    if timeline.calendar and "hour" in columns and formats["hour"].style == CLOCK:
-        clocks = read_clocks(columns["hour"])
+    combined = _seconds_from(columns, values, cells_by_kind) if is_dated else _number_from(values)
+    return Times(tuple(columns_as_read), combined), dates
+
+
+def _column_with_clock(table: RawTable, times: Times, dates: Dates | None) -> tuple[pd.Series, Dates] | None:
+    """Return the cells that may have offsets or zones' names, and the dates that those apply to.
+
+    They are those of the time of day if it has any, or else those of the date.
+    """
+    cells = _cells_by_kind(table, times.columns)
+    has_clocks = any(column.format.style == CLOCK for column in times.columns)
+    if has_clocks and _is_dated(times.columns):
+        clocks = read_clocks(cells["hour"])
         if dates is None or clocks.zone_names is not None or np.isfinite(clocks.offsets).any():
-            return times, columns["hour"], replace(clocks, seconds=times.values)
-    return times, columns.get("date", pd.Series()), dates
+            return cells["hour"], replace(clocks, seconds=times.values)
+    return None if dates is None else (cells["date"], dates)
 
 
 def _on_the_clock(table: RawTable, times: Times, cells: pd.Series, dates: Dates, zone: str) -> Times:
-    """Return the times moved as far as `dates` must be moved to stand on the zone's clock."""
+    """Return the times moved as far as `dates` must move to stand on the zone's clock. One column keeps the zone."""
     require_clear_hours(table, cells, dates, zone)
     local = on_one_clock(table, cells, dates, zone)
+    zone = local.spelling.zone
+    if not zone:
+        return times
     values = times.values + (local.seconds - dates.seconds)
     offsets = local.offsets
     if not np.array_equal(dates.seconds, times.values, equal_nan=True):
         offsets = 0  # those of a date beside an hour were the day's, and the clock may change within it
 
-    kinds = [part.role for part in times.timeline.parts]
-    holder = times.timeline.parts[kinds.index("date" if "date" in kinds else "hour")]
-    with_zone = replace(holder, spelling=replace(holder.spelling, zone=local.spelling.zone))
-    parts = [with_zone if part is holder else part for part in times.timeline.parts]
-    meanings = dict(times.meanings)
-    meanings[holder.name] += local.meaning.removeprefix(dates.meaning)
-    return Times(replace(times.timeline, parts=tuple(parts)), values, meanings, offsets)
+    columns = {column.kind: column for column in times.columns}
+    keeper = columns.get("date") or columns["hour"]
+    columns[keeper.kind] = replace(
+        keeper, format=replace(keeper.format, zone=zone), reason=f"{keeper.reason}, on the clock of {zone}"
+    )
+    return Times(tuple(columns.values()), values, offsets)
 
 
-def _largest(columns: dict[str, pd.Series]) -> str:
-    """Return the largest part among the columns' kinds."""
-    return next(part for part in PART_SECONDS if part in columns)
+def _largest_part(kinds: Collection[str]) -> str:
+    return next(part for part in PART_SECONDS if part in kinds)
 
 
-def _combined(timeline: Timeline, values: dict[str, np.ndarray], columns: dict[str, pd.Series]) -> np.ndarray:
-    """Return one time for each row from the values of the time's columns, which are given by their kinds."""
+def _number_from(values: dict[str, np.ndarray]) -> np.ndarray:
+    """Return a time that is not a date, from its columns' values by kind. Parts are counted in the largest of them."""
     if "number" in values:
         return values["number"]
-    if not timeline.calendar:  # the time is counted in the largest part
-        largest = _largest(columns)
-        smaller = {part: counts for part, counts in values.items() if part != largest}
-        return values[largest] + seconds_in(smaller) / PART_SECONDS[largest]
+    largest = _largest_part(values)
+    smaller = {part: counts for part, counts in values.items() if part != largest}
+    return values[largest] + seconds_in(smaller) / PART_SECONDS[largest]
 
-    within_day = seconds_in({part: counts for part, counts in values.items() if part in _WITHIN_A_DAY})
+
+def _seconds_from(
+    columns: Sequence[ColumnSpec], values: dict[str, np.ndarray], cells: dict[str, pd.Series]
+) -> np.ndarray:
+    """Return the seconds since 1970 from the columns' values. The values and the cells are given by kind."""
+    within_day = seconds_in({part: counts for part, counts in values.items() if part in WITHIN_A_DAY})
     if "date" not in values:
-        return _start_of_day(timeline, values, columns) + within_day
+        return _start_of_day(columns, values, cells) + within_day
     if "hour" in values:  # the hour replaces any time of day that the date has
         return values["date"] // DAY * DAY + within_day
     return values["date"] + within_day
 
 
-def _start_of_day(timeline: Timeline, values: dict[str, np.ndarray], columns: dict[str, pd.Series]) -> np.ndarray:
+def _start_of_day(
+    columns: Sequence[ColumnSpec], values: dict[str, np.ndarray], cells: dict[str, pd.Series]
+) -> np.ndarray:
     """Return the day that a year and its parts give, and refuse one that does not exist."""
     year = values["year"]
     fault = "makes no date"
     if "week" in values:
-        kind = next(part.spelling.style for part in timeline.parts if part.role == "week")
+        kind = next(column.format.style for column in columns if column.kind == "week")
         start = week_seconds(year, values["week"], kind)
         fault = f"is no {'US' if kind == 'us' else 'ISO'} week of its year"
     elif "month" in values:
@@ -220,7 +241,7 @@ def _start_of_day(timeline: Timeline, values: dict[str, np.ndarray], columns: di
 
     is_impossible = np.isnan(start) & np.isfinite(list(values.values())).all(axis=0)
     if is_impossible.any():
-        culprit = next(columns[part] for part in ("week", "day", "year") if part in columns)
+        culprit = next(cells[part] for part in ("week", "day", "year") if part in cells)
         raise TdgError(f"{first_of(culprit, is_impossible)} {fault}; correct it, or give {option('time')} whole dates")
     if "day" in values and "month" not in values:  # a day of the week, the quarter or the year
         return start + seconds_in({"day": values["day"]})

@@ -118,9 +118,10 @@ def _joined(name: str, tables: dict[str, RawTable]) -> RawTable:
         columns += [column for column in parts[title].cells if column not in columns]
     require_size(name, sum(len(part.cells) for part in parts.values()), len(columns))
 
+    numbering = f"each further sheet adds {step} to the numbers of its rows"
     joined = RawTable(
         name=name,
-        cells=pd.concat([part.cells for part in parts.values()]).astype(object),
+        cells=pd.concat([part.cells for part in parts.values()]).astype(object).rename_axis(numbering),
         written=pd.concat([part.written for part in parts.values()]).astype(object),
         unnamed=tuple(dict.fromkeys(column for part in parts.values() for column in part.unnamed)),
         units={column: unit for part in parts.values() for column, unit in part.units.items()},
@@ -131,8 +132,7 @@ def _joined(name: str, tables: dict[str, RawTable]) -> RawTable:
     titles = [repr(title) for title in tables]
     joined.note(
         "sheets",
-        f"read the sheets {', '.join(titles)} end to end; each further sheet adds {step} to the numbers of its rows, "
-        f"so row {step + 2} is row 2 of {titles[1]}",
+        f"read the sheets {', '.join(titles)} end to end; {numbering}, so row {step + 2} is row 2 of {titles[1]}",
     )
     for title, part in parts.items():
         lacking = [repr(column) for column in columns if column not in part.cells and column not in joined.unnamed]

@@ -45,7 +45,7 @@ def guess_zone(table: RawTable, cells: pd.Series, dates: Dates) -> str:
 
     It is "" for times that name no clock, and UTC for times from several places.
     """
-    zone = table.conventions.timezone or _declared_zone(table.dtypes.get(str(cells.name)))
+    zone = table.spec.timezone or _declared_zone(table.dtypes.get(str(cells.name)))
     if zone:
         return zone
     names = _names_in(dates)
@@ -112,9 +112,9 @@ def on_one_clock(table: RawTable, cells: pd.Series, dates: Dates, zone: str | No
     """
     if zone is None:
         zone = guess_zone(table, cells, dates)
-    elif not zone and not table.conventions.timezone:
+    elif not zone and not table.spec.timezone:
         _warn_of_ignored_clocks(table, cells, dates)
-    zone = table.conventions.timezone or zone
+    zone = table.spec.timezone or zone
     as_written = Dates(dates.seconds, 0, replace(dates.spelling, zone=zone), dates.meaning)
     if not zone:
         return as_written
@@ -128,8 +128,7 @@ def on_one_clock(table: RawTable, cells: pd.Series, dates: Dates, zone: str | No
     is_local = has_local_name | (clock_offsets == offsets).any(axis=0)
     new_offsets = np.where(is_local, offsets, clock_offsets[0])
     shifts = np.where(is_known, new_offsets - offsets, 0)
-    meaning = f"{dates.meaning}, on the clock of {clocks[0]}"
-    return Dates(dates.seconds + shifts, new_offsets if is_known.all() else 0, as_written.spelling, meaning)
+    return Dates(dates.seconds + shifts, new_offsets if is_known.all() else 0, as_written.spelling, dates.meaning)
 
 
 def _warn_of_ignored_clocks(table: RawTable, cells: pd.Series, dates: Dates) -> None:
@@ -143,7 +142,7 @@ def _warn_of_ignored_clocks(table: RawTable, cells: pd.Series, dates: Dates) -> 
 
 def require_one_place(table: RawTable, cells: pd.Series, dates: Dates, zone: str) -> None:
     """Ask the user for the clock if times from several places fell back on UTC."""
-    if zone != "UTC" or table.conventions.timezone:
+    if zone != "UTC" or table.spec.timezone:
         return
     offsets, _ = _offsets_of_cells(dates, [zone])
     is_elsewhere = _has_name(dates) | (np.nan_to_num(offsets) != 0)
@@ -156,7 +155,7 @@ def require_one_place(table: RawTable, cells: pd.Series, dates: Dates, zone: str
 
 def require_clear_hours(table: RawTable, cells: pd.Series, dates: Dates, zone: str) -> None:
     """Refuse a time whose hour on the zone's clock cannot be known."""
-    zone = table.conventions.timezone or zone
+    zone = table.spec.timezone or zone
     if not zone:
         return
     clocks = clocks_in(zone)

@@ -1,6 +1,5 @@
 """The columns that hold a table's time."""
 
-from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -10,34 +9,20 @@ from tdgbench.core.table_spec import ColumnSpec, TableSpec
 from tdgbench.errors import TdgError
 from tdgbench.options import option
 from tdgbench.reading.raw_table import RawTable
-from tdgbench.reading.times import Part, Timeline, Times, infer_times, read_times
+from tdgbench.reading.times import Times, infer_times, read_times, require_one_time
 from tdgbench.reading.zones import clocks_in
 
 
 def guess_time(table: RawTable) -> list[ColumnSpec]:
     """Return the declared columns of the time, each with its kind and its format."""
-    spec = table.spec
-    if spec.time and all(column.kind for column in spec.time):
-        is_open = not any(column.format.zone or (column.kind == "week" and column.format.style) for column in spec.time)
-        times = read_times(table, _timeline(spec), fitting=is_open or bool(spec.timezone))
-        if spec.every and not spec.is_dated:
-            raise TdgError(f"{option('every')} needs dates, but the time is a plain number; give {option('domains')}")
-    else:
-        times = infer_times(table, [column.name for column in spec.time], bool(spec.every))
+    times = infer_times(table, table.spec.time, wants_calendar=bool(table.spec.every))
     table.found["times"] = times
-    columns = []
-    for part in times.timeline.parts:
-        style = part.spelling.style or spec.column(part.name).format.style
-        if part.role == "year" and times.timeline.calendar:
-            style = "years"
-        written = replace(part.spelling, style=style)
-        columns.append(ColumnSpec(part.name, "time", part.role, written, reason=times.meanings[part.name]))
-    return columns
+    return list(times.columns)
 
 
 def times_of(table: RawTable, spec: TableSpec) -> Times:
     """Return each row's time. With no column for it, that is the row's place."""
-    return table.remembered("times", lambda: read_times(table, _timeline(spec)))
+    return table.remembered("times", lambda: read_times(table, spec.time))
 
 
 def require_sheets_in_turn(table: RawTable, times: np.ndarray) -> None:
@@ -62,14 +47,10 @@ def require_sheets_in_turn(table: RawTable, times: np.ndarray) -> None:
 def require_valid_formats(spec: TableSpec) -> None:
     """Raise for a time zone or a fiscal year that does not exist, or for columns that make no time together."""
     if all(column.kind for column in spec.time):
-        _timeline(spec)
+        require_one_time(spec.time)
     for column in spec.columns:
         try:
             clocks_in(column.format.zone or "UTC")
             pd.Period("2000", column.format.fiscal or "Y")
         except (LookupError, ValueError, OSError, TdgError) as error:
             raise TdgError(f"the format of the column {column.name!r} is not valid: {error}") from None
-
-
-def _timeline(spec: TableSpec) -> Timeline:
-    return Timeline(tuple(Part(column.name, column.kind, column.format) for column in spec.time), spec.is_dated)

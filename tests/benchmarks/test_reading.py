@@ -6,6 +6,7 @@ import pyarrow as pa
 import pyarrow.csv
 import pytest
 
+from tdgbench.core.table_spec import ColumnSpec
 from tdgbench.reading.dates import share_of_dates
 from tdgbench.reading.files import read_table
 from tdgbench.reading.numbers import readings_of
@@ -37,7 +38,7 @@ def shape_by_pandas(path):
 def shape_by_tdgbench(path):
     """Return the numbers of rows that have a time, and of columns that hold numbers."""
     table = read_table(path, ["date", "x0"])
-    times = infer_times(table, ["date"], wants_calendar=True)
+    times = infer_times(table, [ColumnSpec("date", "time")], wants_calendar=True)
     numbers = []
     for name in table.cells.columns.drop("date"):
         reading = readings_of(table.cells[name])[0]

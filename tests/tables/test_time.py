@@ -9,19 +9,19 @@ from hypothesis import strategies as st
 
 from tdgbench import TdgError, fit, predict
 from tdgbench.core.periods import EVERY, Periods
+from tdgbench.core.table_spec import ColumnSpec, TableSpec
 from tdgbench.reading.files import read_table
-from tdgbench.reading.raw_table import Conventions
 from tdgbench.reading.times import infer_times
-from tdgbench.tables.periods import cut
+from tdgbench.tables.periods import periods_of, with_periods
 from tests.tables.samples import shop, understood, uses
 from tests.toys import make_split
 
 
 def times(columns, date_order="", calendar=True):
     frame = pd.DataFrame(columns if isinstance(columns, dict) else {"when": columns})
-    table = replace(read_table(frame, []), conventions=Conventions(date_order=date_order))
-    found = infer_times(table, list(frame), calendar)
-    if not found.timeline.calendar:
+    table = replace(read_table(frame, []), spec=TableSpec(date_order=date_order))
+    found = infer_times(table, [ColumnSpec(name, "time") for name in frame], calendar)
+    if not TableSpec(columns=found.columns).is_dated:
         return found.values.tolist()
     return [str(moment).removesuffix(" 00:00:00") for moment in pd.to_datetime(found.values, unit="s")]
 
@@ -162,14 +162,17 @@ def test_domains_have_equal_rows_and_keep_ties_together():
     assert [period.rows for period in understood(shop(), time=None, domains=4).summary.periods] == [10] * 4
     tied = understood(shop().assign(wave=[1] * 25 + list(range(2, 17))), time="wave", domains=4).summary
     assert [period.rows for period in tied.periods] == [30, 10]
-    assert "made 2 periods and not 4" in tied.notes[0]
+    assert "made 2 periods and not 4" in str(tied.notes[0])
 
 
 def test_with_no_option_the_longest_unit_that_gives_eight_periods_is_chosen():
-    assert cut(np.arange(400) * 86_400.0, True, None, None).every == "month"
-    assert cut(np.arange(100) * 86_400.0, True, None, None).every == "week"
-    assert cut(np.arange(20) * 86_400.0, True, None, None).every == ""
-    assert len(cut(np.arange(100.0), False, None, None).edges) == 11
+    def cut(kind, values):
+        return periods_of(with_periods(TableSpec(columns=(ColumnSpec("when", "time", kind),)), values), values)
+
+    assert cut("date", np.arange(400) * 86_400.0).every == "month"
+    assert cut("date", np.arange(100) * 86_400.0).every == "week"
+    assert cut("date", np.arange(20) * 86_400.0).every == ""
+    assert len(cut("number", np.arange(100.0)).edges) == 11
 
 
 def test_a_made_up_date_far_from_the_rest_draws_a_warning():
@@ -279,3 +282,10 @@ def test_a_frame_of_one_winter_keeps_its_zone_for_the_summer(kind):
         table = table.astype({"date": "timestamp[us, tz=Europe/Berlin][pyarrow]"})
     model = fit(table, time="date", target="y", every="month", method="constant")
     assert predict(model, {"date": "2023-06-30T22:30:00Z"}).period.tolist() == ["2023-07"]
+
+
+def test_a_declared_kind_is_kept_while_the_others_are_guessed():
+    table = read_table(pd.DataFrame({"a": [2024], "b": [3]}), [])
+    for kind, expected in (("", "2024-03-01"), ("quarter", "2024-07-01"), ("week", "2024-01-15")):
+        found = infer_times(table, [ColumnSpec("a", "time"), ColumnSpec("b", "time", kind)], True)
+        assert found.values.tolist() == [pd.Timestamp(expected).timestamp()]

@@ -6,6 +6,7 @@ import pytest
 
 from tdgbench import TdgError
 from tdgbench.reading import limits
+from tdgbench.reading.cells import first_of
 from tdgbench.reading.files import read_table
 
 HEADER = ["date", "shop", "sold"]
@@ -33,7 +34,7 @@ def test_one_sheet_a_year_is_one_table(read):
     assert table.sheets == {"2021": 2, "2022": 12, "2023": 22}
     assert "so row 12 is row 2 of '2022'" in str(table.notes[0])
     assert table.warnings == []
-    pd.testing.assert_frame_equal(table.written, table.cells)
+    pd.testing.assert_frame_equal(table.written, table.cells, check_names=False)
 
 
 def test_each_sheet_has_its_own_titles_totals_and_columns(read):
@@ -76,6 +77,11 @@ def test_an_error_names_its_sheet(read):
     two_tables = [*YEARS["2022"], [], ["year", "kind", "mean"], [2022, "a", 1.5], [2023, "a", 2.5]]
     with pytest.raises(TdgError, match=r"t\.xlsx, sheet '2022', row 5: a second table starts here"):
         read(YEARS | {"2022": two_tables})
+
+
+def test_a_message_about_a_cell_says_how_rows_are_numbered(read):
+    cells = read(YEARS).column("sold")
+    assert "row 23 (each further sheet adds 10 to the numbers of its rows)" in first_of(cells, cells == 2025)
 
 
 def test_limits_apply_to_all_the_sheets_together(read, monkeypatch):

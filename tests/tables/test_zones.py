@@ -8,27 +8,28 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tdgbench import TdgError, fit, predict
+from tdgbench import TdgError, fit, predict, update
+from tdgbench.core.table_spec import ColumnSpec, TableSpec
 from tdgbench.reading.files import read_table
-from tdgbench.reading.raw_table import Conventions
 from tdgbench.reading.times import infer_times, read_times
 from tdgbench.reading.zone_database import zone_named
+from tests.tables.samples import kept
 
 SUMMER = ["2024-09-02 07:00+02:00", "2024-10-25 07:00+02:00"]
 
 
 def table_of(columns, timezone):
     frame = pd.DataFrame(columns if isinstance(columns, dict) else {"when": columns})
-    return replace(read_table(frame, []), conventions=Conventions(timezone=timezone))
+    return replace(read_table(frame, []), spec=TableSpec(timezone=timezone))
 
 
 def fitted(columns, timezone=""):
     table = table_of(columns, timezone)
-    return infer_times(table, list(table.cells), True)
+    return infer_times(table, [ColumnSpec(name, "time") for name in table.cells], True)
 
 
 def later(earlier, columns, timezone=""):
-    return read_times(table_of(columns, timezone), fitted(earlier).timeline)
+    return read_times(table_of(columns, timezone), fitted(earlier).columns)
 
 
 def shown(times):
@@ -140,7 +141,7 @@ def test_an_hour_beside_a_date_is_put_on_the_models_clock():
 def test_a_named_zone_is_the_clock_of_times_that_name_none():
     times = fitted(["2024-01-05 07:00"], "Europe/Berlin")
     assert shown(times) == ["01-05 07:00"]
-    assert shown(read_times(table_of(["2024-07-01T05:00Z"], ""), times.timeline)) == ["07-01 07:00"]
+    assert shown(read_times(table_of(["2024-07-01T05:00Z"], ""), times.columns)) == ["07-01 07:00"]
 
 
 def test_a_zone_is_named_in_any_usual_way():
@@ -149,3 +150,13 @@ def test_a_zone_is_named_in_any_usual_way():
     for name in ("Berlin", "+25:00", "../zone", 2):
         with pytest.raises(TdgError, match="--timezone takes a name such as Europe/Berlin"):
             zone_named(name)
+
+
+def test_an_update_across_a_change_of_clocks_finds_the_zone_that_a_fresh_fit_does():
+    moments = pd.date_range("2024-10-20", "2024-10-30", freq="6h", tz="Europe/Berlin")
+    table = pd.DataFrame({"date": moments.astype(str), "y": moments.hour + np.arange(len(moments)) / 7})
+    options = {"time": "date", "target": "y", "every": "day", "method": "constant"}
+    summer = fit(table[:24], **options)
+    assert summer.spec.time[0].format.zone == "UTC+02:00 or Europe/Berlin"
+    assert kept(update(summer, table[24:])) == kept(fit(table, **options))
+    assert update(summer, table[24:]).spec.time[0].format.zone == "Europe/Berlin"
