@@ -103,7 +103,6 @@ class Blend(Method):
         self.weights = self.weights_from(trials)
         recent = rows.recent(RecentTrees.Config.half_life)
         self.factors = class_factors(recent.y, task, recent.weights)
-        self.forecasts = [(self._mixed(trial.answers), trial.y) for trial in trials]
         self.account = self._account(trials)
 
     def predict(self, x: np.ndarray, time: np.ndarray, vectors: Vectors | None = None) -> np.ndarray:
@@ -112,17 +111,17 @@ class Blend(Method):
     def explanation(self) -> str:
         return self.account
 
-    def past_forecasts(self) -> list[tuple[np.ndarray, np.ndarray]]:
-        return self.forecasts
-
     def export_state(self) -> State:
         own = State({"weights": self.weights, "factors": self.factors}, {"account": self.account})
         experts = {name: expert.export_state() for name, expert in self.experts.items()}
         return joined({"mixture": own, **experts, "networks": self.networks.export_state()})
 
     def import_state(self, state: State, task: Task) -> None:
-        own, self.task, self.forecasts = part(state, "mixture"), task, []
-        self.weights, self.factors, self.account = own.arrays["weights"], own.arrays["factors"], own.values["account"]
+        mixture = part(state, "mixture")
+        self.task = task
+        self.weights = mixture.arrays["weights"]
+        self.factors = mixture.arrays["factors"]
+        self.account = mixture.values["account"]
         self.experts = self._unfitted_experts(self.config.trees)
         for name, expert in self.experts.items():
             expert.import_state(part(state, name), untilted(task))
@@ -203,8 +202,7 @@ class Blend(Method):
         return tilted(np.tensordot(self.weights, answers, 1), self.factors)
 
     def _tested(self, domain: Domain) -> Domain:
-        """On anchored history each row has a scale of its own, so `past_forecasts` must have them all."""
-        return domain if self.task.is_anchored else self._sample(domain, TESTED_ROWS / len(domain.y))
+        return self._sample(domain, TESTED_ROWS / len(domain.y))
 
     def _sample(self, domain: Domain, share: float) -> Domain:
         order = np.random.default_rng(derived_seed(self.seed, "sample")).permutation(len(domain.y))

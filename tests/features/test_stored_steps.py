@@ -1,5 +1,7 @@
 """What the fitted steps hold, since a saved model holds the same."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -7,8 +9,11 @@ from tdgbench import Column, Dataset, Domain, Periods, Task
 from tdgbench.features.plan import fitters_for
 from tdgbench.features.steps import Features
 from tdgbench.hashing import digest
+from tdgbench.methods.naive import LastSeason, LastValue
+from tdgbench.methods.smoothing import Smoothing
 from tdgbench.store.models import described, rebuilt
 from tests.features.test_no_leaks import ENCODINGS, KINDS, table
+from tests.toys import harnessed
 
 PEOPLE, MONTHS = 30, Periods("month")
 
@@ -39,6 +44,22 @@ def test_the_steps_do_not_know_who_has_which_salary_or_diagnosis(encoding, class
     assert digest(fitted(staff([1, 2], classes), encoding)) == true_steps
     knows_hours = digest(fitted(staff([3], classes), encoding)) != true_steps
     assert knows_hours == (encoding != "none")
+
+
+@pytest.mark.parametrize("classes", [(), ("no", "yes")])
+@pytest.mark.parametrize("method", [Smoothing, LastValue, LastSeason])
+def test_a_method_that_reads_no_input_forecasts_the_same_without_the_inputs_that_never_change(method, classes):
+    data = staff([], classes)
+    features, sources, task = Features.fitted(fitters_for(data, method.input_encoding), data.domains, data.raw_task)
+    model = harnessed(method, sources, task)
+
+    def forecast(x):
+        rows = features.apply(replace(data.domains[-1], x=x, time=MONTHS.middle(610)))
+        return features.restored(model.predict(rows.x, rows.time), rows)
+
+    x = data.domains[-1].x
+    assert np.array_equal(forecast(x * [1, np.nan, np.nan, 1]), forecast(x))
+    assert np.ptp(forecast(x), axis=0).all()
 
 
 def test_a_method_that_reads_no_input_gets_none():

@@ -47,10 +47,15 @@ def test_on_a_trend_it_drops_the_experts_that_cannot_follow_and_says_so():
     assert "last 3 periods" in lines[0] and "trend" in lines[1] and "the best on its own" in lines[1]
 
 
-def test_its_past_forecasts_never_saw_their_own_period():
+def test_its_inner_backtest_never_saw_the_period_that_it_predicts():
+    class Watched(Blend):
+        def weights_from(self, trials):
+            self.trials = trials
+            return super().weights_from(trials)
+
     *earlier, last = rising_line(rate=0)
-    model = harnessed(Blend, [*earlier, replace(last, y=last.y + 5)], ONE_VALUE, **QUICK)
-    errors = [np.mean(y - prediction) for prediction, y in model.past_forecasts()]
+    model = harnessed(Watched, [*earlier, replace(last, y=last.y + 5)], ONE_VALUE, **QUICK)
+    errors = [np.mean(trial.y - model.weights @ trial.answers) for trial in model.trials]
     assert errors == pytest.approx([0, 0, 5], abs=0.4)
 
 

@@ -17,7 +17,7 @@ from tdgbench.features.history import names
 from tdgbench.features.history.anchoring import should_anchor
 from tdgbench.features.history.batch import Batch
 from tdgbench.features.history.classes import ClassForecaster
-from tdgbench.features.history.horizons import HORIZONS, reach_for, rows_forecast_from  # noqa: F401
+from tdgbench.features.history.horizons import rows_forecast_from
 from tdgbench.features.history.inputs import UsualInputs
 from tdgbench.features.history.values import FORECASTS, ValueForecaster
 from tdgbench.features.series_index import SeriesIndex

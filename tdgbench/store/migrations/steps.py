@@ -35,7 +35,7 @@ def upgraded_steps(steps: list[tuple[str, Stored]], arrays: Arrays) -> list[tupl
     """Return a fit's steps with today's fields. The arrays that those need are added to `arrays`."""
     upgraded = []
     for name, fields in steps:
-        if name == "History" and "series" in fields:
+        if name == "History":
             fields = _history(fields, arrays)
         upgraded.append((name, fields))
     return upgraded
