@@ -24,7 +24,7 @@ def growing_table(seed, is_panel, has_classes):
     """Days in which a series, a category, the weekends and a column appear, and a constant starts to vary."""
     rng = np.random.default_rng(seed)
     days = pd.date_range("2024-01-01", periods=42)
-    days = days[(days.dayofweek < 5) | (days > days[rng.integers(42)])]
+    days = days[(days.day_of_week < 5) | (days > days[rng.integers(42)])]
     if is_panel:
         table = pd.MultiIndex.from_product([days, ["b", "c", "d", "A"]]).to_frame(index=False, name=["date", "shop"])
         table = table[(table.shop != "A") | (table.date > days[rng.integers(20)])]

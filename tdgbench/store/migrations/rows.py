@@ -67,11 +67,11 @@ def _time_cells(parts: list[Stored], times: np.ndarray, is_dated: bool) -> dict[
     if is_dated:
         days = _moments(times // DAY * DAY)
         values = {"date": days, "year": days.year, "quarter": days.quarter, "month": days.month}
-        values["day"] = days.day if "month" in name_of else days.dayofyear
+        values["day"] = days.day if "month" in name_of else days.day_of_year
         if "week" in name_of:
             calendar = next(part["spelling"]["style"] for part in parts if part["role"] == "week")
             values["year"], values["week"] = _weeks(days, calendar)
-            values["day"] = days.dayofweek + 1
+            values["day"] = days.day_of_week + 1
         units = [role for role in ("hour", "minute", "second") if role in name_of]
         left = times % DAY
     else:
@@ -92,8 +92,8 @@ def _weeks(days: "pd.DatetimeIndex", calendar: str) -> tuple[np.ndarray, np.ndar
     if calendar in ("monday", "sunday"):
         return days.year, np.array(days.strftime("%W" if calendar == "monday" else "%U"), int)
     # A week belongs to the year of its fourth day, which is Wednesday in the US and else Thursday.
-    fourth = days + ((2 if calendar == "us" else 3) - days.dayofweek.to_numpy()).astype("timedelta64[D]")
-    return fourth.year, (fourth.dayofyear - 1) // 7 + 1
+    fourth = days + ((2 if calendar == "us" else 3) - days.day_of_week.to_numpy()).astype("timedelta64[D]")
+    return fourth.year, (fourth.day_of_year - 1) // 7 + 1
 
 
 def _moments(seconds: np.ndarray) -> "pd.DatetimeIndex":
