@@ -126,7 +126,8 @@ def contents_in_words(trained: Trained, path: Path) -> str:
     if not isinstance(trained.private, PrivatePart) or not is_file_path(path):
         return words
     rows = counted(len(trained.private.rows.cells), "row")
-    return f"{words} The table's {rows} are in {rows_path(path)}, which update needs; share that only as you would the table."
+    advice = "share that only as you would the table"
+    return f"{words} The table's {rows} are in {rows_path(path)}, which update needs; {advice}."
 
 
 def load(path: Path, method: type[Method] | None, registry: Registry, device: str) -> Trained:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from tdgbench.core.table_spec import EXACT, ColumnSpec, Format
 from tdgbench.options import option
-from tdgbench.reading.cells import by_value, first_of, key_of, key_or_text
+from tdgbench.reading.cells import TEXT, by_value, first_of, key_of, key_or_text, matching
 from tdgbench.reading.date_columns import dates_in
 from tdgbench.reading.dates import Dates, share_of_dates
 from tdgbench.reading.numbers import Numbers, not_a_number, read_numbers, readings_of
@@ -133,6 +133,14 @@ def texts_in(cells: pd.Series) -> np.ndarray:
     return by_value(cells, key_or_text, "", object)
 
 
+def has_leading_zeros(cells: pd.Series) -> bool:
+    """Return whether any cell is a whole number that starts with a needless zero, as 007 does."""
+    if cells.dtype.kind != "O":
+        return False
+    texts = cells if cells.dtype == TEXT else cells.astype(TEXT)
+    return bool(matching(texts[texts.str.startswith("0", na=False)], r"^0\d+$").any())
+
+
 def are_long_codes(cells: pd.Series, reading: Numbers) -> bool:
     """Return whether a column has whole numbers so long that as quantities they would merge."""
     is_long = np.abs(reading.values) > 2**53
@@ -168,6 +176,12 @@ def _kind_shown(table: RawTable, name: str) -> tuple[str, str]:
         return "", "it is empty"
     if table.is_categorical(name):
         return _kind_of_names(table, name, "the frame declares categories")
+    if cells.dtype == TEXT and readings_of(cells.iloc[:100])[0].unread.any():  # Words recur, so each is looked at once.
+        distinct = pd.Series(spellings_of(table, name)[1], dtype=TEXT)
+        if not np.isfinite(readings_of(distinct[distinct != ""])[0].values).any():
+            if share_of_dates(cells) > 0.9 and not _CODE_NAME.search(name):
+                return "date", "it holds dates"
+            return _kind_of_names(table, name, "it holds words")
     reading = number_readings(table, name)[0]
     if _CODE_NAME.search(name) and not (reading.values > np.floor(reading.values)).any():
         return _kind_of_names(table, name, "its name says that it holds names or codes")

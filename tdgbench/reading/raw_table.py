@@ -39,10 +39,6 @@ class RawTable:
     found: dict[Hashable, Any] = field(default_factory=dict)  # the results of costly passes over the cells
 
     @property
-    def conventions(self) -> TableSpec:
-        return self.spec
-
-    @property
     def row_numbers(self) -> np.ndarray:
         return self.cells.index.to_numpy()
 

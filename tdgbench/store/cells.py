@@ -12,7 +12,7 @@ _AS_JSON = {b"cells": b"json"}  # It marks a column that mixes numbers, truth va
 
 
 def packed_cells(cells: "pd.DataFrame") -> np.ndarray:
-    """Return the bytes from which `unpacked_cells` gives the same cells, of the same types."""
+    """Return the bytes from which `unpacked_cells` gives the same cells, of the same types. Each text is held once."""
     import pyarrow as pa
 
     fields = []
@@ -21,13 +21,23 @@ def packed_cells(cells: "pd.DataFrame") -> np.ndarray:
         is_mixed = column.dtype == object
         if is_mixed:
             column = column.map(json.dumps, na_action="ignore").astype(object)
-        columns.append(pa.array(column, pa.large_string() if is_mixed else None, from_pandas=True))
+        array = pa.array(column, pa.large_string() if is_mixed else None, from_pandas=column.dtype.kind != "f")
+        if isinstance(array, pa.ChunkedArray):
+            array = array.combine_chunks()
+        columns.append(array.dictionary_encode() if pa.types.is_large_string(array.type) else array)
         fields.append(pa.field(json.dumps(name), columns[-1].type, metadata=_AS_JSON if is_mixed else None))
     table = pa.Table.from_arrays(columns, schema=pa.schema(fields))
-    sink = pa.BufferOutputStream()
-    with pa.ipc.new_file(sink, table.schema, options=pa.ipc.IpcWriteOptions(compression="lz4")) as writer:
-        writer.write_table(table)
-    return np.frombuffer(sink.getvalue(), np.uint8)
+
+    def write(sink: pa.NativeFile) -> None:
+        with pa.ipc.new_file(sink, table.schema) as writer:
+            writer.write_table(table)
+
+    # A buffer of the right size spares the copies that a growing one makes.
+    measure = pa.MockOutputStream()
+    write(measure)
+    content = np.empty(measure.size(), np.uint8)
+    write(pa.FixedSizeBufferWriter(pa.py_buffer(content)))
+    return content
 
 
 def unpacked_cells(content: np.ndarray) -> "pd.DataFrame":
@@ -38,9 +48,11 @@ def unpacked_cells(content: np.ndarray) -> "pd.DataFrame":
     table = pa.ipc.open_file(pa.py_buffer(content)).read_all()
     columns = {}
     for field, column in zip(table.schema, table.columns, strict=True):
+        if pa.types.is_dictionary(field.type):
+            column = column.cast(pa.large_string())
         if field.metadata == _AS_JSON:
             cells = pd.Series([cell and json.loads(cell) for cell in column.to_pylist()], dtype=object)
-        elif pa.types.is_large_string(field.type) or pa.types.is_string(field.type):
+        elif pa.types.is_large_string(column.type) or pa.types.is_string(column.type):
             cells = pd.Series(column, dtype=pd.StringDtype("pyarrow", na_value=np.nan))
         else:
             cells = column.to_pandas()

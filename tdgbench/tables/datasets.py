@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from tdgbench.core.columns import Column, ColumnKind, Role
 from tdgbench.core.data import Dataset, Domain, Task
 from tdgbench.core.dates import DAY
 from tdgbench.core.table_spec import ColumnSpec, TableSpec
+from tdgbench.features.wild_cells import ordinary_bounds
 from tdgbench.reading.columns import categories_of, texts_in, values_of
 from tdgbench.reading.labels import labels_of
 from tdgbench.reading.raw_table import RawTable
@@ -33,6 +35,21 @@ class PreparedTable:
     spec: TableSpec
     dataset: Dataset
     span: Span
+
+    @cached_property
+    def numbers(self) -> dict[str, np.ndarray]:
+        """The values of each input that is not a category, over all the periods."""
+        columns = enumerate(self.dataset.raw_task.columns)
+        return {
+            column.name: np.concatenate([domain.x[:, place] for domain in self.dataset.domains])
+            for place, column in columns
+            if column.kind != "category"
+        }
+
+    @cached_property
+    def wild_cells(self) -> dict[str, np.ndarray]:
+        """Which of the `numbers` lie alone, far beyond the others of their column."""
+        return {name: ordinary_bounds(values).errors(values) for name, values in self.numbers.items()}
 
 
 def apply(table: RawTable, spec: TableSpec, *, horizon: int = 1, fewest_periods: int = FEWEST_PERIODS) -> PreparedTable:

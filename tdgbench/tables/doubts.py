@@ -12,26 +12,24 @@ from tdgbench.features.thin_period import is_thin, usual_rows
 from tdgbench.features.wild_cells import label_errors, ordinary_bounds
 from tdgbench.options import option
 from tdgbench.reading.columns import FEWEST_ROWS
+from tdgbench.tables.datasets import PreparedTable
 from tdgbench.wording import some
 
 
-def doubts_about(dataset: Dataset, has_time_column: bool) -> Iterator[Note]:
+def doubts_about(prepared: PreparedTable) -> Iterator[Note]:
     """Yield a warning for stray times, an unfinished last period, wild values, codes for "missing" and identifiers."""
+    dataset = prepared.dataset
     task = dataset.raw_task
     y = np.concatenate([domain.y for domain in dataset.domains])
     ids = np.concatenate([domain.ids for domain in dataset.domains if domain.ids is not None])
-    if has_time_column:
+    if prepared.spec.time:
         yield from _stray_times(dataset, ids)
     yield from unfinished_period(dataset)
-    numeric = {
-        column.name: np.concatenate([domain.x[:, place] for domain in dataset.domains])
-        for place, column in enumerate(task.columns)
-        if column.kind == "number"
-    }
+    numeric = {column.name: prepared.numbers[column.name] for column in task.columns if column.kind == "number"}
     if not task.classes:
         yield from _wild_values(dataset.label, y, label_errors(dataset.domains, task), ids)
     for name, values in numeric.items():
-        yield from _wild_values(name, values, ordinary_bounds(values).errors(values), ids)
+        yield from _wild_values(name, values, prepared.wild_cells[name], ids)
     yield from _codes_for_missing(numeric if task.classes else {dataset.label: y, **numeric})
     for name, values in numeric.items():
         if _is_identifier(values):

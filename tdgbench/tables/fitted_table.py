@@ -8,10 +8,7 @@ import numpy as np
 import pandas as pd
 
 from tdgbench.core.columns import Column
-from tdgbench.core.data import Dataset
 from tdgbench.core.table_spec import ColumnSpec, TableSpec
-from tdgbench.features.steps import whole_columns
-from tdgbench.features.wild_cells import ordinary_bounds
 from tdgbench.tables.datasets import PreparedTable
 from tdgbench.tables.late_labels import class_counts
 from tdgbench.tables.periods import Span
@@ -47,7 +44,7 @@ class FittedTable:
             span=prepared.span,
             classes=dataset.task.classes,
             label_type=label_type(prepared.table.dtypes.get(dataset.label), dataset.task.classes),
-            ranges=_ranges(dataset),
+            ranges=_ranges(prepared),
             class_counts=counts,
         )
 
@@ -88,15 +85,16 @@ def label_type(dtype: Any, classes: tuple[Any, ...]) -> dict[str, Any]:
     return {"categories": categories, "ordered": bool(dtype.ordered)} if is_plain else {}
 
 
-def _ranges(dataset: Dataset) -> np.ndarray:
-    """Return each input's least and greatest value, wild ones apart."""
-    columns = dataset.raw_task.columns
+def _ranges(prepared: PreparedTable) -> np.ndarray:
+    """Return each input's least and greatest value, wild ones apart. A category has zeros."""
+    columns = prepared.dataset.raw_task.columns
     ranges = np.zeros((len(columns), 2))
-    places = [place for place, column in enumerate(columns) if column.kind != "category"]
-    for place, values in zip(places, whole_columns(dataset.domains, places), strict=True):
-        sound = values[~ordinary_bounds(values).errors(values)]
-        low = np.fmin.reduce(sound)
-        high = np.fmax.reduce(sound)
-        step = 10 ** np.ceil(np.log10((high - low) / RANGE_STEPS)) if high > low else 1
-        ranges[place] = np.floor(low / step) * step, np.ceil(high / step) * step
+    for place, column in enumerate(columns):
+        if column.name in prepared.numbers:
+            values = prepared.numbers[column.name]
+            is_sound = ~prepared.wild_cells[column.name]
+            low = np.fmin.reduce(values, where=is_sound, initial=np.nan)
+            high = np.fmax.reduce(values, where=is_sound, initial=np.nan)
+            step = 10 ** np.ceil(np.log10((high - low) / RANGE_STEPS)) if high > low else 1
+            ranges[place] = np.floor(low / step) * step, np.ceil(high / step) * step
     return ranges

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from tdgbench.core.table_spec import ColumnSpec, TableSpec
-from tdgbench.reading.cells import FLAGS, TEXT, by_value, key_of, key_or_text, matching
-from tdgbench.reading.columns import FEW_VALUES, categories_of, number_readings, numbers_of
+from tdgbench.reading.cells import FLAGS, TEXT, by_value, key_of, key_or_text
+from tdgbench.reading.columns import FEW_VALUES, categories_of, has_leading_zeros, number_readings, numbers_of
 from tdgbench.reading.date_columns import dates_in
 from tdgbench.reading.labels import labels_of
 from tdgbench.reading.limits import require_size
@@ -104,8 +104,9 @@ def _may_be_names(old: RawTable, new: RawTable, column: ColumnSpec, pair: Pair) 
 
     That is so with leading zeros, as in 007, and where words such as 4+ join a few numbers.
     """
-    if all(cells.dtype == TEXT and matching(cells, r"^\d+$").sum() == cells.count() for cells in pair):
-        return any(matching(cells, r"^0\d").any() for cells in pair)
+    if any(map(has_leading_zeros, pair)):
+        values = [number_readings(old, column.name)[0].values, number_readings(new, str(pair[1].name))[0].values]
+        return not column.unit and not any((part % 1 > 0).any() for part in values)
     words = pair[1][number_readings(new, str(pair[1].name))[0].unread]
     are_flags = all(key_of(word) in FLAGS for word in words.unique().tolist())
     return not are_flags and column.role != "time" and pair[0].nunique() <= FEW_VALUES

@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from tdgbench.core.stages import Arrays
-from tdgbench.core.table_spec import TableSpec
+from tdgbench.core.table_spec import ColumnSpec, TableSpec
 from tdgbench.reading.cells import TEXT
+from tdgbench.reading.columns import has_leading_zeros, numbers_of
 from tdgbench.reading.raw_table import RawTable
 from tdgbench.store.cells import packed_cells, unpacked_cells
 from tdgbench.tables.datasets import PreparedTable
@@ -44,6 +45,9 @@ class KeptRows:
         spec = prepared.spec
         names = [name for name in table.cells if _is_kept(name, table, spec)]
         cells = table.cells[names].reset_index(drop=True)
+        for column in spec.columns:
+            if column.kind == "number" and column.name in cells and _loses_nothing_as_numbers(table, column):
+                cells[column.name] = numbers_of(table, column).values
         for name in table.vectors:
             cells[name] = pd.Series("image", cells.index, TEXT).where(cells[name].notna())
         target_type = None
@@ -77,6 +81,15 @@ class KeptRows:
         return RawTable(
             NAME, cells, self.delimiter, spec, dtypes=dtypes, units=dict(self.units), vectors=dict(self.vectors)
         )
+
+
+def _loses_nothing_as_numbers(table: RawTable, column: ColumnSpec) -> bool:
+    """Return whether a column of text can be kept as its numbers, which take less room. 007 could yet be a name."""
+    cells = table.cells[column.name]
+    if cells.dtype != TEXT or column.unit or column.role in ("time", "unused"):
+        return False
+    values = numbers_of(table, column).values
+    return bool((values[:1000] % 1 > 0).any()) or not has_leading_zeros(cells)
 
 
 def _is_kept(name: str, table: RawTable, spec: TableSpec) -> bool:

@@ -7,7 +7,7 @@ import numpy as np
 from tdgbench.core.periods import Periods
 from tdgbench.core.table_spec import EXACT, ColumnSpec, Format, TableSpec
 from tdgbench.errors import TdgError
-from tdgbench.reading.columns import categories_of, has_merged_spellings, spellings_of, values_of
+from tdgbench.reading.columns import categories_of, has_leading_zeros, has_merged_spellings, spellings_of, values_of
 from tdgbench.reading.raw_table import RawTable
 from tdgbench.tables.entities import find_entity, follows_the_season, series_numbers
 from tdgbench.tables.rows import Rows
@@ -89,8 +89,7 @@ def _may_merge(table: RawTable, spec: TableSpec, name: str) -> bool:
     column = spec.column(name)
     if column.kind == "category":
         return has_merged_spellings(table, name)
-    cells = table.column(name)
-    return cells.dtype.kind not in "iuf" and bool(cells.astype(str).str.match(r"0\d").any())
+    return has_leading_zeros(table.column(name))
 
 
 def _changes_usually(y: np.ndarray) -> bool:

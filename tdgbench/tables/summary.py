@@ -31,7 +31,7 @@ def summarise(prepared: PreparedTable) -> Summary:
     lines |= {column.name: _content_line(column, dataset) for column in dataset.contents}
     cycles = cycles_in(np.concatenate([domain.row_times for domain in dataset.domains]), dataset.calendar)
 
-    warnings = [*table.warnings, *doubts_about(dataset, bool(spec.time))]
+    warnings = [*table.warnings, *doubts_about(prepared)]
     if not (dataset.raw_task.columns or cycles or dataset.contents):
         warnings.append(
             Note("no-inputs", "no column is left as an input, so only the target's own history can be used")
