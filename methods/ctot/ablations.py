@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 from torch import nn
 
-from tdgbench import TdgError
+from tdgbench import TdgError, derived_seed
 
 from .config import DynamicsConfig, NoInterpolationConfig, part
 from .dynamics import Trajectories
@@ -67,4 +67,4 @@ class RnnOt(CtotNoInterp):
 
     def fit_dynamics(self, trajectories: Trajectories) -> None:
         super().fit_dynamics(trajectories)
-        self.network.dynamics.remember(trajectories)
+        self.network.dynamics.remember(trajectories, np.random.default_rng(derived_seed(self.seed, "stand-ins")))

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from tdgbench import Arrays, Domain, derived_seed
+from tdgbench import Arrays, Domain, State, TdgError, derived_seed
 from tdgbench.nn import (
     Loss,
     NetworkMethod,
@@ -187,6 +187,14 @@ class Ctot(NetworkMethod):
         dynamics = self.build_dynamics(size, [self.clock(time) for time in self.source_times[-self.window :]])
         real_shape = (self.virtual_count if self.config.read_out == "real-rows" else 0, size)
         return CtotNetwork(backbone, dynamics, self.task.outputs, real_shape)
+
+    def export_state(self) -> State:
+        if self.config.read_out == "real-rows":
+            raise TdgError(
+                "a model with read_out=real-rows would hold the features and labels of real rows, so it is not saved; "
+                "that read-out is for diagnosis, so leave the setting out"
+            )
+        return super().export_state()
 
     @torch.no_grad()
     def figure_arrays(self, sources: Sequence[Domain], time: float) -> Arrays:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -9,6 +10,7 @@ from .config import DynamicsConfig
 from .dynamics import MAX_TIME, MAX_WIDTH, Log, Trajectories
 from .fields import xavier_linear
 from .gru import StackedGRU
+from .stand_ins import stand_ins
 
 
 class RecurrentDynamics(nn.Module):
@@ -23,7 +25,7 @@ class RecurrentDynamics(nn.Module):
         width = min(size, MAX_WIDTH)
         self.reader = StackedGRU(groups, size, width)
         self.decoder = xavier_linear(groups, width, size)
-        # Where `count` of each group's trajectories end, and the reader's state there.
+        # For each group, `count` stand-ins for where a trajectory ends, and for the reader's state there.
         self.register_buffer("latest", torch.zeros(groups, count, size))
         self.register_buffer("state", torch.zeros(groups, count, width))
 
@@ -39,10 +41,19 @@ class RecurrentDynamics(nn.Module):
         return loss
 
     @torch.no_grad()
-    def remember(self, trajectories: Trajectories) -> None:
-        points = next(trajectories.batches(self.state.shape[0] * self.state.shape[1]))
-        self.latest.copy_(points[:, -1])
-        self.state.copy_(self.reader(points, points.new_tensor(self.times), trajectories.present)[-1])
+    def remember(self, trajectories: Trajectories, generator: np.random.Generator) -> None:
+        """Keep stand-ins for the trajectories' ends. A group with too few rows for that keeps zeros."""
+        groups, count, size = self.latest.shape
+        points = next(trajectories.batches(groups * count))
+        states = self.reader(points, points.new_tensor(self.times), trajectories.present)[-1]
+        for group, ends in enumerate(torch.cat([points[:, -1], states], dim=-1).cpu().numpy()):
+            # Many trajectories can end in one row, which must count once in a cell.
+            _, distinct, places = np.unique(ends[:, :size], axis=0, return_index=True, return_inverse=True)
+            generated = stand_ins(ends[distinct], generator)
+            if len(generated):
+                kept = points.new_tensor(generated[places.ravel()])
+                self.latest[group] = kept[:, :size]
+                self.state[group] = kept[:, size:]
 
     def sample(self, times: Sequence[float], count: int, generator: torch.Generator) -> Tensor:
         return torch.stack([self._points_at(min(time, MAX_TIME)) for time in times], dim=1)

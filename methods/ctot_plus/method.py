@@ -2,8 +2,8 @@
 
 - Short memory: the backbone, fine-tuned on each recent source in turn.
 - Long memory: the backbone, trained on several recent sources pooled.
-- Moved: short memory, with its output adjusted so that the last source's real rows, carried along the flow to the time
-  asked for, keep their predictions.
+- Moved: short memory, with its output adjusted so that the anchors, carried along the flow to the time asked for, keep
+  their predictions. The anchors are generated points that stand in for the last source's rows.
 """
 
 import copy
@@ -32,6 +32,7 @@ from tdgbench.nn import (
 )
 
 from ..ctot.readout import ridge_regression
+from ..ctot.stand_ins import stand_ins
 from ..ctot.trajectories import stratified_sample
 from .blend import blend_weights
 from .flow import MAX_COMPONENTS, Links, displacement, fit_flow, links_between, principal_axes
@@ -72,7 +73,7 @@ class Experts(nn.Module):
         self.short, self.long = Predictor(task), Predictor(task)
         self.register_buffer("axes", torch.zeros(inputs, min(inputs, MAX_COMPONENTS)))
         self.register_buffer("flow", torch.zeros(task.outputs, size + 1, size + 1))
-        self.register_buffer("anchor_x", torch.zeros(rows, *task.input_shape))  # real rows of that source
+        self.register_buffer("anchor_x", torch.zeros(rows, *task.input_shape))  # stand-ins for that source's rows
         self.register_buffer("anchor_y", torch.zeros(rows, dtype=torch.int64 if task.classes else torch.float32))
         self.register_buffer("trust", torch.tensor(method.prior_trust))
 
@@ -157,9 +158,22 @@ class CtotPlus(NetworkMethod):
             load_weights(memory, {k.removeprefix(prefix): v for k, v in memories.items() if k.startswith(prefix)})
         size = network.flow.shape[1] - 1
         network.flow.copy_(self.tensor(fit_flow(links, self.task.outputs, size, self.config.flow_ridge)))
-        anchors = sample[torch.arange(len(network.anchor_y)) * len(sample) // len(network.anchor_y)]
+        anchors = self.anchors(sample, source)
+        anchors = anchors[torch.arange(len(network.anchor_y)) * len(anchors) // len(network.anchor_y)]
         network.anchor_x.copy_(anchors.x)
         network.anchor_y.copy_(anchors.y)
+
+    def anchors(self, sample: Rows, source: int) -> Rows:
+        """Return stand-ins for the rows of each group that has enough of them. Without any, one row of zeros."""
+        generator = np.random.default_rng(derived_seed(self.seed, f"anchors {source}"))
+        rows = torch.column_stack([sample.x.flatten(1), sample.y]).cpu().numpy()
+        groups = self.groups(sample).cpu().numpy()
+        generated = np.concatenate([stand_ins(rows[groups == group], generator) for group in np.unique(groups)])
+        if not len(generated):
+            generated = np.zeros_like(rows[:1])
+        # A class is constant within its group, so it passes through unchanged.
+        y = self.tensor(generated[:, -1], sample.y.dtype)
+        return Rows(self.tensor(generated[:, :-1]).view(-1, *self.task.input_shape), y)
 
     @torch.no_grad()
     def experts_after(self, gaps: float) -> Callable[[Tensor], Tensor]:
