@@ -32,6 +32,7 @@ class Suite:
     seeds: int
     folder: str
     further: tuple[Part, ...] = ()
+    metric: str | None = None  # What to train for and to report on its kind of task, if not the usual metric.
     oracle: bool = False
     skips_missing: bool = False  # Whether a data set without its files is marked as missing, and is no error.
     # How the leaderboard shows it, if it does.
@@ -110,6 +111,18 @@ HUFFPOST_FIXED = Suite(
         "News headlines: one fit to the end of 2015, tested on 2016, 2017 and 2018, as in Wild-Time’s Eval-Fix."
     ),
 )
+SURVEY = Suite(
+    name="survey",
+    methods=_EVERY_METHOD,
+    datasets="survey",
+    protocol=Protocol("rolling", folds=4),
+    seeds=1,
+    folder="survey",
+    metric="brier",
+    title="Survey",
+    description="Twenty-six real tables that were chosen without a score, tested on their last four periods.",
+    baseline="recent-trees",
+)
 TABLE1 = replace(STANDARD, name="table1", methods="baselines,ctot")
 ROLLING = Suite(
     name="rolling",
@@ -150,7 +163,7 @@ GATE_VALIDATION = Suite(
 )
 
 # The final tests, which the leaderboard shows and a submission may enter.
-SUITES = {suite.name: suite for suite in (DRIFT, PANEL, WILD, STANDARD, HUFFPOST_FIXED)}
+SUITES = {suite.name: suite for suite in (DRIFT, PANEL, WILD, STANDARD, HUFFPOST_FIXED, SURVEY)}
 OTHER_SUITES = {
     suite.name: suite
     for suite in (
@@ -160,6 +173,7 @@ OTHER_SUITES = {
         DRIFT.validation(),
         PANEL.validation(PANEL.protocol.horizons),
         WILD.validation(),
+        SURVEY.validation(),
         BLEND_ABLATIONS,
         GATE,
         GATE_VALIDATION,

@@ -51,8 +51,9 @@ class Registry:
         self._methods: list[MethodEntry] = []
         self._datasets: list[Recipe] = []
         self.metrics = dict(METRICS)
+        installed = importlib.metadata.entry_points()
         for group in ENTRY_POINT_GROUPS:
-            for point in importlib.metadata.entry_points(group=group):
+            for point in installed.select(group=group):
                 with blaming(f"the entry point {point.name} = {point.value}"):
                     point.load()
                 self._add(importlib.import_module(point.module), point.attr, module=point.module)
@@ -126,8 +127,10 @@ class Registry:
             raise unknown("metric", str(item), self.metrics)
         return [self._register(item) if isinstance(item, Metric) else self.metrics[item] for item in items]
 
-    def select_metrics(self, wanted: Metrics | None, kinds: Iterable[Kind]) -> dict[Kind, Metric]:
-        """The metric for each of the `kinds` of task that one of the `wanted` applies to."""
+    def select_metrics(
+        self, wanted: Metrics | None, kinds: Iterable[Kind], usual: str | None = None
+    ) -> dict[Kind, Metric]:
+        """Return the metric for each of the `kinds` of task that one of the `wanted`, or else `usual`, applies to."""
         chosen: dict[Kind, Metric] = {}
         present = set(kinds)
         for metric in self.metrics_named(wanted):
@@ -137,6 +140,8 @@ class Registry:
             for kind in fitting:
                 if chosen.setdefault(kind, metric) is not metric:
                     raise TdgError(f"{chosen[kind].name} and {metric.name} are both metrics for {kind}; name one")
+        for metric in self.metrics_named(usual):
+            chosen = {kind: metric for kind in present if kind in metric.tasks} | chosen
         return chosen
 
     def _add(self, source: ModuleType, attribute: str | None = None, **where: Any) -> bool:

@@ -111,13 +111,6 @@ class Method(ABC):
         """Optional: a few lines on what the fit found or chose, which `tdgbench fit` prints."""
         return ""
 
-    def past_forecasts(self) -> list[tuple[np.ndarray, np.ndarray]]:
-        """Optional: (prediction, y) for the newest sources, oldest first, each predicted from the sources before it.
-
-        A method that makes these while it fits spares `tdgbench fit` the further fits that its intervals need.
-        """
-        return []
-
     def figure_arrays(self, sources: Sequence[Domain], time: float) -> Arrays:
         """Optional: named arrays to store beside the record, for pictures of the model up to `time`."""
         return {}

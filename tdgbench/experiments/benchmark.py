@@ -80,7 +80,7 @@ def run(
         methods: Names, groups or `Method` classes. By default the baselines, CTOT and any plug-in's methods.
         datasets: Names, or `Dataset` or `Recipe` objects. By default the standard ones, skipping those without data.
         suite: An experiment of the shipped results, such as "table1", "drift" or "drift-validation". It sets the
-            methods, data sets, seeds, protocol, folds, horizons and oracles that you do not give.
+            methods, data sets, seeds, protocol, folds, horizons, metric and oracles that you do not give.
         seeds: N for seeds 0..N-1, or the seeds themselves; by default 5.
         out: The folder for the records and the report; by default results/latest, or the suite's folder in it.
         protocol: "paper" (the default), "validation", "rolling", "fixed" or "fixed-validation". The last two test every
@@ -121,7 +121,8 @@ def run(
     test = chosen.protocol
     out = DEFAULT_OUT / chosen.folder if out is None else Path(out)
     parts = _selected_parts(chosen, registry, methods, datasets)
-    metrics = registry.select_metrics(metric, (recipe.task.kind for part in parts for recipe in part.recipes))
+    kinds = {recipe.task.kind for part in parts for recipe in part.recipes}
+    metrics = registry.select_metrics(metric, kinds, chosen.metric)
     planned = partial(
         plan,
         seeds=seed_list(chosen.seeds if seeds is None else seeds),

@@ -63,7 +63,6 @@ class Runner:
         in_process: bool = False,
         fit_folder: Path | None = None,
         debug: bool = False,
-        keeps_fits: bool = False,
     ) -> None:
         if jobs is not None and jobs < 1 and jobs != -1:
             raise TdgError(f"the number of jobs must be at least 1, or -1 for one a core, not {jobs}")
@@ -86,8 +85,6 @@ class Runner:
         self.device = device
         self.scheduler = scheduler
         self.stage_folder = out.resolve() / ".cache" / "stages" if out and not (scheduler or debug) else None
-        if keeps_fits and out:
-            fit_folder = out / ".cache" / "fits"
         self.fit_folder = fit_folder.resolve() if fit_folder and not scheduler else None
         self.reused_fits = 0
         self._pool: Pool | None = None

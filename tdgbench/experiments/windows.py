@@ -137,8 +137,8 @@ def windows(
 
     Args:
         method: The name of your row in the tables.
-        suite: A test of the leaderboard: "drift", "panel", "wild", "standard" or "huffpost-fixed". It sets the data
-            sets, seeds, protocol, folds and horizons that you do not give. Without one, their defaults are `run`'s.
+        suite: A test of the leaderboard: such as "drift", "panel" or "standard". It sets the data sets, seeds,
+            protocol, folds, horizons and metric that you do not give. Without one, their defaults are `run`'s.
         encoding: "numbers" gives the inputs that networks get: scaled, with no gaps and no categories. "native" gives
             those that trees get. "raw" gives the data set's own columns, texts and labels, with nothing added.
         history: On a data set with series, whether `x` has their history, and `y` is relative to a forecast from it.
@@ -162,7 +162,7 @@ def windows(
     chosen = suite_given(suite, protocol, folds, horizon)
     test = chosen.protocol
     recipes = registry.select_datasets(chosen.datasets if datasets is None else datasets)
-    metrics = registry.select_metrics(metric, (recipe.task.kind for recipe in recipes))
+    metrics = registry.select_metrics(metric, (recipe.task.kind for recipe in recipes), chosen.metric)
     folder, noted = protocol_folder(out, test.name, test.horizons), _plain(settings or {})
     if folder != out:
         warn(f"{out} holds the records of another protocol or horizon; these go to {folder}")

@@ -14,9 +14,10 @@ from tdgbench.store.suite_runs import test_of as place_of
 from tdgbench.store.suite_runs import tests_of as places_of
 
 ROOT = Path(__file__).parents[2]
+SHIPPED = {name: suite for name, suite in suites.all_suites().items() if suite.datasets != suites.SURVEY.datasets}
 
 
-@pytest.mark.parametrize("suite", suites.all_suites().values(), ids=suites.all_suites())
+@pytest.mark.parametrize("suite", SHIPPED.values(), ids=SHIPPED)
 def test_the_shipped_results_of_a_suite_test_just_what_it_asks(suite):
     records = read_records(package_folder("reference") / suite.folder)[0]
     asked = set(places_of(suite, Registry()))
@@ -50,3 +51,17 @@ def test_run_takes_from_a_suite_what_it_is_not_given(tmp_path, quick, monkeypatc
     assert not stored("mine/control")
     with pytest.raises(tdgbench.TdgError, match="did you mean 'drift'"):
         tdgbench.run(suite="drfit")
+
+
+@pytest.mark.parametrize(
+    ("datasets", "metric", "expected"),
+    [
+        ("periodic,drifting-slope", None, {"brier", "mae"}),
+        ("drifting-slope", None, {"mae"}),
+        ("periodic,drifting-slope", "rmse", {"brier", "rmse"}),
+        ("periodic", "auc", {"auc"}),
+    ],
+)
+def test_a_suites_metric_serves_its_kind_of_task_unless_another_is_given(tmp_path, datasets, metric, expected):
+    windows = tdgbench.windows("mine", datasets, suite="survey-validation", folds=1, metric=metric, out=tmp_path)
+    assert {window.task.metric for window in windows} == expected
