@@ -17,6 +17,7 @@ from tdgbench.cli.table_options import (
     Decimal,
     Drop,
     Encoding,
+    Entity,
     File,
     Key,
     Known,
@@ -32,6 +33,7 @@ from tdgbench.cli.table_options import (
     keywords_of,
 )
 from tdgbench.console import say
+from tdgbench.deploy.updating import COLUMN_OPTIONS
 from tdgbench.tables.declarations import CONVENTIONS
 from tdgbench.wording import counted
 
@@ -129,6 +131,7 @@ def update(
     file: File,
     out: Annotated[Path, described("--out", "MODEL", "The file to save the new model in; it may be the old one.")],
     key: Key = None,
+    entity: Entity = None,
     drop: Drop = None,
     past: Past = None,
     known: Known = None,
@@ -144,7 +147,7 @@ def update(
     device: Device = "cpu",
 ) -> None:
     """Bring a saved model up to date from new labelled rows alone."""
-    options = keywords_of(locals(), (*CONVENTIONS, "encoder", "label_delay", "key", "drop", "past", "known"))
+    options = keywords_of(locals(), (*CONVENTIONS, "encoder", "label_delay", *COLUMN_OPTIONS))
     deploy.update(
         model,
         file,

@@ -18,7 +18,7 @@ from tdgbench.deploy.evaluation import Evaluation, evaluate_rows
 from tdgbench.deploy.outputs import format_of, require_other_file, write_output
 from tdgbench.deploy.prediction import predict_periods, predict_rows
 from tdgbench.deploy.trained import Trained
-from tdgbench.deploy.updating import updated
+from tdgbench.deploy.updating import COLUMN_OPTIONS, updated
 from tdgbench.errors import TdgError
 from tdgbench.options import option
 from tdgbench.reading.files import Source
@@ -126,7 +126,7 @@ class Model:
 
     def update(self, table: Source, *, out: str | Path | None = None, plugins: Plugins = (), **options: Any) -> "Model":
         """Return a new model that has also learnt from `table`, as `tdgbench.update` does."""
-        checked_options(options, (*CONVENTIONS, "label_delay", "key", "drop", "past", "known"))
+        checked_options(options, (*CONVENTIONS, "label_delay", *COLUMN_OPTIONS))
         with turn_to_write(out, [table, *listed(plugins)]):
             trained, new = updated(self.trained, table, options, Registry(plugins))
             announce(new.notes, new.warnings)

@@ -9,6 +9,7 @@ from tdgbench.catalog.registry import Metrics, Plugins, listed
 from tdgbench.deploy.evaluation import Evaluation
 from tdgbench.deploy.models import Model, load_model, turn_to_write
 from tdgbench.deploy.outputs import require_other_file
+from tdgbench.deploy.updating import COLUMN_OPTIONS
 from tdgbench.reading.files import Source
 from tdgbench.reading.raw_table import Names
 from tdgbench.stats.calibration import Threshold
@@ -107,6 +108,7 @@ def update(
     *,
     out: str | Path | None = None,
     key: Names | None = None,
+    entity: Names | None = None,
     drop: Names | None = None,
     past: Names | None = None,
     known: Names | None = None,
@@ -127,7 +129,7 @@ def update(
     replaced only once the new one is whole. Two updates of one file take turns.
 
     Args:
-        key, drop, past, known: As for `inspect`, in addition to what `fit` was given. The new model keeps them.
+        key, entity, drop, past, known: As for `inspect`, in addition to what `fit` was given. The new model keeps them.
         label_delay: How many of the last periods have no final labels this time. By default as for `fit`.
 
     Example:
@@ -137,7 +139,7 @@ def update(
         >>> tdgbench.update("model.tdg", table[210:], out="newer.tdg").method
         'linear'
     """
-    options = table_options(locals(), (*CONVENTIONS, "label_delay", "key", "drop", "past", "known"))
+    options = table_options(locals(), (*CONVENTIONS, "label_delay", *COLUMN_OPTIONS))
     # The model is read in turn too, or it would lack the rows of an update that is under way.
     with turn_to_write(out, [table, *listed(plugins)]):
         return _opened(model, encoder, plugins, device).update(table, out=out, plugins=plugins, **options)

@@ -9,11 +9,13 @@ import numpy as np
 from tdgbench.catalog.registry import Registry
 from tdgbench.core.data import Domain
 from tdgbench.core.notes import Note
+from tdgbench.core.table_spec import TableSpec
 from tdgbench.deploy.out_of_time import Training
 from tdgbench.deploy.trained import RowsUnavailable, Trained
 from tdgbench.deploy.training import train
 from tdgbench.encoders.vectors import vectors_of
 from tdgbench.errors import TdgError
+from tdgbench.options import option
 from tdgbench.reading.columns import texts_in
 from tdgbench.reading.files import Source
 from tdgbench.reading.labels import labels_of
@@ -33,7 +35,7 @@ from tdgbench.tables.rows import labelled_rows
 from tdgbench.tables.time_columns import require_sheets_in_turn
 from tdgbench.wording import counted, some
 
-_COLUMN_OPTIONS = ("key", "drop", "past", "known")
+COLUMN_OPTIONS = ("key", "entity", "drop", "past", "known")
 # The warnings of the whole table that an update repeats, since the new rows may have caused them.
 _REPEATED = ("leak", "limits", "repeated-rows", "read-as-text")
 
@@ -54,10 +56,13 @@ def updated(
     _encode_images(trained, kept, new)
     table = joined_table(kept.table(fitted.spec), new, fitted, fitted.declared)
 
-    column_options = {keyword: options.get(keyword) for keyword in _COLUMN_OPTIONS}
+    column_options = {keyword: options.get(keyword) for keyword in COLUMN_OPTIONS}
     declared = with_columns(fitted.declared, table, column_options, registry)
+    _require_old_columns(declared, fitted, kept)
+    declared = _without_broken_limits(declared, new, fitted, kept)
     delay = declared.label_delay if options.get("label_delay") is None else options["label_delay"]
-    table = replace(table, spec=replace(with_columns(table.spec, table, column_options, registry), label_delay=delay))
+    for_now = with_columns(table.spec, table, column_options, registry)
+    table = replace(table, spec=replace(for_now, label_delay=delay, limits=declared.limits))
     is_kept = _without_replaced(table, new, fitted, kept)
     vectors = {name: array[is_kept] for name, array in table.vectors.items()}
     table = replace(table, cells=table.cells[is_kept], vectors=vectors, found={}, notes=[], warnings=[])
@@ -104,19 +109,54 @@ def _checked_times(new: RawTable, fitted: FittedTable) -> np.ndarray:
     return times
 
 
+def _require_old_columns(declared: TableSpec, fitted: FittedTable, kept: KeptRows) -> None:
+    """Raise if the options take away the time, or name a key that the old rows do not have."""
+    for column in fitted.spec.time:
+        if declared.column(column.name).role != "time":
+            raise TdgError(f"column {column.name!r} is the model's time; to change that, fit the model again")
+    for name in declared.key or ():
+        if name not in kept.cells:
+            raise TdgError(
+                f"the model's rows lack {name!r}, so it cannot be their key; "
+                f"fit the model again with {option('key', ','.join(declared.key or ()))}"
+            )
+
+
+def _without_broken_limits(declared: TableSpec, new: RawTable, fitted: FittedTable, kept: KeptRows) -> TableSpec:
+    """Return what is declared, less a floor or a cap that held for the old rows and that the new ones pass."""
+    if declared.limits is None or fitted.classes:
+        return declared
+    floor, cap = declared.limits
+    old = labels_of(kept.table(fitted.spec), fitted.spec.target).values
+    y, _ = new_labels(new, fitted)
+    if np.nanmin(y) < floor <= np.nanmin(old):
+        floor = -np.inf
+    if np.nanmax(y) > cap >= np.nanmax(old):
+        cap = np.inf
+    if (floor, cap) != declared.limits:
+        new.warn("limits", f"the new rows pass the spec's limits, which are now {floor:g} and {cap:g}")
+    return replace(declared, limits=(floor, cap))
+
+
 def _without_replaced(table: RawTable, new: RawTable, fitted: FittedTable, kept: KeptRows) -> np.ndarray:
     """Return which rows of the joined table stay. The new table notes the others."""
     spec = spec_for_matching(table, kept.table(fitted.spec), fitted.spec)
     rows = labelled_rows(table, spec)
     names = [name for name in table.cells if new.find(name)]
     replaced = replaced_positions(table, spec, rows, fitted.span, len(kept.cells), names)
-    if len(replaced):
-        labels = _labels(fitted, rows.times[np.isin(rows.positions, replaced)])
-        new.note(
-            "replaced-rows", f"the new rows replace {counted(len(replaced), 'row')} that the model had for {labels}"
-        )
     is_kept = np.ones(len(table.cells), bool)
     is_kept[replaced] = False
+    if len(replaced):
+        when = f" for {_labels(fitted, rows.times[~is_kept[rows.positions]])}" if spec.time else ""
+        new.note("replaced-rows", f"the new rows replace {counted(len(replaced), 'row')} that the model had{when}")
+    is_old = rows.positions < len(kept.cells)
+    shares_time = np.isin(rows.times[~is_old], rows.times[is_old & is_kept[rows.positions]])
+    if spec.time and not spec.key and table.spec.key is None and shares_time.any():
+        new.warn(
+            "added-rows",
+            f"{counted(shares_time.sum(), 'row')} of {_labels(fitted, rows.times[~is_old][shares_time])} joined rows "
+            f"that the model had for those times, since nothing identifies a row; corrections need {option('key')}",
+        )
     return is_kept
 
 

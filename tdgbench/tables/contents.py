@@ -124,7 +124,7 @@ def _guessed_content(table: RawTable, spec: TableSpec, column: ColumnSpec, rows:
         table.warn("images", f"column {column.name!r} looks like paths of images; {cure}")
     elif spec.free_text and _is_free_text(table, spec, column, sample, rows):
         return replace(column, kind="text", reason="it holds free text")
-    elif column.kind == "text":
+    elif column.kind == "text" and column.name not in (spec.key or ()):
         cure = f"{option('text')} would read it as text"
         table.warn("identifier", f"column {column.name!r} looks like an identifier, and was left out; {cure}")
     return replace(column, role="unused") if column.kind == "text" else column

@@ -28,6 +28,7 @@ class _Pattern:
 
     distinct: float  # the share of the rows that are the first of their series at their time
     regular: float  # the share of those that come one step after their series' last row
+    steps: int = 0  # the number of such rows
 
     @property
     def is_panel(self) -> bool:
@@ -75,6 +76,11 @@ def find_entity(
         best = max(better, key=lambda name: (trials[name].is_panel, round(trials[name].merit, 2)))
         chosen.append(best)
         current = trials[best]
+    for name in codes if current.is_panel and current.distinct < 1 else ():
+        # A second product that has just begun adds little merit, but it explains every repeat and breaks no series.
+        trial = pattern_of([*chosen, name])
+        if trial.distinct == 1 and trial.steps >= current.steps:
+            return [*chosen, name]
     for name in list(chosen):  # A state is not needed once its regions are in.
         others = [other for other in chosen if other != name]
         if pattern_of(others).merit >= current.merit:
@@ -122,4 +128,4 @@ def _pattern(series: np.ndarray, times: np.ndarray) -> _Pattern:
     if len(times) >= 2 * len(moments):  # The series share their times, which may be uneven, as a survey's years are.
         regular = max(regular, np.count_nonzero(steps == 1))
     at_first_time = len(np.unique(series[ranks == 0]))
-    return _Pattern(distinct / len(times), regular / (distinct - at_first_time))
+    return _Pattern(distinct / len(times), regular / (distinct - at_first_time), int(regular))

@@ -21,17 +21,19 @@ def with_key(table: RawTable, spec: TableSpec, rows: Rows) -> TableSpec:
     if spec.key is not None:
         return spec
     time = [column.name for column in spec.time]
-    identifiers = [c for c in spec.with_role("unused") if c.kind == "text" and not table.spec.column(c.name).role]
-    for column in identifiers if time else ():
-        if _repeats_are_copies(table, spec, [*time, column.name], rows):
-            return spec.deciding("key", (*time, column.name), f"{column.name} differs from row to row")
+    of_series = []
     if spec.series:
         series = series_of(table, spec.with_role("entity"), rows)
         if find_entity({"series": series}, rows.times, rows.y) is not None:
-            names = [*time, *(column.name for column in _naming_columns(table, spec, series, rows))]
-            if _repeats_are_copies(table, spec, names, rows):
-                return spec.deciding("key", tuple(names), "a series has one row at a time")
-            _name_repeats(table, spec, names, rows)
+            of_series = [*time, *(column.name for column in _naming_columns(table, spec, series, rows))]
+    if of_series and _repeats_are_copies(table, spec, of_series, rows):
+        return spec.deciding("key", tuple(of_series), "a series has one row at a time")
+    for column in spec.with_role("unused") if time else ():
+        is_identifier = column.kind == "text" and not table.spec.column(column.name).role
+        if is_identifier and _repeats_are_copies(table, spec, [*time, column.name], rows):
+            return spec.deciding("key", (*time, column.name), f"{column.name} differs from row to row")
+    if of_series:
+        _name_repeats(table, spec, of_series, rows)
     return spec.deciding("key", (), "nothing identifies a row, so new rows are added to the old ones")
 
 
@@ -100,6 +102,6 @@ def _name_repeats(table: RawTable, spec: TableSpec, names: list[str], rows: Rows
     numbers = some(np.sort(table.row_numbers[rows.positions[is_repeat]]))
     table.warn(
         "repeated-rows",
-        f"{counted(is_repeat.sum(), 'row')} (row {numbers}) repeat the series and the time of another row, with other "
-        f"values, and all were kept; to keep only the later ones, give {option('key', ','.join(names))}",
+        f"a series has two different rows at one time in {counted(is_repeat.sum(), 'case')} (row {numbers}), and all "
+        f"were kept; to keep only the later ones, give {option('key', ','.join(names))}",
     )

@@ -79,7 +79,7 @@ def _as_labels(table: RawTable, spec: TableSpec, column: ColumnSpec, rows: Rows)
 
 
 def _shift(values: np.ndarray, rows: Rows, series: np.ndarray) -> int:
-    """Return how many rows back, within its series, the label that a column repeats lies. It is 0 if there is none.
+    """Return how many rows back in its series a column takes its label from, or 0 if it does not.
 
     The `values` are of the whole table. The `rows` are in order of series, and then of time.
     """

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from tdgbench.core.table_spec import ColumnSpec, TableSpec
+from tdgbench.reading.columns import number_readings
 from tdgbench.reading.raw_table import RawTable
 from tdgbench.tables.keys import keys_of, with_key
 from tdgbench.tables.periods import Span
@@ -22,6 +23,9 @@ def spec_for_matching(table: RawTable, old: RawTable, spec: TableSpec) -> TableS
         spec = replace(spec, key=table.spec.key, reasons={})
     elif spec.key is None:
         spec = with_key(old, spec, labelled_rows(old, spec))
+    if spec.key and "key" in spec.reasons:  # The update may name further columns of the entity.
+        entity = [column.name for column in table.spec.with_role("entity")]
+        spec = replace(spec, key=tuple(dict.fromkeys([*spec.key, *entity])))
     as_names = []
     for name in table.cells:
         column = spec.column(name)
@@ -42,20 +46,25 @@ def replaced_positions(
     is_old = rows.positions < old_count
     if not spec.key:
         return _sent_again(table, spec, rows, span, is_old, new_names) if spec.time else np.empty(0, np.int64)
-    names = list(spec.key)
-    if "key" in spec.reasons:
-        # A guessed key must not merge rows that a column which is new tells apart, such as the product.
-        added = [name for name in new_names if not spec.column(name).role and _holds_names(table, name)]
-        spec = spec.with_columns(*(ColumnSpec(name, "input", "category") for name in added))
-        names = [name for name in names if name in new_names or spec.column(name).role == "unused"] + added
-    keys = keys_of(table, spec, names, rows)
-    return rows.positions[is_old][pd.Index(keys[is_old]).isin(keys[~is_old])]
+    if "key" not in spec.reasons:
+        return rows.positions[is_old][_among_new(keys_of(table, spec, spec.key, rows), is_old)]
+    # A guessed key must not merge rows that a new column tells apart, such as the product, unless their labels agree.
+    names = [name for name in spec.key if name in new_names or spec.column(name).role == "unused"]
+    added = [name for name in new_names if not spec.column(name).role and _may_hold_names(table, name)]
+    spec = spec.with_columns(*(ColumnSpec(name, "input", "text") for name in added))
+    is_replaced = _among_new(keys_of(table, spec, [*names, *added], rows), is_old)
+    is_replaced |= _among_new(keys_of(table, spec, [*names, spec.target.name], rows), is_old)
+    return rows.positions[is_old][is_replaced]
 
 
-def _holds_names(table: RawTable, name: str) -> bool:
-    cells = table.column(name).dropna()
-    is_name = pd.to_numeric(cells, errors="coerce").isna().any()
-    return bool(is_name and cells.nunique() < max(2, len(cells) / 2))
+def _among_new(hashes: np.ndarray, is_old: np.ndarray) -> np.ndarray:
+    """Return which of the old rows have the hash of a new one."""
+    return pd.Index(hashes[is_old]).isin(hashes[~is_old])
+
+
+def _may_hold_names(table: RawTable, name: str) -> bool:
+    """Return whether a column holds anything but measurements, which have fractions."""
+    return not (number_readings(table, name)[0].values % 1 > 0).any()
 
 
 def _sent_again(
@@ -90,6 +99,8 @@ def _sent_again(
         has_twin = _matched(twins[old], twins[new])
         if has_twin.sum() > len(old) / 2 and bdtrc(has_twin.sum() - 1, len(old), chance) < P_VALUE:
             is_replaced[old[has_twin]] = True
+    if is_replaced.any():  # The file repeats the table, so its exact copies are repeats in the other periods too.
+        is_replaced[is_old] |= _matched(copies[is_old], copies[~is_old])
     return rows.positions[is_replaced]
 
 

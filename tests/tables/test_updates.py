@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tdgbench import TdgError, backtest, evaluate, fit, load_model, predict, update
+from tdgbench import TdgError, backtest, evaluate, fit, inspect, load_model, predict, update
 from tdgbench.deploy import model_files
 from tdgbench.store.models import read_model
 from tdgbench.tables.plain_rows import plain_rows
@@ -90,7 +90,7 @@ def test_an_update_has_the_intervals_and_the_forecast_of_a_fresh_fit():
 def test_one_late_row_is_added_to_its_month():
     late = orders()[-1:].assign(x=5.0)
     model = update(fit(orders(), method="constant", intervals=False, **ORDERS), pd.concat([late, orders(8, 9)]))
-    assert len(kept(model)) == 1600 + 1 + 200
+    assert len(kept(model)) == len(kept(update(model, pd.concat([late, orders(8, 9)])))) == 1600 + 1 + 200
 
 
 def test_a_period_that_is_sent_again_is_corrected_and_a_row_that_it_lacks_stays():
@@ -109,15 +109,36 @@ def test_a_row_replaces_only_the_row_with_its_key():
     moved = table[:3].assign(date=pd.Timestamp("2020-04-30"))
     assert [len(kept(update(model, moved))) for model in (guessed, declared)] == [803, 800]
     assert len(kept(update(declared, table[:3], key="none"))) == 803
+    with pytest.raises(TdgError, match="rows lack 'order', so it cannot be their key"):
+        fit(table, method="constant", drop="order", intervals=False, **ORDERS).update(table[:3], key="order")
     with pytest.raises(TdgError, match="do not identify a row"):
         fit(table, method="constant", key="date", **ORDERS)
 
 
-@pytest.mark.parametrize("product", [{"product": "tea"}, {"line": 1}, {}])
-def test_another_product_does_not_replace_the_first(product):
-    tea = sales(shops=4)[["date", "shop", "units"]]
-    cake = tea[-4:].assign(units=5.0, **({name: value * 2 for name, value in product.items()} or {"product": "cake"}))
-    assert len(kept(update(fit(tea.assign(**product), method="last-value", intervals=False, **SALES), cake))) == 52
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [({"product": "tea"}, {"product": "cake"}), ({"line": 1}, {"line": 2}), ({}, {"product": "pie"}), ({}, {"no": 77})],
+)
+def test_another_product_does_not_replace_the_first_and_makes_series_of_its_own(old, new):
+    tea = sales(0, 30, shops=4)[["date", "shop", "units"]]
+    model = fit(tea.assign(**old), method="last-value", intervals=False, **SALES).update(
+        tea[-4:].assign(units=5, **new)
+    )
+    assert len(kept(model)) == 124
+    if old:
+        assert sorted(model.predict(periods=1).prediction) == pytest.approx([5] * 4 + sorted(tea.units[-4:]), rel=1e-4)
+
+
+def test_rows_that_come_again_with_one_more_column_are_not_doubled():
+    table = sales(shops=4)[["date", "shop", "units"]]
+    model = fit(table, method="last-value", intervals=False, **SALES)
+    assert len(kept(model.update(table.assign(region="north")))) == 48
+
+
+def test_a_limit_of_the_spec_gives_way_to_new_rows_that_pass_it():
+    table = orders().assign(y=lambda t: t.y + 20)
+    model = fit(table, spec=inspect(table, **ORDERS), method="constant", intervals=False)
+    assert model.spec.limits == (0, np.inf) and model.update(orders(8, 9)).spec.limits == (-np.inf, np.inf)
 
 
 def test_a_dropped_column_stays_out_of_the_model_and_of_its_rows(tmp_path):
