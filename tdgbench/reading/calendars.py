@@ -9,6 +9,7 @@ WEEK = 7 * DAY
 _FIRST_MONDAY = 4 * DAY  # 5 January 1970
 # For each way to number weeks, the day of January that is always in week 1. "us" is the calendar of the CDC.
 _DAY_IN_WEEK_ONE = {"iso": 4, "us": 4, "monday": 7, "sunday": 7}
+KINDS_OF_WEEKS = tuple(_DAY_IN_WEEK_ONE)
 _STARTS_ON_SUNDAY = ("us", "sunday")
 _HAS_WEEK_ZERO = ("monday", "sunday")
 

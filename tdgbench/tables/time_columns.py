@@ -6,8 +6,10 @@ import numpy as np
 import pandas as pd
 
 from tdgbench.core.table_spec import ColumnSpec, TableSpec
-from tdgbench.errors import TdgError
+from tdgbench.errors import TdgError, unknown
 from tdgbench.options import option
+from tdgbench.reading.calendars import KINDS_OF_WEEKS
+from tdgbench.reading.numeric_dates import YEARS
 from tdgbench.reading.raw_table import RawTable
 from tdgbench.reading.times import Times, infer_times, read_times, require_one_time
 from tdgbench.reading.zones import clocks_in
@@ -45,9 +47,15 @@ def require_sheets_in_turn(table: RawTable, times: np.ndarray) -> None:
 
 
 def require_valid_formats(spec: TableSpec) -> None:
-    """Raise for a time zone or a fiscal year that does not exist, or for columns that make no time together."""
+    """Raise for a style, a time zone or a fiscal year that does not exist, or for columns that make no time together."""
     if all(column.kind for column in spec.time):
         require_one_time(spec.time)
+    for column in spec.time:
+        style = column.format.style
+        if column.kind == "week" and style not in ("", *KINDS_OF_WEEKS):
+            raise unknown(f"style of the weeks in {column.name!r}", style, KINDS_OF_WEEKS)
+        if style == YEARS and column.kind not in ("", "date", "year"):
+            raise TdgError(f"the column {column.name!r} has the kind {column.kind!r}, so its style cannot be {style!r}")
     for column in spec.columns:
         try:
             clocks_in(column.format.zone or "UTC")

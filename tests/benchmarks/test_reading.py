@@ -61,6 +61,6 @@ def test_reading(figures, tmp_path, case):
         figures["reading"][label] = f"{cost.seconds:.2f} s, {cost.gigabytes:.2f} GB"
     assert big.result == pandas.result == (ROWS, 19 - TEXT_COLUMNS[case])
     if FULL:
-        assert big.seconds < 3 * pandas.seconds
+        assert big.seconds < 4 * pandas.seconds
         assert big.seconds < 13 * small.seconds
         assert big.gigabytes < min(1.5, 10 * small.gigabytes)

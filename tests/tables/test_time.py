@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from tdgbench import TdgError, fit, predict
 from tdgbench.core.periods import EVERY, Periods
-from tdgbench.core.table_spec import ColumnSpec, TableSpec
+from tdgbench.core.table_spec import ColumnSpec, Format, TableSpec
 from tdgbench.reading.files import read_table
 from tdgbench.reading.times import infer_times
 from tdgbench.tables.periods import periods_of, with_periods
@@ -289,3 +289,12 @@ def test_a_declared_kind_is_kept_while_the_others_are_guessed():
     for kind, expected in (("", "2024-03-01"), ("quarter", "2024-07-01"), ("week", "2024-01-15")):
         found = infer_times(table, [ColumnSpec("a", "time"), ColumnSpec("b", "time", kind)], True)
         assert found.values.tolist() == [pd.Timestamp(expected).timestamp()]
+
+
+@pytest.mark.parametrize(
+    ("kind", "style", "message"), [("week", "isoo", "did you mean 'iso'"), ("month", "years", "style cannot be")]
+)
+def test_a_style_that_a_spec_has_wrong_is_refused(kind, style, message):
+    columns = (ColumnSpec("a", "time", "year"), ColumnSpec("b", "time", kind, Format(style)))
+    with pytest.raises(TdgError, match=message):
+        understood(shop().assign(a=2024, b=3), time=None, spec=TableSpec(columns=columns))
