@@ -1,6 +1,7 @@
 """Collects the benchmarks' figures, and prints those that docs/reference/performance.md quotes."""
 
 from collections import defaultdict
+from pathlib import Path
 
 import pytest
 from tabulate import tabulate
@@ -9,6 +10,12 @@ from tdgbench.core.seeding import one_thread
 from tests.benchmarks.measuring import FULL
 
 FIGURES = defaultdict(dict)  # by topic, and then by name
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.path.parent == Path(__file__).parent:
+            item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture
