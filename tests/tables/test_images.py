@@ -2,6 +2,7 @@ import shutil
 import unicodedata
 
 import numpy as np
+import pandas as pd
 import pytest
 from PIL import Image
 
@@ -101,3 +102,53 @@ def test_a_picture_is_read_as_a_viewer_shows_it(tmp_path):
     assert read(Image.new("L", (4, 2), 9), exif=turned).tolist() == np.full((4, 2, 3), 9).tolist()
     assert read(Image.new("RGBA", (1, 1), (0, 0, 0, 0))).ravel().tolist() == [255] * 3
     assert read(Image.fromarray(np.full((1, 1), 2**15, np.uint16))).ravel().tolist() == [128] * 3
+
+
+@pytest.mark.parametrize("exif", [b"Exif\0\0nonsense", b"Exif\0\0II*\0", b"Exif\0\0II*\0\x08\0\0\0\xff\xff"])
+@pytest.mark.parametrize("kind", ["png", "jpeg", "webp"])
+def test_a_damaged_exif_block_is_ignored(kind, exif, tmp_path):
+    Image.new("RGB", (4, 2), "white").save(tmp_path / f"a.{kind}", exif=exif)
+    assert np.asarray(picture(str(tmp_path / f"a.{kind}"))).tolist() == np.full((2, 4, 3), 255).tolist()
+
+
+def scans(folder, rows, seed):
+    """Return a table of noisy 16-bit images, dark and bright in turn, that use only the lowest 8 bits."""
+    rng = np.random.default_rng(seed)
+    table = photos(folder, rows, seed).assign(colour=["dark", "bright"] * (rows // 2))
+    for shade, path in zip(table.colour, table.photo, strict=True):
+        pixels = rng.integers(60, size=(8, 8)) + (20 if shade == "dark" else 180)
+        Image.fromarray(pixels.astype(np.uint16)).save(folder / path)
+    return table
+
+
+def test_a_saved_model_reads_deep_images_with_the_range_of_those_that_it_was_fitted_on(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    fit(scans(tmp_path, 60, seed=0), method="linear", out="m.tdg", **OPTIONS)
+    later = scans(tmp_path, 10, seed=1)
+    for shade in ("dark", "bright"):
+        assert set(predict("m.tdg", later[later.colour == shade]).prediction) == {shade}
+
+
+AS_CELLS = {
+    "bytes": lambda path: path.read_bytes(),
+    "records": lambda path: {"bytes": path.read_bytes(), "path": path.name},
+    "records of paths": lambda path: {"bytes": None, "path": str(path)},
+}
+
+
+@pytest.mark.parametrize("form", AS_CELLS)
+def test_images_inside_a_parquet_file_are_read_as_their_files_are(form, table, tmp_path):
+    frame = pd.read_csv(table)
+    inside = frame.assign(photo=[AS_CELLS[form](table.parent / path) for path in frame.photo])
+    inside.to_parquet(tmp_path / "t.parquet")
+    expected = predict(fit(table, method="linear", **OPTIONS), table).probability_red.tolist()
+    model = fit(tmp_path / "t.parquet", method="linear", **OPTIONS)
+    assert predict(model, tmp_path / "t.parquet").probability_red.tolist() == expected
+    assert predict(model, inside).probability_red.tolist() == expected
+
+
+def test_bytes_that_are_no_image_are_named_by_their_row(table):
+    frame = pd.read_csv(table)
+    cells = [(table.parent / path).read_bytes() for path in frame.photo]
+    with pytest.raises(TdgError, match="column 'photo', row 1: the image is in no format that can be read"):
+        fit(frame.assign(photo=[b"<html>", *cells[1:]]), method="linear", **OPTIONS)
