@@ -47,7 +47,7 @@ def require_sheets_in_turn(table: RawTable, times: np.ndarray) -> None:
 
 
 def require_valid_formats(spec: TableSpec) -> None:
-    """Raise for a style, a time zone or a fiscal year that does not exist, or for columns that make no time together."""
+    """Raise for a style, a zone or a fiscal year that does not exist, or for columns that make no time together."""
     if all(column.kind for column in spec.time):
         require_one_time(spec.time)
     for column in spec.time:
