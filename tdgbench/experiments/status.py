@@ -1,9 +1,8 @@
 """`status`: which stored results today's code would still give."""
 
-import math
 import tempfile
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -57,6 +56,16 @@ class _Cell:
     @property
     def is_open(self) -> bool:
         return bool(self.doubtful) and all(state != "stale" for state, _ in self.verdicts)
+
+    @property
+    def may_need_no_probe(self) -> bool:
+        """Whether its method is unchanged, so that the same inputs would settle it however costly its fits are."""
+        unchanged = (record.fit_key and record.latest_code == run.method.code for run, record in self.doubtful.items())
+        return self.is_open and all(unchanged)
+
+    @property
+    def recipe(self) -> Recipe:
+        return next(iter(self.doubtful)).dataset
 
     @property
     def probe_seconds(self) -> float:
@@ -138,7 +147,10 @@ def status(
     _weigh(cells, _recalled(cells))
     _set_aside_unavailable(cells, are_named=datasets is not None)
     if probe:
-        _probe(_affordable(cells, probe), probe, jobs)
+        deadline = time.monotonic() + probe
+        for on_dataset in _by_dataset([cell for cell in cells if cell.may_need_no_probe], deadline):
+            _weigh(on_dataset, _prepared(on_dataset))
+        _probe(_affordable(cells, deadline - time.monotonic()), deadline, probe, jobs)
     return Status(root, [cell.summary() for cell in cells], damaged)
 
 
@@ -214,8 +226,17 @@ def _recalled(cells: Sequence[_Cell]) -> dict[Run, Received]:
     return received
 
 
-def _prepared(runs: Sequence[Run]) -> dict[Run, Received]:
-    received = {run: fit.received(run) for fit in fits_of(runs) for run in fit.runs}
+def _prepared(cells: Sequence[_Cell]) -> dict[Run, Received]:
+    """Return what the cells' doubtful runs receive today. The data is loaded only for those that are not remembered."""
+    received = _recalled(cells)
+    runs = [run for cell in cells for run in cell.doubtful if run not in received]
+    try:
+        received |= {run: fit.received(run) for fit in fits_of(runs) for run in fit.runs}
+    except TdgError as error:
+        warn(str(error))
+        for cell in cells:
+            cell.settle(cell.doubtful, ("unknown", "the data could not be prepared"))
+        return {}
     for harness, prepared_alike in grouped(runs, lambda run: run.harness).items():
         remember_received(harness, {run.preparation: received[run] for run in prepared_alike})
     return received
@@ -253,7 +274,7 @@ def _verdict(group: ProbeGroup, stored: Mapping[Run, Record], results: Mapping[R
 
 def _set_aside_unavailable(cells: Sequence[_Cell], are_named: bool) -> None:
     """Downloads and encoders can take many minutes, so they are started only for data sets that were named."""
-    by_recipe = grouped((cell for cell in cells if cell.is_open), lambda cell: next(iter(cell.doubtful)).dataset)
+    by_recipe = grouped((cell for cell in cells if cell.is_open), lambda cell: cell.recipe)
     for recipe, on_dataset in by_recipe.items():
         reason = ""
         if not are_named and not recipe.is_present:
@@ -274,30 +295,26 @@ def _affordable(cells: Sequence[_Cell], seconds: float) -> list[_Cell]:
     return chosen
 
 
-def _probe(cells: Sequence[_Cell], seconds: float, jobs: int | None) -> None:
-    """Probe the cells one data set at a time. After `seconds` no data set is begun, and no fit may last longer."""
-    deadline = time.monotonic() + seconds
-    by_recipe = grouped(cells, lambda cell: next(iter(cell.doubtful)).dataset)
-    time_limit = None if math.isinf(seconds) else min(seconds, MAX_SECONDS)
+def _by_dataset(cells: Sequence[_Cell], deadline: float) -> Iterator[list[_Cell]]:
+    """Yield the cells of one data set after another, until the deadline has passed."""
+    for on_dataset in grouped(cells, lambda cell: cell.recipe).values():
+        if time.monotonic() < deadline:
+            yield on_dataset
+
+
+def _probe(cells: Sequence[_Cell], deadline: float, longest_fit: float, jobs: int | None) -> None:
+    time_limit = min(longest_fit, MAX_SECONDS)
     with tempfile.TemporaryDirectory() as scratch, Runner(Path(scratch), jobs, time_limit=time_limit) as runner:
-        for recipe, on_dataset in by_recipe.items():
-            if time.monotonic() > deadline:
-                break
-            _probe_on(recipe, on_dataset, runner, Path(scratch))
+        for on_dataset in _by_dataset(cells, deadline):
+            _probe_on(on_dataset, runner, Path(scratch))
 
 
-def _probe_on(recipe: Recipe, cells: Sequence[_Cell], runner: Runner, scratch: Path) -> None:
-    try:
-        received = _prepared([run for cell in cells for run in cell.doubtful])
-    except TdgError as error:
-        warn(str(error))
-        for cell in cells:
-            cell.settle(cell.doubtful, ("unknown", "the data could not be prepared"))
-        return
+def _probe_on(cells: Sequence[_Cell], runner: Runner, scratch: Path) -> None:
+    received = _prepared(cells)
     fit_keys = {run: run.fit_key(received[run], "cpu") for run in _weigh(cells, received)}
     # A run that stands in several folders is made once.
     distinct = {key: replace(run, folder=scratch / key) for run, key in fit_keys.items()}
-    records = runner.complete(list(distinct.values()), title=f"probes on {recipe.name}")
+    records = runner.complete(list(distinct.values()), title=f"probes on {cells[0].dataset}")
     results = {}
     for key, record in zip(distinct, records, strict=True):
         if record.ok:

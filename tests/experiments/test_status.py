@@ -220,6 +220,19 @@ def test_nothing_is_called_current_without_evidence_and_probes_are_bounded_and_r
     assert bench.fits == {("net", "west"): PROBES}
 
 
+def test_a_cell_too_costly_to_probe_is_still_confirmed_by_its_inputs(bench):
+    for record in read_records(bench.out)[0]:
+        write_record(bench.out, dataclasses.replace(record, cpu_seconds=1000))
+    feature_step_that_halves(bench)
+    assert (bench.states(probe=100), bench.fits) == (states(unknown=NET), {})
+
+
+def test_a_recipe_that_no_longer_loads_leaves_its_cells_not_known(bench, capsys):
+    bench.edit("east", "size=(7,", "size=(1 / 0,")
+    assert bench.states() == states(unknown=EAST)
+    assert "east.py, line" in capsys.readouterr().err
+
+
 def as_an_earlier_release_packed_it(bench, **changes):
     pack(bench.out, bench.folder / "packed")
     bench.out = bench.folder / "packed"
@@ -250,7 +263,7 @@ def test_other_scores_on_another_processor_are_no_proof_of_staleness(bench):
 def test_a_method_that_now_fails_is_stale_and_one_that_is_absent_is_not_known(bench):
     bench.edit("net", "0.5 *", "np.nan *")
     bench.plugins.remove(bench.folder / "tree.py")
-    found = status(bench.out, plugins=bench.plugins)
+    found = status(bench.out, probe=100, plugins=bench.plugins)
     assert [cell.state for cell in found.cells] == ["stale", "stale", "unknown", "unknown"]
     assert "2 cells are stale: a probe failed.\n  net on east, west" in str(found)
     assert "give its --plugin" in found.table()
