@@ -91,6 +91,7 @@ class _TemporalEstimator(BaseEstimator):
         key: str | Sequence[str] | None = None,
         timezone: str | None = None,
         horizon: int | None = None,
+        drop: str | Sequence[str] | None = None,
     ) -> None:
         self.method = method
         self.time = time
@@ -114,6 +115,7 @@ class _TemporalEstimator(BaseEstimator):
         self.key = key
         self.timezone = timezone
         self.horizon = horizon
+        self.drop = drop
 
     def set_params(self, **params: Any) -> Self:
         """Set parameters. `settings__NAME` sets one of the method's settings, so that a search can try its values."""
@@ -186,7 +188,7 @@ class _TemporalEstimator(BaseEstimator):
         used = set(map(key_of, [*frame, *split(time), *split(self.entity), *split(self.key)]))
         levels = [str(name) for name in frame.index.names if name is not None and key_of(name) not in used]
         options = {name: getattr(self, name) for name in _OPTIONS}
-        options |= {"target": target, "time": time, "drop": levels, "task": task}
+        options |= {"target": target, "time": time, "drop": [*levels, *split(self.drop)], "task": task}
         if self.positive is not None:
             options["positive"] = self._cells(np.array([self.positive]))[0]
         horizon = 1 if self.horizon is None else protocol_for(DEFAULT_FOLDS, self.horizon).horizons[-1]
@@ -285,8 +287,8 @@ class TemporalClassifier(ClassifierMixin, _TemporalEstimator):
         settings: The method's settings, by name.
         entity: The columns of X that name a series, or "none" for no history. By default they are looked for.
         horizon: The most periods ahead that intervals are measured for. By default that is one.
-        past, known, key, text, image, encoder, metric, positive, label_delay, timezone, intervals, keep_rows: As for
-            `tdgbench.fit`.
+        drop, past, known, key, text, image, encoder, metric, positive, label_delay, timezone, intervals, keep_rows:
+            As for `tdgbench.fit`.
     """
 
     def fit(self, X: Any, y: Any) -> Self:

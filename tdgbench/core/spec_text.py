@@ -9,13 +9,14 @@ from typing import Any, TypeVar, get_args, get_type_hints
 import msgspec
 
 from tdgbench.errors import TdgError, unknown
+from tdgbench.options import flag
 from tdgbench.wording import counted
 
 Spec = TypeVar("Spec")
 
 FORMAT = 1
 MOST_COLUMNS_SHOWN = 40
-_HEADING = "How tdgbench reads a table. Edit it, and give it to backtest or fit with --spec."
+_HEADING = f"How tdgbench reads a table. Edit it, and give it to backtest or fit with {flag('spec')}."
 _ROLES = 'A role is "time", "target", "entity", "input", "known" (ahead), "past" (only) or "unused".'
 
 
@@ -50,6 +51,8 @@ def toml_of(spec: Any) -> str:
     document.add(tomlkit.comment(_ROLES))
     document.add("format", FORMAT)
     for name, value in _decisions(spec):
+        if name == "series" and spec.with_role("entity"):  # It follows from the entity, and must go when that does.
+            continue
         document.add(tomlkit.nl())
         if name in spec.reasons:
             document.add(tomlkit.comment(_one_line(spec.reasons[name])))
@@ -82,6 +85,10 @@ def from_toml(kind: type[Spec], content: bytes, path: Path) -> Spec:
             raise TdgError(f"it has format {version}, but this tdgbench reads up to format {FORMAT}; upgrade tdgbench")
         columns = msgspec.convert(stored.get("columns", {}), dict[str, dict[str, Any]])
         stored["columns"] = [fields | {"name": name} for name, fields in columns.items()]
+        if isinstance(stored.get("na_values"), list):
+            stored["na_values"] = list(map(str, stored["na_values"]))
+        if "positive" in stored:
+            stored["positive"] = str(stored["positive"])
         _refuse_unknown_keys(kind, stored)
         return msgspec.convert(stored, kind)
     except (msgspec.ValidationError, TdgError) as error:

@@ -56,7 +56,9 @@ class ColumnSpec:
         elif self.role == "target":
             kinds = ("number", "category")
         if self.kind and self.kind not in kinds and self.role != "unused":
-            raise unknown(f"kind of the {self.role} column {self.name!r}", self.kind, kinds)
+            raise TdgError(f"column {self.name!r} has the kind {self.kind!r}, but its role takes {', '.join(kinds)}")
+        if self.lag < 0:
+            raise TdgError(f"the lag of the column {self.name!r} must be 0 or more, not {self.lag}")
 
     @property
     def is_input(self) -> bool:
@@ -99,6 +101,10 @@ class TableSpec:
     reasons: dict[str, str] = field(default_factory=dict, compare=False)  #: by field, for those that were guessed
 
     def __post_init__(self) -> None:
+        if self.series is None and self.with_role("entity"):
+            object.__setattr__(self, "series", True)
+        if self.row_order and self.time:
+            raise TdgError(f"row_order is true, but {self.time[0].name!r} has the role 'time'; keep one of the two")
         if self.every and self.domains is not None:
             raise TdgError(f"give {option('every')} or {option('domains')}, not both")
         if self.every and self.every not in EVERY:

@@ -156,8 +156,9 @@ def _later_rows(
     is_later = numbers > fitted.span.last
     if delay is None:
         delay = fitted.declared.label_delay
-    if delay is None and len(fitted.classes) == 2 and is_later.any():
-        counts = np.concatenate([fitted.class_counts, class_counts(y[is_later], numbers[is_later])])
+    is_known = is_later & (y < len(fitted.classes))
+    if delay is None and fitted.classes and is_known.any():
+        counts = np.concatenate([fitted.class_counts, class_counts(y[is_known], numbers[is_known], fitted.classes)])
         require_arrived_labels(counts, fitted.classes, periods)
     is_final = are_final(table, numbers, periods, delay or 0)
     last = periods.label(fitted.span.last)

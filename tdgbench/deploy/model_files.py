@@ -23,7 +23,7 @@ from tdgbench.deploy.intervals import Intervals
 from tdgbench.deploy.outputs import STANDARD_OUTPUT, is_stream, require_other_file, write_output
 from tdgbench.deploy.track_record import TrackRecord
 from tdgbench.deploy.trained import Fit, PrivatePart, RowsUnavailable, Trained, blamed, one_method, plugin_files
-from tdgbench.disk import write_atomically
+from tdgbench.disk import write_atomically, writing
 from tdgbench.errors import TdgError
 from tdgbench.features.plan import STEPS
 from tdgbench.features.steps import Features
@@ -100,7 +100,8 @@ def save(trained: Trained, path: Path) -> None:
     with locked_file(path):
         waiting = _waiting_path(path, checksum)
         if rows:
-            write_atomically(waiting, rows)
+            with writing(path):
+                write_atomically(waiting, rows)
             for model_of_mode in (path, rows_path(path)):
                 if model_of_mode.exists():
                     shutil.copymode(model_of_mode, waiting)
@@ -120,10 +121,15 @@ def contents_in_words(trained: Trained, path: Path) -> str:
     held = ["the names of its columns, classes and categories", "summaries such as means and ranges"]
     if trained.series:
         held.append("each series' recent labels")
+    if trained.series and any(column.role == "past" for column in trained.table.columns):
+        held.append("its last values of the past-only columns")
     if any(column.kind == "text" for column in trained.table.contents):
         held.append("hashes of the texts' words")
     words = f"{path} holds no row of the table, but it does hold {', '.join(held[:-1])}, and {held[-1]}."
     if not isinstance(trained.private, PrivatePart) or not is_file_path(path):
+        series = trained.series and trained.series.without_attributes(trained.table)
+        if series and series.withheld and not series.varying and trained.entry.input_encoding != "none":
+            words += f" Without the series' fixed inputs, it needs a file of rows in place of {option('periods')}."
         return words
     rows = counted(len(trained.private.rows.cells), "row")
     advice = "share that only as you would the table"

@@ -27,7 +27,8 @@ from tdgbench.tables.doubts import unfinished_period, wild_labels
 from tdgbench.tables.fitted_table import FittedTable
 from tdgbench.tables.inspection import inspect_table
 from tdgbench.tables.joining import joined_table
-from tdgbench.tables.kept_rows import KeptRows
+from tdgbench.tables.kept_rows import KEPT_NAME, KeptRows
+from tdgbench.tables.keys import without_replaced
 from tdgbench.tables.late_labels import class_counts, require_arrived_labels
 from tdgbench.tables.new_rows import new_labels, open_new_table, require_columns, row_times, usable_rows
 from tdgbench.tables.replacing import replaced_positions, spec_for_matching
@@ -63,7 +64,7 @@ def updated(
     delay = declared.label_delay if options.get("label_delay") is None else options["label_delay"]
     for_now = with_columns(table.spec, table, column_options, registry)
     table = replace(table, spec=replace(for_now, label_delay=delay, limits=declared.limits))
-    is_kept = _without_replaced(table, new, fitted, kept)
+    is_kept = _staying_rows(table, new, fitted, kept)
     vectors = {name: array[is_kept] for name, array in table.vectors.items()}
     table = replace(table, cells=table.cells[is_kept], vectors=vectors, found={}, notes=[], warnings=[])
 
@@ -95,6 +96,9 @@ def _checked_times(new: RawTable, fitted: FittedTable) -> np.ndarray:
     """Return the times of the usable new rows. It raises for a file that is plainly not more of the model's table."""
     spec = fitted.spec
     require_columns(new, [column.name for column in spec.with_role("time", "entity")])
+    for column in spec.with_role("entity"):
+        if not new.column(column.name).count():
+            raise TdgError(f"{new.name} has no value in the column {column.name!r}, which names the series")
     if "key" not in spec.reasons:
         require_columns(new, spec.key or ())
     times = row_times(new, fitted)
@@ -106,6 +110,11 @@ def _checked_times(new: RawTable, fitted: FittedTable) -> np.ndarray:
     for name in inputs:  # Older rows may be from before a column was recorded.
         if not new.find(name):
             new.warn("empty-cells", f"{new.name} lacks the column {name!r}, which was taken as empty in its rows")
+    listed = {new.find(column.name) for column in spec.columns}
+    unlisted = [repr(name) for name in new.cells if name not in listed and name not in new.unnamed]
+    if unlisted and spec.other_columns == "unused":
+        cure = "to use any of them, fit it again on the whole table"
+        new.warn("unused-columns", f"the model does not read {some(unlisted)}; {cure}")
     return times
 
 
@@ -138,10 +147,13 @@ def _without_broken_limits(declared: TableSpec, new: RawTable, fitted: FittedTab
     return replace(declared, limits=(floor, cap))
 
 
-def _without_replaced(table: RawTable, new: RawTable, fitted: FittedTable, kept: KeptRows) -> np.ndarray:
+def _staying_rows(table: RawTable, new: RawTable, fitted: FittedTable, kept: KeptRows) -> np.ndarray:
     """Return which rows of the joined table stay. The new table notes the others."""
     spec = spec_for_matching(table, kept.table(fitted.spec), fitted.spec)
     rows = labelled_rows(table, spec)
+    is_old = rows.positions < len(kept.cells)
+    # A key that does not identify the old rows is refused here, before one new row could replace many of them.
+    without_replaced(replace(table, name=KEPT_NAME, warnings=[]), spec, rows.subset(is_old))
     names = [name for name in table.cells if new.find(name)]
     replaced = replaced_positions(table, spec, rows, fitted.span, len(kept.cells), names)
     is_kept = np.ones(len(table.cells), bool)
@@ -149,7 +161,6 @@ def _without_replaced(table: RawTable, new: RawTable, fitted: FittedTable, kept:
     if len(replaced):
         when = f" for {_labels(fitted, rows.times[~is_kept[rows.positions]])}" if spec.time else ""
         new.note("replaced-rows", f"the new rows replace {counted(len(replaced), 'row')} that the model had{when}")
-    is_old = rows.positions < len(kept.cells)
     shares_time = np.isin(rows.times[~is_old], rows.times[is_old & is_kept[rows.positions]])
     if spec.time and not spec.key and table.spec.key is None and shares_time.any():
         new.warn(
@@ -183,7 +194,7 @@ def _require_final_labels(prepared: PreparedTable, new: RawTable, before: Fitted
     classes = labels_of(prepared.table, prepared.spec.target).classes
     so_far = rows.subset(rows.times <= rows.times[is_stale].max())
     cure = "they were not final when the model got them, so send those rows again with the new ones"
-    require_arrived_labels(class_counts(so_far.y, periods.numbers(so_far.times)), classes, periods, cure)
+    require_arrived_labels(class_counts(so_far.y, periods.numbers(so_far.times), classes), classes, periods, cure)
     new.warn("late-labels", f"the labels of {labels} were not final when the model got them, and are now learnt from")
 
 

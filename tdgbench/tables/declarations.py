@@ -1,5 +1,6 @@
 """Opening a user's table, with what its spec and the options declare about it. Options override the spec."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -125,6 +126,8 @@ def with_columns(spec: TableSpec, table: RawTable, options: Options, registry: R
     """Return the spec with the roles and kinds that the options give to the table's columns."""
     if options.get("time"):
         spec = replace(_without_role(spec, "time"), row_order=_says_none(options["time"]), key=None)
+        if spec.row_order and not options.get("every"):
+            spec = replace(spec, every="")
     if options.get("entity"):
         spec = replace(_without_role(spec, "entity"), series=not _says_none(options["entity"]), key=None)
     if options.get("text") and _says_none(options["text"]):
@@ -203,6 +206,9 @@ def _spelled_as_in(table: RawTable, spec: TableSpec, options: Options) -> TableS
         is_overridden = column.role in ("target", "time") and options.get(column.role)
         if table.find(column.name) or not (column.role == "unused" or is_overridden):
             columns.append(replace(column, name=table.named([column.name])[0]))
+    for name, count in Counter(column.name for column in columns).items():
+        if count > 1:
+            raise TdgError(f"the spec lists the column {name!r} twice; keep one")
     key = spec.key and tuple(table.named(spec.key)) if not options.get("time") else None
     return replace(spec, columns=tuple(columns), key=key)
 

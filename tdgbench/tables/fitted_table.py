@@ -27,16 +27,14 @@ class FittedTable:
     classes: tuple[bool | int | float | str, ...]
     label_type: dict[str, Any]  # of a frame's classes: the dtype's name, or the arguments of a categorical one
     ranges: np.ndarray  # (columns of x, 2): each one's least and greatest value
-    class_counts: np.ndarray  # of two classes: each period's number, and its rows of each
+    class_counts: np.ndarray  # of a few classes: each period's number, and its rows of each
 
     @classmethod
     def of(cls, prepared: PreparedTable, declared: TableSpec) -> Self:
         dataset = prepared.dataset
-        counts = np.empty((0, 3), np.int64)
-        if len(dataset.task.classes) == 2:
-            y = np.concatenate([domain.y for domain in dataset.domains])
-            times = np.concatenate([domain.row_times for domain in dataset.domains])
-            counts = class_counts(y, prepared.span.periods.numbers(times))
+        y = np.concatenate([domain.y for domain in dataset.domains])
+        times = np.array([domain.time for domain in dataset.domains])
+        numbers = prepared.span.periods.numbers(times).repeat([len(domain.y) for domain in dataset.domains])
         return cls(
             spec=prepared.spec,
             declared=declared,
@@ -45,7 +43,7 @@ class FittedTable:
             classes=dataset.task.classes,
             label_type=label_type(prepared.table.dtypes.get(dataset.label), dataset.task.classes),
             ranges=_ranges(prepared),
-            class_counts=counts,
+            class_counts=class_counts(y, numbers, dataset.task.classes),
         )
 
     @cached_property

@@ -131,8 +131,7 @@ def _with_final_labels(
 ) -> TableSpec:
     """Return the spec with its label delay left open, so that a later table is looked at again."""
     classes = labels_of(table, spec.target).classes
-    if len(classes) == 2:
-        require_arrived_labels(class_counts(rows.y, numbers), classes, periods)
+    require_arrived_labels(class_counts(rows.y, numbers, classes), classes, periods)
     return spec.deciding("label_delay", None, "nothing shows that labels arrive late")
 
 

@@ -126,10 +126,12 @@ def _date_cells(table: RawTable, cells: pd.Series, column: ColumnSpec) -> pd.Ser
     """Return dates on the model's clock, as timestamps or, to keep their offsets, as ISO text."""
     if not cells.count():
         return pd.Series(pd.NaT, cells.index, "datetime64[us]")
-    dates = on_one_clock(table, cells, dates_in(table, cells, column.format), column.format.zone)
+    dates = dates_in(table, cells, column.format)
+    if column.role != "time" or len(table.spec.time) == 1:  # A date can change clocks only together with its hour.
+        dates = on_one_clock(table, cells, dates, column.format.zone)
     moments = pd.Series(np.round(dates.seconds * 1e6).astype("datetime64[us]"))
     offsets = dates.offsets
-    if not isinstance(offsets, np.ndarray):
+    if not isinstance(offsets, np.ndarray) or np.isnan(offsets).all():
         return moments
     return (_as_text(moments) + by_value(pd.Series(offsets), _offset_text, "", object)).astype(TEXT)
 

@@ -16,7 +16,7 @@ from tdgbench.store.cells import packed_cells, unpacked_cells
 from tdgbench.tables.datasets import PreparedTable
 from tdgbench.tables.fitted_table import label_type
 
-NAME = "the model's table"
+KEPT_NAME = "the model's table"
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ class KeptRows:
             dtypes[spec.target.name] = pd.api.types.pandas_dtype(self.label_type.get("name", "object"))
         cells = self.cells.set_axis(pd.RangeIndex(1, len(self.cells) + 1))
         return RawTable(
-            NAME, cells, self.delimiter, spec, dtypes=dtypes, units=dict(self.units), vectors=dict(self.vectors)
+            KEPT_NAME, cells, self.delimiter, spec, dtypes=dtypes, units=dict(self.units), vectors=dict(self.vectors)
         )
 
 

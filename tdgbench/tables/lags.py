@@ -12,7 +12,8 @@ from tdgbench.reading.cells import key_of
 from tdgbench.reading.columns import FEWEST_ROWS, categories_of, values_of
 from tdgbench.reading.labels import labels_of
 from tdgbench.reading.raw_table import RawTable
-from tdgbench.tables.rows import Rows
+from tdgbench.tables.keys import without_replaced
+from tdgbench.tables.rows import Rows, labelled_rows
 from tdgbench.tables.series import entity_shown, series_of
 from tdgbench.wording import counted
 
@@ -29,6 +30,8 @@ def with_lags(table: RawTable, spec: TableSpec, rows: Rows, periods: Periods) ->
     candidates = {name: values for name, values in as_labels.items() if values is not None}
     if not candidates or len(rows.y) < FEWEST_ROWS:
         return spec
+    if spec.key:
+        rows = rows.subset(np.isin(rows.positions, without_replaced(table, spec, labelled_rows(table, spec)).positions))
     series = series_of(table, _entity(table, spec, rows), rows)
     order = np.argsort(series, kind="stable")
     series = series[order]

@@ -11,6 +11,7 @@ from tdgbench.options import option
 from tdgbench.reading.raw_table import RawTable
 from tdgbench.wording import counted, some
 
+MOST_CLASSES = 5  # Among more, classes come and go as a matter of course.
 FEWEST_EARLIER = 3  # periods
 MOST_LEFT = 0.2  # A class has vanished at this share of its lowest share so far.
 P_VALUE = 0.005
@@ -31,34 +32,45 @@ def are_final(table: RawTable, numbers: np.ndarray, periods: Periods, delay: int
     return is_final
 
 
-def class_counts(y: np.ndarray, numbers: np.ndarray) -> np.ndarray:
-    """Return a row for each period: its number, and its rows of the first and of the second of two classes."""
+def class_counts(y: np.ndarray, numbers: np.ndarray, classes: Sequence[Any]) -> np.ndarray:
+    """Return a row for each period, with its number and its rows of each class. It is empty for many classes."""
+    if not 2 <= len(classes) <= MOST_CLASSES:
+        return np.empty((0, 1 + len(classes)), np.int64)
     distinct, places = np.unique(numbers, return_inverse=True)
-    return np.column_stack([distinct, np.bincount(places, y == 0), np.bincount(places, y == 1)]).astype(np.int64)
+    by_class = [np.bincount(places, y == index) for index in range(len(classes))]
+    return np.column_stack([distinct, *by_class]).astype(np.int64)
 
 
 def require_arrived_labels(counts: np.ndarray, classes: Sequence[Any], periods: Periods, cure: str = "") -> None:
-    """Raise if the rarer of two classes has all but vanished from the last periods, as it never had before.
+    """Raise if a class other than the commonest has all but vanished from the last periods, as it never had before.
 
     The rows cannot tell whether its labels are late or the class has ended, so the user must.
     """
-    from scipy.special import pdtr
-
-    if len(classes) != 2:
+    if not len(counts):
         return
     numbers = counts[:, 0]
-    sizes = counts[:, 1:].sum(axis=1)
-    rare = int(counts[:, 2].sum() <= counts[:, 1].sum())
-    found = counts[:, 1 + rare]
-    for late in range(min(len(numbers) // 2, len(numbers) - FEWEST_EARLIER), 0, -1):
+    by_class = counts[:, 1:]
+    for index in np.argsort(by_class.sum(axis=0), kind="stable")[:-1]:
+        found = by_class[:, index]
+        late, expected = _vanished(found, by_class.sum(axis=1), P_VALUE / (len(classes) - 1))
+        if late:
+            delay = int(numbers[-1] - numbers[-late - 1])
+            cure = cure or f"if its labels arrive late, give {option('label_delay', delay)}"
+            raise TdgError(
+                f"class {classes[index]!r} has {counted(int(found[-late:].sum()), 'row')} in "
+                f"{some(map(periods.label, numbers[-late:].tolist()))}, where {expected:,.0f} or more are usual; "
+                f"{cure}; if they are final, give {option('label_delay', 0)}"
+            )
+
+
+def _vanished(found: np.ndarray, sizes: np.ndarray, p_value: float) -> tuple[int, float]:
+    """Return from how many last periods a class has vanished, if any, and the fewest rows that it should have there."""
+    from scipy.special import pdtr
+
+    for late in range(min(len(sizes) // 2, len(sizes) - FEWEST_EARLIER), 0, -1):
         window = np.ones(late)
         earlier_shares = np.convolve(found[:-late], window, "valid") / np.convolve(sizes[:-late], window, "valid")
         expected = earlier_shares.min() * sizes[-late:]
-        if (found[-late:] <= MOST_LEFT * expected).all() and pdtr(found[-late:].sum(), expected.sum()) < P_VALUE:
-            delay = int(numbers[-1] - numbers[-late - 1])
-            raise TdgError(
-                f"class {classes[rare]!r} has {counted(int(found[-late:].sum()), 'row')} in "
-                f"{some(map(periods.label, numbers[-late:].tolist()))}, where {expected.sum():,.0f} or more are usual; "
-                f"{cure or 'if its labels arrive late, give ' + option('label_delay', delay)}; "
-                f"if they are final, give {option('label_delay', 0)}"
-            )
+        if (found[-late:] <= MOST_LEFT * expected).all() and pdtr(found[-late:].sum(), expected.sum()) < p_value:
+            return late, float(expected.sum())
+    return 0, 0.0

@@ -7,7 +7,7 @@ import numpy as np
 from tdgbench.core.table_spec import TableSpec
 from tdgbench.errors import TdgError
 from tdgbench.options import option
-from tdgbench.reading.columns import FEW_VALUES, FEWEST_ROWS, values_of
+from tdgbench.reading.columns import FEW_VALUES, FEWEST_ROWS, categories_of, values_of
 from tdgbench.reading.raw_table import RawTable
 from tdgbench.tables.rows import Rows
 from tdgbench.wording import some
@@ -34,6 +34,8 @@ def check_leaks(table: RawTable, spec: TableSpec, rows: Rows, *, stop: bool) -> 
             inputs[column.name] = values_of(table, column)[rows.positions] - rows.times
         elif column.kind:
             inputs[column.name] = values_of(table, column)[rows.positions]
+            if column.kind == "category" and not categories_of(table, column).levels[0]:
+                inputs[column.name][inputs[column.name] == 0] = np.nan
     numeric = [name for name in inputs if spec.column(name).kind == "number"]
     for names, how, is_exact in _leaks(inputs, numeric, rows, spec.target.kind == "category"):
         listed = ",".join(names)
@@ -54,9 +56,15 @@ def _leaks(inputs: Columns, numeric: list[str], rows: Rows, has_classes: bool) -
     outcomes = _unusual_outcomes(y, has_classes)
     harmless = []
     for name, values in inputs.items():
-        if _nearly_determines(values[:SAMPLE_ROWS], y[:SAMPLE_ROWS], has_classes) or _marks(values, outcomes):
+        # A column may give the target away by being empty, or only where it is filled.
+        filled = np.flatnonzero(~np.isnan(values))
+        views = [np.arange(len(y))]
+        if FEWEST_ROWS <= len(filled) < len(y) and np.ptp(y[filled]):
+            views.append(filled)
+        samples = [view[:SAMPLE_ROWS] for view in views]
+        if any(_nearly_determines(values[part], y[part], has_classes) for part in samples) or _marks(values, outcomes):
             if has_classes:
-                yield [name], "", _determines_classes(values, y, name in numeric)
+                yield [name], "", any(_determines_classes(values[view], y[view], name in numeric) for view in views)
             else:
                 yield [name], "", _determines_values(values, rows)
         elif name in numeric:

@@ -7,6 +7,7 @@ import numpy as np
 from tdgbench.core.periods import Periods
 from tdgbench.core.table_spec import EXACT, ColumnSpec, Format, TableSpec
 from tdgbench.errors import TdgError
+from tdgbench.options import option
 from tdgbench.reading.columns import categories_of, has_leading_zeros, has_merged_spellings, spellings_of, values_of
 from tdgbench.reading.raw_table import RawTable
 from tdgbench.tables.entities import find_entity, follows_the_season, series_numbers
@@ -18,10 +19,12 @@ def with_series(table: RawTable, spec: TableSpec, rows: Rows, earlier: Rows, per
     if spec.with_role("entity"):
         if spec.series is False:
             raise TdgError(f"the spec says series = false, but {spec.with_role('entity')[0].name!r} is an entity")
-        spec = replace(spec, series=True)
     elif spec.series is None:
         spec = _with_found_series(table, spec, rows, earlier, periods)
-    return spec.with_columns(*(_with_spelling_rule(table, spec, column, rows) for column in spec.with_role("entity")))
+    spec = spec.with_columns(*(_with_spelling_rule(table, spec, column, rows) for column in spec.with_role("entity")))
+    if table.spec.series and spec.key != ():
+        _require_whole_entity(table, spec, rows)
+    return spec
 
 
 def series_of(table: RawTable, entity: list[ColumnSpec], rows: Rows) -> np.ndarray:
@@ -50,6 +53,8 @@ def entity_shown(table: RawTable, spec: TableSpec, rows: Rows) -> list[str] | No
 
 def _with_found_series(table: RawTable, spec: TableSpec, rows: Rows, earlier: Rows, periods: Periods) -> TableSpec:
     names = entity_shown(table, spec, rows)
+    if any(table.spec.column(name).role == "input" for name in names or ()):
+        return spec.deciding("series", False, "the spec makes an input of the column that would name them")
     if names:
         reason = "its values come back at a regular step, once at each time"
         entity = [
@@ -62,6 +67,21 @@ def _with_found_series(table: RawTable, spec: TableSpec, rows: Rows, earlier: Ro
     if has_means and follows_the_season(earlier.y, periods.numbers(earlier.times), periods):
         return spec.deciding("series", True, "the whole table is one series, whose mean follows the season")
     return spec.deciding("series", False, "no column's values come back at a regular step")
+
+
+def _require_whole_entity(table: RawTable, spec: TableSpec, rows: Rows) -> None:
+    """Raise if the declared series have one row at a time, but for a few that another column tells apart."""
+    series = {"": series_of(table, spec.with_role("entity"), rows)}
+    if not spec.time or _cell_count(series[""], rows) == len(rows.y) or find_entity(series, rows.times) is None:
+        return
+    others = {name: values_of(table, spec.column(name))[rows.positions] for name in _candidates(table, spec, rows)}
+    added = [name for name in find_entity(series | others, rows.times) or () if name]
+    if added:
+        names = ",".join([*(column.name for column in spec.with_role("entity")), *added])
+        raise TdgError(
+            f"a few rows share their series and their time, and only {added[0]!r} tells them apart; give "
+            f"{option('entity', names)} if they are different series, or {option('key', 'none')} if they are one"
+        )
 
 
 def _kept_style(column: ColumnSpec) -> Format:

@@ -115,6 +115,12 @@ def test_every_command_asks_about_periods_whose_positives_have_not_come(tmp_path
     assert len(understood(table, "y", every="month", label_delay=0).dataset.domains) == 9
 
 
+def test_late_labels_are_noticed_among_three_classes():
+    table = late(payments())
+    with pytest.raises(TdgError, match="class 'fraud' has 0 rows in 2020-08, 2020-09"):
+        inspect(table.assign(y=table.y.mask(table.index % 9 == 0, "refund")), **MONTHS)
+
+
 def test_periods_whose_labels_are_not_final_are_not_trained_on(capsys):
     model = fit(late(payments()), method="linear", label_delay=2, **MONTHS)
     share = (payments().y == "fraud").mean()

@@ -53,6 +53,8 @@ def test_an_edit_is_obeyed_and_a_flag_overrides_it(tmp_path):
     assert load_model(tmp_path / "m.tdg").spec == model.spec == TableSpec.load(path)
     assert inspect(sales(), spec=path, known="junk", every="quarter").column("junk").role == "known"
     assert inspect(sales(), spec=path, entity="none").with_role("entity") == []
+    path.write_text(edited.replace('role = "entity"', 'role = "input"'))
+    assert inspect(sales(), spec=path).series is False
 
 
 def test_a_backtest_keeps_its_spec(tmp_path, quick):
@@ -74,8 +76,10 @@ def test_any_name_and_reason_survive_toml(tmp_path_factory, names, reason):
         ("every =", "evry =", "unknown key 'evry'; did you mean 'every'"),
         ('role = "entity"', 'rol = "entity"', "unknown key 'rol'"),
         ('role = "entity"', 'role = "entty"', "role of the column 'shop' 'entty'; did you mean 'entity'"),
-        ("series = true", 'series = "yes"', "Expected `bool"),
-        ("series = true", "series = false", "'shop' is an entity"),
+        ("format = 1", 'series = "yes"', "Expected `bool"),
+        ("format = 1", "series = false", "'shop' is an entity"),
+        ("format = 1", "row_order = true", "'date' has the role 'time'"),
+        ("[columns.junk]", "[columns.PROMO]", "'promo' twice"),
         ("format = 1", "format = 2", "upgrade tdgbench"),
         ("format = 1", "format = ", "is not TOML"),
         ("[columns.junk]", "[columns.jnk]", "unknown column 'jnk'; did you mean 'junk'"),
@@ -173,6 +177,8 @@ def test_predict_neither_asks_for_a_past_column_nor_reads_it():
     "leak",
     [
         lambda t: t.assign(after=t.y),
+        lambda t: t.assign(after=t.y.where(t.index % 3 > 0)),
+        lambda t: t.assign(after=pd.Series(np.where(t.y > 0, "a", "b")).where(t.index % 3 > 0), y=t.y > 0),
         lambda t: t.assign(after=(1.19 * t.y).round(1)),
         lambda t: t.assign(after=np.exp(t.y / 5)),
         lambda t: t.assign(after=t.y - t.other),

@@ -129,6 +129,17 @@ def test_another_product_does_not_replace_the_first_and_makes_series_of_its_own(
         assert sorted(model.predict(periods=1).prediction) == pytest.approx([5] * 4 + sorted(tea.units[-4:]), rel=1e-4)
 
 
+def test_a_declared_entity_that_a_new_product_splits_is_asked_about():
+    tea = sales(0, 30, shops=4)[["date", "shop", "units"]].assign(product="tea")
+    model = fit(tea, spec=inspect(tea, **SALES), method="last-value", intervals=False)
+    cake = tea[-4:].assign(units=5, product="cake")
+    with pytest.raises(TdgError, match="give --entity shop,product"):
+        model.update(cake)
+    assert len(model.update(cake, entity="shop,product").predict(periods=1)) == 8
+    with pytest.raises(TdgError, match="do not identify a row"):
+        model.update(cake, key="shop")
+
+
 def test_rows_that_come_again_with_one_more_column_are_not_doubled():
     table = sales(shops=4)[["date", "shop", "units"]]
     model = fit(table, method="last-value", intervals=False, **SALES)

@@ -87,7 +87,7 @@ def _spec(stored: Stored) -> Stored:
 
 def _class_counts(stored: Stored, arrays: Arrays) -> str:
     """Add each period's number and its rows of each of two classes to the arrays, and return their key."""
-    counts = np.empty((0, 3), np.int64)
+    counts = np.empty((0, 1 + len(stored["task"]["classes"])), np.int64)
     kept = stored.get("kept")
     if kept and len(stored["task"]["classes"]) == 2:
         periods = msgspec.convert(stored["table"]["periods"], Periods)
