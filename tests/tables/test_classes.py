@@ -158,7 +158,7 @@ def test_a_model_keeps_its_delay_for_evaluate_and_update():
 def test_labels_that_were_not_final_do_not_become_so_by_growing_old():
     table = payments(0, 12)
     model = fit(late(table[:4500]), method="linear", label_delay=2, **MONTHS)
-    with pytest.raises(TdgError, match="2020-08, 2020-09.* send those rows again"):
+    with pytest.raises(TdgError, match=r"2020-08, 2020-09.* send those rows again"):
         update(model, late(table[4500:]))
     assert kept(update(model, late(table[3500:]))) == kept(fit(late(table), method="constant", label_delay=2, **MONTHS))
 

@@ -104,7 +104,7 @@ def tune(
     entries = _without_ablations(methods_or_usual(registry, methods, test.methods))
     recipes = registry.select_datasets(datasets)
     fixed = overrides_by_method(entries, settings or {})
-    metrics = registry.select_metrics(metric, (recipe.task.kind for recipe in recipes), chosen.metric)
+    metrics = registry.select_metrics(metric, (recipe.task.kind for recipe in recipes), test.metric)
 
     all_data = []
     for recipe in recipes:
