@@ -15,6 +15,7 @@ import pandas as pd
 
 from tdgbench.core.columns import Column
 from tdgbench.core.data import Domain
+from tdgbench.core.dates import moments_of
 from tdgbench.core.table_spec import ColumnSpec
 from tdgbench.reading.cells import key_or_text
 from tdgbench.reading.new_columns import codes_by_spelling
@@ -26,7 +27,7 @@ _ISO_DATE = re.compile(r"[12]\d{3}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d)?)?", re.ASCII)
 _EPOCH = datetime(1970, 1, 1)
 
 
-def plain_rows(source: object, fitted: FittedTable) -> tuple[Domain, dict[str, list[Any]]] | None:
+def plain_rows(source: object, fitted: FittedTable) -> tuple[Domain, dict[str, Any]] | None:
     """Return the rows and the cells of their time, or None if they need the full reader."""
     spec = fitted.spec
     cells = _cells_by_name(source)
@@ -45,6 +46,8 @@ def plain_rows(source: object, fitted: FittedTable) -> tuple[Domain, dict[str, l
     row_times = np.array(times)
     x = input_matrix(fitted.x_columns, np.array(values, float).reshape(-1, len(times)), row_times, spec.is_dated)
     rows = Domain(x, np.zeros(len(x)), 0.0, row_times, np.arange(1, len(x) + 1))
+    if all(isinstance(cell, datetime) for cell in time_cells):
+        return rows, {spec.time[0].name: moments_of(row_times).astype("datetime64[us]")}
     return rows, {spec.time[0].name: time_cells}
 
 
