@@ -28,7 +28,9 @@ def headlines(rows, classes=10, days=730):
 
 
 def classes_learnt(path, method):
-    return tdgbench.fit(path, time="date", target="topic", every="month", method=method).classes
+    """A default `fit` also tests the method on the last periods. For `blend` that is left out: it is four more fits."""
+    tests = method != "blend"
+    return tdgbench.fit(path, time="date", target="topic", every="month", method=method, intervals=tests).classes
 
 
 @pytest.mark.parametrize(("method", "seconds"), sized([("linear", 120), ("blend", 300)], [("linear", None)]))
