@@ -42,7 +42,7 @@ def class_counts(y: np.ndarray, numbers: np.ndarray, classes: Sequence[Any]) -> 
 
 
 def require_arrived_labels(counts: np.ndarray, classes: Sequence[Any], periods: Periods, cure: str = "") -> None:
-    """Raise if a class other than the commonest has all but vanished from the last periods, as it never had before.
+    """Raise if the rarest class has all but vanished from the last periods, as it never had before.
 
     The rows cannot tell whether its labels are late or the class has ended, so the user must.
     """
@@ -50,20 +50,20 @@ def require_arrived_labels(counts: np.ndarray, classes: Sequence[Any], periods: 
         return
     numbers = counts[:, 0]
     by_class = counts[:, 1:]
-    for index in np.argsort(by_class.sum(axis=0), kind="stable")[:-1]:
-        found = by_class[:, index]
-        late, expected = _vanished(found, by_class.sum(axis=1), P_VALUE / (len(classes) - 1))
-        if late:
-            delay = int(numbers[-1] - numbers[-late - 1])
-            cure = cure or f"if its labels arrive late, give {option('label_delay', delay)}"
-            raise TdgError(
-                f"class {classes[index]!r} has {counted(int(found[-late:].sum()), 'row')} in "
-                f"{some(map(periods.label, numbers[-late:].tolist()))}, where {expected:,.0f} or more are usual; "
-                f"{cure}; if they are final, give {option('label_delay', 0)}"
-            )
+    rarest = int(by_class.sum(axis=0).argmin())
+    found = by_class[:, rarest]
+    late, expected = _vanished(found, by_class.sum(axis=1))
+    if late:
+        delay = int(numbers[-1] - numbers[-late - 1])
+        cure = cure or f"if its labels arrive late, give {option('label_delay', delay)}"
+        raise TdgError(
+            f"class {classes[rarest]!r} has {counted(int(found[-late:].sum()), 'row')} in "
+            f"{some(map(periods.label, numbers[-late:].tolist()))}, where {expected:,.0f} or more are usual; "
+            f"{cure}; if they are final, give {option('label_delay', 0)}"
+        )
 
 
-def _vanished(found: np.ndarray, sizes: np.ndarray, p_value: float) -> tuple[int, float]:
+def _vanished(found: np.ndarray, sizes: np.ndarray) -> tuple[int, float]:
     """Return from how many last periods a class has vanished, if any, and the fewest rows that it should have there."""
     from scipy.special import pdtr
 
@@ -71,6 +71,6 @@ def _vanished(found: np.ndarray, sizes: np.ndarray, p_value: float) -> tuple[int
         window = np.ones(late)
         earlier_shares = np.convolve(found[:-late], window, "valid") / np.convolve(sizes[:-late], window, "valid")
         expected = earlier_shares.min() * sizes[-late:]
-        if (found[-late:] <= MOST_LEFT * expected).all() and pdtr(found[-late:].sum(), expected.sum()) < p_value:
+        if (found[-late:] <= MOST_LEFT * expected).all() and pdtr(found[-late:].sum(), expected.sum()) < P_VALUE:
             return late, float(expected.sum())
     return 0, 0.0

@@ -193,7 +193,12 @@ def test_the_panels_have_their_rows_series_and_final_periods(name, rows, series,
 
 
 # The variants have the rows of another, and reading the UN's votes takes too long.
-NAMED = [name for name in Registry().datasets if not re.search("-(words|pixels|small)$|un-votes", name)]
+SURVEY = [recipe.name for recipe in Registry().select_datasets("survey")]  # test_survey.py checks their names.
+NAMED = [
+    name
+    for name in Registry().datasets
+    if name not in SURVEY and not re.search("-(words|pixels|small)$|un-votes", name)
+]
 
 
 @pytest.mark.slow

@@ -21,9 +21,10 @@ def _fit_command(overview: Overview, entry: Entry) -> str:
 
 
 def _predict_command(overview: Overview, entry: Entry) -> str:
+    has_intervals = entry.first.kind == "regression" and len({record.target for record in entry.records}) > 1
     options = {
         "plugins": overview.method_options.get(entry.row, {}).get("plugins"),
-        "interval": 0.9 if entry.first.kind == "regression" else None,
+        "interval": 0.9 if has_intervals else None,
         "out": "predictions.csv",
     }
     if overview.needs_rows:
