@@ -162,7 +162,7 @@ class Task:
         series = np.zeros(len(x), np.int64)
         for place in self.entity_columns:
             codes, ranks = np.unique(x[:, place], return_inverse=True)
-            series = np.unique(series * len(codes) + ranks, return_inverse=True)[1]
+            series = np.unique(series * len(codes) + ranks, return_inverse=True)[1] if series.any() else ranks
         return series
 
     def series_name(self, row: np.ndarray) -> str:

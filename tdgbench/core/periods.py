@@ -29,7 +29,7 @@ class Periods:
             length, lead = _DAYS[self.every]
             return ((times // DAY + lead) // length).astype(np.int64)
         if self.every:
-            return moments_of(times).astype("datetime64[M]").astype(np.int64) // _MONTHS[self.every]
+            return _months_of(times) // _MONTHS[self.every]
         beyond = times - np.clip(times, self.edges[0], self.edges[-1])
         inside = np.maximum(np.searchsorted(self.edges, times, side="right") - 1, 0)
         return inside + np.clip(np.floor(beyond / self._width), -1e15, 1e15).astype(np.int64)
@@ -73,3 +73,12 @@ class Periods:
     @property
     def _width(self) -> float:
         return (self.edges[-1] - self.edges[0]) / (len(self.edges) - 1)
+
+
+def _months_of(times: np.ndarray) -> np.ndarray:
+    """Return the months since 1970. That is slow to work out, so a long run of equal times is converted once."""
+    if times.size < 1000:
+        return moments_of(times).astype("datetime64[M]").astype(np.int64)
+    starts = np.flatnonzero(np.append(True, times[1:] != times[:-1]))
+    months = moments_of(times[starts]).astype("datetime64[M]").astype(np.int64)
+    return months.repeat(np.diff(starts, append=len(times)))

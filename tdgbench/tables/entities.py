@@ -93,7 +93,7 @@ def series_numbers(columns: Iterable[np.ndarray], rows: int) -> np.ndarray:
     series = np.zeros(rows, np.int64)
     for values in columns:
         codes, distinct = pd.factorize(values, use_na_sentinel=False)
-        series = pd.factorize(series * len(distinct) + codes)[0]
+        series = pd.factorize(series * len(distinct) + codes)[0] if series.any() else codes
     return series
 
 

@@ -21,7 +21,7 @@ from tdgbench.tables.keys import with_key
 from tdgbench.tables.lags import with_lags
 from tdgbench.tables.late_labels import are_final, class_counts, require_arrived_labels
 from tdgbench.tables.leaks import check_leaks
-from tdgbench.tables.periods import periods_of, with_periods
+from tdgbench.tables.periods import distinct_sorted, periods_of, with_periods
 from tdgbench.tables.rows import Rows, labelled_rows
 from tdgbench.tables.series import with_series
 from tdgbench.tables.target import with_limits, with_metric, with_positive
@@ -138,4 +138,6 @@ def _with_final_labels(
 def _before_the_tests(rows: Rows, periods: Periods) -> Rows:
     """Return the rows before the periods that a backtest tests, which never include the first two."""
     numbers = periods.numbers(rows.times)
-    return rows.subset(numbers <= np.unique(numbers)[: max(2, len(np.unique(numbers)) - TESTED_PERIODS)][-1])
+    distinct = distinct_sorted(numbers)
+    last = distinct[: max(2, len(distinct) - TESTED_PERIODS)][-1]
+    return rows.subset(slice(np.count_nonzero(numbers <= last)))

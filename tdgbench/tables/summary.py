@@ -14,6 +14,7 @@ from tdgbench.reading.columns import has_merged_spellings
 from tdgbench.store.backtests import ColumnLine, PeriodLine, Summary
 from tdgbench.tables.datasets import PreparedTable
 from tdgbench.tables.doubts import doubts_about
+from tdgbench.tables.entities import series_numbers
 from tdgbench.wording import counted, some
 
 
@@ -118,7 +119,9 @@ def _series_notes(prepared: PreparedTable) -> Iterator[Note]:
         return
     found = "one series, the whole table"
     if not dataset.one_series:
-        count = dataset.raw_task.series_of(np.concatenate([domain.x for domain in dataset.domains])).max() + 1
+        places = dataset.raw_task.entity_columns
+        codes = np.concatenate([domain.x[:, places] for domain in dataset.domains])
+        count = series_numbers(codes.T, len(codes)).max() + 1
         names = " and ".join(repr(column.name) for column in prepared.spec.with_role("entity"))
         found = f"{count:,} series, named by {names}"
     if "series" in prepared.spec.reasons:

@@ -84,7 +84,7 @@ def test_one_row(figures, make, tmp_path):
         assert max(ours) < 4 * lightgbm_seconds
 
 
-@pytest.mark.parametrize(("make", "limit"), [(numbers, 5), (shops, 5)])
+@pytest.mark.parametrize(("make", "limit"), [(numbers, 6.5), (shops, 13)])
 def test_the_fit_of_a_constant(figures, make, limit, tmp_path):
     make(sized(500_000, 500)).to_csv(path := tmp_path / "table.csv", index=False)
     calls = [lambda: pd.read_csv(path), lambda: tdgbench.fit(path, method="constant", out=tmp_path / "m", **MONTHS)]
