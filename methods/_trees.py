@@ -73,10 +73,17 @@ class Trees:
         weights: np.ndarray | None = None,
         start: np.ndarray | None = None,
         bins: int | None = None,
+        overrides: dict[str, Any] | None = None,
+        held_out: tuple[np.ndarray, np.ndarray, np.ndarray] | None = None,
     ) -> Self:
-        """`x` is (rows, columns). With `start`, the trees learn what to add to those scores."""
+        """`x` is (rows, columns). With `start`, the trees learn what to add to those scores.
+
+        `overrides` are further parameters of LightGBM. If they ask it to stop early, it does so on the `held_out`
+        inputs, labels and weights.
+        """
         lightgbm = _lightgbm()
         parameters = _parameters(config, task, len(x), x.shape[1], rarity(y, task)) | {"seed": seed}
+        parameters |= overrides or {}
         parameters["max_bin"] = min(parameters["max_bin"], bins or parameters["max_bin"])
         # Fewer gaps than fill a leaf teach nothing, and LightGBM reads NaN as 0 in a column that had none.
         gaps, fill = np.isnan(x).sum(axis=0), np.full(x.shape[1], np.nan)
@@ -93,7 +100,11 @@ class Trees:
             sample, binning = _binning(x, task, parameters, seed)
             edges = lightgbm.Dataset(sample, params=(parameters := parameters | binning), **options)
         rows = lightgbm.Dataset(x, y, reference=edges, weight=weights, init_score=start, params=parameters, **options)
-        return cls(lightgbm.train(parameters, rows), fill)
+        watched = []
+        if held_out is not None:
+            held_x, held_y, held_weights = held_out
+            watched.append(rows.create_valid(np.where(np.isnan(held_x), fill, held_x), held_y, held_weights))
+        return cls(lightgbm.train(parameters, rows, valid_sets=watched), fill)
 
     def scores(self, x: np.ndarray) -> np.ndarray:
         """(rows,) values or log odds of the second of two classes, or (rows, classes) logits of more."""
