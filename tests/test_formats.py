@@ -10,6 +10,7 @@ import pytest
 
 import tdgbench
 from tdgbench.store.tuned import read_tuned
+from tests.fixtures import write_updates as stored
 from tests.tables.samples import kept
 
 
@@ -82,3 +83,25 @@ def test_a_model_with_text_and_kept_rows_gives_what_it_gave(tmp_path, monkeypatc
     stated = pd.read_csv("notes-predicted.csv").probability_yes.tolist()
     assert tdgbench.predict("notes.tdg", "notes.csv").probability_yes.tolist() == pytest.approx(stated, rel=1e-4)
     assert len(kept(tdgbench.update("notes.tdg", "notes.csv"))) == 110
+
+
+@pytest.mark.parametrize("version", [3, 4])
+@pytest.mark.parametrize("name", stored.TIMES)
+def test_a_stored_model_predicts_what_it_did_and_updates_to_a_fresh_fit(version, name, tmp_path):
+    shutil.unpack_archive(Path(__file__).with_name("fixtures") / f"updates-{version}.zip", tmp_path)
+    table, path = stored.table(name), tmp_path / f"{name}.tdg"
+    expected = pd.read_csv(tmp_path / f"{name}.csv").prediction.tolist()
+    assert tdgbench.predict(path, table[stored.OLD_ROWS :]).prediction.tolist() == pytest.approx(expected, rel=1e-5)
+
+    end = stored.OLD_ROWS + stored.NEW_ROWS
+    tdgbench.update(path, table[stored.OLD_ROWS - 3 : end], out=path)
+    fresh = tdgbench.fit(table[:end], method="linear", intervals=False, **stored.options(name))
+    assert kept(tdgbench.load_model(path)) == kept(fresh)
+    ours, theirs = (tdgbench.predict(model, table[end:]).prediction.tolist() for model in (path, fresh))
+    assert ours == pytest.approx(theirs, rel=1e-4)
+
+
+def test_a_backtest_of_format_3_gives_its_advice_and_its_spec(tmp_path, quick):
+    shutil.unpack_archive(Path(__file__).with_name("fixtures") / "updates-4.zip", tmp_path)
+    assert f"--method {(tmp_path / 'recommended.txt').read_text()}" in str(tdgbench.report(tmp_path / "backtest"))
+    assert tdgbench.inspect(stored.table("months"), spec=tmp_path / "backtest").key == ("year", "month", "shop")
