@@ -101,6 +101,26 @@ def test_a_stored_model_predicts_what_it_did_and_updates_to_a_fresh_fit(version,
     assert ours == pytest.approx(theirs, rel=1e-4)
 
 
+HOURS = {
+    "clock": lambda hours: [f"{hour // 1:02.0f}:{hour % 1 * 60:02.0f}" for hour in hours],
+    "hhmm": lambda hours: hours // 1 * 100 + hours % 1 * 60,
+    "hours": lambda hours: hours,
+    "share": lambda hours: hours / 24,
+}
+
+
+@pytest.mark.parametrize("old, new", [("clock", "share"), ("hhmm", "clock"), ("hours", "hhmm"), ("share", "hours")])
+def test_an_update_may_spell_the_time_of_day_in_another_way(old, new):
+    table, end = stored.table("hours"), stored.OLD_ROWS + stored.NEW_ROWS
+    hours = pd.to_timedelta(table.hour + ":00") / pd.Timedelta(hours=1)
+    options = {"method": "linear", "intervals": False, **stored.options("hours")}
+    model = tdgbench.fit(table.assign(hour=HOURS[old](hours))[: stored.OLD_ROWS], **options)
+    updated = tdgbench.update(model, table.assign(hour=HOURS[new](hours))[stored.OLD_ROWS - 3 : end])
+    fresh = tdgbench.fit(table[:end], **options)
+    ours, theirs = (tdgbench.predict(model, table[end:]).prediction.tolist() for model in (updated, fresh))
+    assert ours == pytest.approx(theirs, rel=1e-4)
+
+
 def test_a_backtest_of_format_3_gives_its_advice_and_its_spec(tmp_path, quick):
     shutil.unpack_archive(Path(__file__).with_name("fixtures") / "updates-4.zip", tmp_path)
     assert f"--method {(tmp_path / 'recommended.txt').read_text()}" in str(tdgbench.report(tmp_path / "backtest"))

@@ -14,6 +14,7 @@ from tdgbench.reading.labels import labels_of
 from tdgbench.reading.limits import require_size
 from tdgbench.reading.new_columns import numbers_like
 from tdgbench.reading.raw_table import RawTable
+from tdgbench.reading.time_parts import CLOCK, WITHIN_A_DAY, guess_hour_style, read_part
 from tdgbench.reading.zones import on_one_clock
 from tdgbench.tables.fitted_table import FittedTable
 from tdgbench.tables.new_rows import new_labels
@@ -33,6 +34,8 @@ def joined_table(old: RawTable, new: RawTable, fitted: FittedTable, declared: Ta
         column = spec.column(name)
         if column.role == "target":
             pair = _targets(old, new, fitted)
+        elif column.kind == "hour" and any(part.kind not in WITHIN_A_DAY for part in spec.time):
+            pair = _times_of_day(old, new, column)
         elif new.find(name):
             pair = _in_one_spelling(old, new, column)
         else:
@@ -82,6 +85,29 @@ def _targets(old: RawTable, new: RawTable, fitted: FittedTable) -> Pair:
     if not classes:
         return _number_cells(old_labels.values, target), _number_cells(new_values, target)
     return _class_cells(old_labels.values, old_labels.classes), _class_cells(new_values, classes)
+
+
+def _times_of_day(old: RawTable, new: RawTable, column: ColumnSpec) -> Pair:
+    """Return both parts as clock times if they differ in style, as 18.5, 1830 and 18:30 do."""
+    old_cells, new_cells = (table.column(column.name, is_time=True) for table in (old, new))
+    old_style, new_style = (guess_hour_style(cells, column.format.style) for cells in (old_cells, new_cells))
+    if old_style == new_style:
+        return old_cells, new_cells
+    return _clock_cells(old_cells, old_style), _clock_cells(new_cells, new_style)
+
+
+def _clock_cells(cells: pd.Series, style: str) -> pd.Series:
+    """Return hours as text such as 18:30:00. A cell that is no hour stays as it is, for a message to name."""
+    if style == CLOCK:
+        return cells
+    hours = pd.Series(read_part(cells, "hour", style), cells.index)
+    clocks = pd.Series(by_value(hours, _clock_text, None, object), cells.index, dtype=TEXT)
+    return clocks.where(hours.between(0, 24), _as_text(cells).to_numpy())
+
+
+def _clock_text(hours: float) -> str:
+    minutes, seconds = divmod(round(hours * 3600), 60)
+    return f"{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"
 
 
 def _in_one_spelling(old: RawTable, new: RawTable, column: ColumnSpec) -> Pair:
