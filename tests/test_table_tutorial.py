@@ -4,12 +4,21 @@ import os
 import re
 import subprocess
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
 PAGE = (Path(__file__).parents[1] / "docs/tutorials/own-table.md").read_text(encoding="utf-8")
+PINNED = (Path(__file__).parents[1] / "constraints.txt").read_text(encoding="utf-8").split()
+
+
+def comparable(text):
+    """Return the text on one line. Its figures count only with the pinned LightGBM, since others grow other trees."""
+    if f"lightgbm=={version('lightgbm')}" not in PINNED:
+        text = re.sub(r"\d+(\.\d+)?", "0", text)
+    return " ".join(text.split())
 
 
 def blocks(language):
@@ -24,13 +33,13 @@ def test_the_tutorial_prints_and_predicts_what_it_shows(tmp_path, monkeypatch):
     done = subprocess.run(["bash", "-ec", "".join(blocks("sh"))], env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
 
-    printed = " ".join((done.stderr + done.stdout).split())
+    printed = comparable(done.stderr + done.stdout)
     for part in "\n".join(blocks("text")).split("\n\n"):
-        assert " ".join(part.split()) in printed
+        assert comparable(part) in printed
     assert Path("backtest/report.html").exists()
 
     predictions = pd.read_csv("predictions.csv")
     for row in [predictions.columns, *predictions.head(2).round(1).to_numpy()]:
-        assert f"| {' | '.join(map(str, row))} |" in PAGE
+        assert comparable(f"| {' | '.join(map(str, row))} |") in comparable(PAGE)
     actual = made["table"].minutes.tail(len(predictions)).reset_index(drop=True)
     assert actual.between(predictions.lower, predictions.upper).mean() > 0.8
