@@ -12,13 +12,8 @@ import pytest
 
 PAGE = (Path(__file__).parents[1] / "docs/tutorials/own-table.md").read_text(encoding="utf-8")
 PINNED = (Path(__file__).parents[1] / "constraints.txt").read_text(encoding="utf-8").split()
-
-
-def comparable(text):
-    """Return the text on one line. Its figures count only with the pinned LightGBM, since others grow other trees."""
-    if f"lightgbm=={version('lightgbm')}" not in PINNED:
-        text = re.sub(r"\d+(\.\d+)?", "0", text)
-    return " ".join(text.split())
+# Another LightGBM grows other trees. The advice then has the page's method and headings, but not its figures.
+HAS_SAME_TREES = f"lightgbm=={version('lightgbm')}" in PINNED
 
 
 def blocks(language):
@@ -33,13 +28,15 @@ def test_the_tutorial_prints_and_predicts_what_it_shows(tmp_path, monkeypatch):
     done = subprocess.run(["bash", "-ec", "".join(blocks("sh"))], env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
 
-    printed = comparable(done.stderr + done.stdout)
+    printed = " ".join((done.stderr + done.stdout).split())
     for part in "\n".join(blocks("text")).split("\n\n"):
-        assert comparable(part) in printed
+        expected = part if HAS_SAME_TREES else part.partition(":")[0]
+        assert " ".join(expected.split()) in printed
     assert Path("backtest/report.html").exists()
 
     predictions = pd.read_csv("predictions.csv")
-    for row in [predictions.columns, *predictions.head(2).round(1).to_numpy()]:
-        assert comparable(f"| {' | '.join(map(str, row))} |") in comparable(PAGE)
+    shown = predictions.head(2).round(1).to_numpy() if HAS_SAME_TREES else []
+    for row in [predictions.columns, *shown]:
+        assert f"| {' | '.join(map(str, row))} |" in PAGE
     actual = made["table"].minutes.tail(len(predictions)).reset_index(drop=True)
     assert actual.between(predictions.lower, predictions.upper).mean() > 0.8
