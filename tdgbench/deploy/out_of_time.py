@@ -59,7 +59,7 @@ def testable(dataset: Dataset, spec: TableSpec) -> Dataset:
 def past_forecasts(runner: Runner, dataset: Dataset, training: Training) -> list[Forecasts]:
     """Return the forecasts of the last periods, for each horizon from 1 that the table is long enough for."""
     count = len(dataset.domains)
-    fewest_sources = 2 if count > 3 else 1
+    fewest_sources = _fewest_sources(dataset)
     forecasts = [
         Forecast(target, horizon)
         for target in range(count)[-training.folds :]
@@ -80,12 +80,17 @@ def importance(runner: Runner, dataset: Dataset, training: Training, horizon: in
     tests = []
     for swapped in swapped_periods(dataset, training.folds):
         forecast = Forecast(len(swapped.dataset.domains) - 1, horizon)
-        if forecast.origin >= (1 if len(dataset.domains) > 3 else 0):
+        if forecast.origin + 1 >= _fewest_sources(dataset):
             predicted = runner.forecasts(_runs(swapped.dataset, training, [forecast]))
             tests += [(swapped, result.prediction) for result in predicted.values()]
     metric = training.metric.for_positive(dataset.positive)
     with blaming_metric(metric):
         return importance_of(tests, metric)
+
+
+def _fewest_sources(dataset: Dataset) -> int:
+    """Return how many periods a test must learn from: two, unless the table is too short to spare them."""
+    return 2 if len(dataset.domains) > 3 else 1
 
 
 def _runs(dataset: Dataset, training: Training, forecasts: Sequence[Forecast]) -> list[Run]:
