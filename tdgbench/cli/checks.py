@@ -73,6 +73,7 @@ def status(
         float, typer.Option(metavar="SECONDS", help="The time for probes, whose results are remembered.")
     ] = DEFAULT_PROBE_SECONDS,
     cells: Annotated[bool, typer.Option("--cells", help="List every cell, not a summary.")] = False,
+    exit_code: Annotated[bool, typer.Option("--exit-code", help="Exit with 1 if a cell is stale.")] = False,
     tuned: TunedFolder = None,
     plugins: PluginFiles = None,
     jobs: Jobs = None,
@@ -82,6 +83,8 @@ def status(
         folder, methods=methods, datasets=datasets, probe=probe, tuned=tuned, plugins=plugins or (), jobs=jobs
     )
     print(found.table() if cells else found)
+    if exit_code and any(cell.state == "stale" for cell in found.cells):
+        raise typer.Exit(1)
 
 
 @app.command()

@@ -65,6 +65,10 @@ class _Cell:
         return self.is_open and all(unchanged)
 
     @property
+    def has_changed_method(self) -> bool:
+        return any(record.latest_code != run.method.code for run, record in self.doubtful.items())
+
+    @property
     def recipe(self) -> Recipe:
         return next(iter(self.doubtful)).dataset
 
@@ -112,8 +116,8 @@ def status(
     Args:
         methods: Look only at these.
         datasets: Look only at these. One that is absent or needs an encoder is probed only if it is named here.
-        probe: About how many seconds to spend on probes, the cheapest first. Their results are remembered in the
-            user's cache, so a further call goes on from there.
+        probe: About how many seconds to spend on probes, edited methods first. Their results are remembered in
+            the user's cache, so a further call goes on from there.
 
     The other arguments are those of `run`.
 
@@ -289,12 +293,13 @@ def _set_aside_unavailable(cells: Sequence[_Cell], are_named: bool) -> None:
 
 
 def _affordable(cells: Sequence[_Cell], seconds: float) -> list[_Cell]:
+    """Choose the cells to probe, the cheapest first. Those of an edited method come before all others."""
     chosen = []
-    for cell in sorted((cell for cell in cells if cell.is_open), key=lambda cell: cell.probe_seconds):
-        seconds -= cell.probe_seconds
-        if seconds < 0:
-            break
-        chosen.append(cell)
+    open_cells = [cell for cell in cells if cell.is_open]
+    for cell in sorted(open_cells, key=lambda cell: (not cell.has_changed_method, cell.probe_seconds)):
+        if cell.probe_seconds <= seconds:
+            seconds -= cell.probe_seconds
+            chosen.append(cell)
     return chosen
 
 

@@ -9,12 +9,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from typer.testing import CliRunner
 
 import tdgbench
 from tdgbench import status
 from tdgbench.catalog import fingerprint
 from tdgbench.catalog.entries import describe_method
 from tdgbench.catalog.registry import Registry, package_folder
+from tdgbench.cli import app
 from tdgbench.experiments import fits, jobs, plan
 from tdgbench.features.scaling import Scales
 from tdgbench.features.target import Standardised
@@ -218,6 +220,21 @@ def test_nothing_is_called_current_without_evidence_and_probes_are_bounded_and_r
     assert (bench.states(probe=0), bench.splits) == (states(unknown=[("net", "west")]), 0)
     bench.run()
     assert bench.fits == {("net", "west"): PROBES}
+
+
+def test_an_edited_method_is_probed_before_cheaper_cells(bench):
+    for record in read_records(bench.out)[0]:
+        write_record(bench.out, dataclasses.replace(record, cpu_seconds=22 if record.method == "net" else 10))
+    upgrade_of_a_library(bench)
+    bench.edit("net", "0.5 *", "0.6 *")
+    assert bench.states(probe=100) == states(stale=NET, unknown=CELLS[2:])
+
+
+@pytest.mark.parametrize(("new", "probe", "code"), [("1 / 2 *", 100, 0), ("0.6 *", 0, 0), ("0.6 *", 100, 1)])
+def test_the_exit_code_tells_only_of_cells_that_are_shown_to_be_stale(bench, new, probe, code):
+    bench.edit("net", "0.5 *", new)
+    command = ["status", str(bench.out), f"--probe={probe}", *(f"--plugin={path}" for path in bench.plugins)]
+    assert [CliRunner().invoke(app, command + flags).exit_code for flags in ([], ["--exit-code"])] == [0, code]
 
 
 def test_a_cell_too_costly_to_probe_is_still_confirmed_by_its_inputs(bench):
