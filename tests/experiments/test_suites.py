@@ -14,8 +14,7 @@ from tdgbench.store.suite_runs import test_of as place_of
 from tdgbench.store.suite_runs import tests_of as places_of
 
 ROOT = Path(__file__).parents[2]
-NOT_YET_RUN = ("tracks", "synthetic")
-SHIPPED = {name: suite for name, suite in suites.all_suites().items() if name not in NOT_YET_RUN}
+SHIPPED = suites.all_suites()
 
 
 @pytest.mark.parametrize("suite", SHIPPED.values(), ids=SHIPPED)
