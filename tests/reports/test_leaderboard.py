@@ -24,6 +24,11 @@ def test_the_plot_names_the_methods_that_no_cheaper_one_beats_and_leaves_out_a_f
     assert all(0 < placed.x < 100 and 0 < placed.y < plot.height for placed in plot.points)
 
 
+def test_a_narrow_range_of_costs_still_has_a_scale():
+    plot = cost_plot([Point("quick", "published", 0.6, 1.1), Point("slow", "published", 6, 1)])
+    assert [label for _, label in plot.x_ticks] == ["1", "2", "5"]
+
+
 def test_each_track_has_its_own_view_and_the_ladder_has_the_winners_of_validation(tmp_path, monkeypatch):
     for name in (FILE, "names.json"):
         shutil.copy(package_folder("reference") / name, tmp_path)

@@ -154,6 +154,17 @@ def test_a_stream_reports_each_gain_over_the_frozen_fit(tmp_path):
     assert float(gain["update_seconds"]) > 0
 
 
+def test_the_cost_of_an_online_method_is_that_of_its_whole_stream(tmp_path):
+    online = {"protocol": "stream", "track": "online", "label_delay": 0}
+    for dataset in "ab":
+        for method, error, seconds in (("good", 10, 3), ("bad", 20, 1)):
+            for horizon in (1, 2, 3):
+                when = {"target": 3 + horizon, "horizon": horizon}
+                put(tmp_path, method, error, dataset=dataset, cpu_seconds=seconds * horizon, **when, **online)
+    tdgbench.report(tmp_path)
+    assert "A fit of good with all its updates takes 9.0 processor seconds" in (tmp_path / "overall.md").read_text()
+
+
 def put_rungs(root, errors, *, is_final, dataset="a", **fields):
     """`errors` has each method's error on the periods 3 and 4. The others also have a period 2 that no stream has."""
     protocol, stream = ("rolling", "stream") if is_final else ("validation", "stream-validation")

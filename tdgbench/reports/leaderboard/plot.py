@@ -8,7 +8,7 @@ import numpy as np
 
 HEIGHT = 320  # pixels
 LINE_HEIGHT = 15  # pixels
-SECONDS_TICKS = (0.01, 0.1, 1, 10, 100, 1000)
+DECADES = (0.01, 0.1, 1, 10, 100, 1000)  # seconds
 RATIO_STEPS = (0.01, 0.02, 0.05, 0.1, 0.2)
 MOST_TICKS = 7
 
@@ -67,10 +67,12 @@ def cost_plot(points: Sequence[Point]) -> Plot | None:
 
     step = next((step for step in RATIO_STEPS if (top - bottom) / step <= MOST_TICKS), 0.5)
     ratios = [step * multiple for multiple in range(math.ceil(bottom / step), math.floor(top / step) + 1)]
+    multiples = (1, 2, 5) if right / left < 100 else (1,)
+    times = [multiple * decade for decade in DECADES for multiple in multiples]
     return Plot(
         placed,
         [point for point in points if point not in shown],
-        [(x_of(seconds), f"{seconds:g}") for seconds in SECONDS_TICKS if left <= seconds <= right],
+        [(x_of(seconds), f"{seconds:g}") for seconds in times if left <= seconds <= right],
         [(y_of(ratio), f"{ratio:.2f}") for ratio in ratios],
     )
 

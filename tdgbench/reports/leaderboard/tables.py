@@ -53,7 +53,6 @@ class PageTable:
     columns: Sequence[Column]
     rows: Sequence[Row]
     csv: Sequence[Sequence[object]]  # If the table can be sorted, this has a line for each row after its header.
-    bar_column: int = 1
 
     def files(self, view_name: str, view_title: str) -> dict[str, str]:
         """Return the text of each file to download, by its name. The page puts their rows in the order on screen."""
@@ -131,12 +130,14 @@ def ladder_table(ladder: Ladder) -> PageTable:
     table = replace(table, notes=[*table.notes[:2], *notes])
     columns = [Column("")] * len(table.header)
     title = "What each kind of information is worth"
-    return PageTable("rungs", title, table, columns, rows, output.csv, bar_column=len(table.text_columns))
+    return PageTable("rungs", title, table, columns, rows, output.csv)
 
 
 def _with_cost(table: Table, board: Board, seconds: Mapping[str, float | None]) -> Table:
     """Return the table with a further column. `seconds` has each of its rows, in their order."""
     note = COST_NOTE
+    if board.entries[0].first.track == "online":
+        note += " It includes all the updates."
     if elsewhere := [board.rows[row] for row in timed_elsewhere(board)]:
         note += f" Timed wholly or partly on another processor than most: {', '.join(elsewhere)}."
     rows = [[*cells, seconds_text(cost)] for cells, cost in zip(table.rows, seconds.values(), strict=True)]

@@ -71,9 +71,9 @@ def _table(ladder: Ladder, is_validation: bool) -> Table:
         ]
         wins = sum(entry.loss < base.loss for entry, base in ladder.pairs(rung, TIME))
         ahead = NOT_RUN if rung == TIME else f"{wins} of {count}"
-        rows.append([rung, *(labels.get(kind, NOT_RUN) for kind in KINDS), *ratios, ahead])
-    header = ["Rung", *(f"Method\nfor {KIND_NAMES[kind]}" for kind in KINDS)]
-    header += ["Error ratio\nto no time", "Error ratio\nto time", "Ahead of time\ndata sets"]
+        rows.append([rung, *ratios, ahead, *(labels.get(kind, NOT_RUN) for kind in KINDS)])
+    header = ["Rung", "Error ratio\nto no time", "Error ratio\nto time", "Ahead of time\ndata sets"]
+    header += [f"Method\nfor {KIND_NAMES[kind]}" for kind in KINDS]
 
     metrics = dict.fromkeys(cells[TIME].metric.label or cells[TIME].metric.name for cells in ladder.cells)
     periods = "these same periods, which flatters it" if is_validation else "the validation periods"
@@ -84,7 +84,7 @@ def _table(ladder: Ladder, is_validation: bool) -> Table:
     ]
     if any(entry.shipped for cells in ladder.cells for entry in cells.values()):
         notes.append("Methods that were not run in this folder have the reference results shipped with tdgbench.")
-    return Table(header, rows, notes, text_columns=(0, 1, 2), caption=notes[:2])
+    return Table(header, rows, notes, text_columns=(0, 4, 5), caption=notes[:2])
 
 
 def _figure(ladder: Ladder) -> Figure:

@@ -79,9 +79,16 @@ def overall_output(
 
 def usual_seconds(entries: Iterable[Entry]) -> float | None:
     """Return the geometric mean of the cells' processor seconds for one run, or None if none was timed."""
-    times = [entry.median_seconds() for entry in entries]
+    times = [_timed_runs(entry).median_seconds() for entry in entries]
     known = [max(seconds, SHORTEST_SECONDS) for seconds in times if seconds is not None]
     return geometric_mean(known) if known else None
+
+
+def _timed_runs(entry: Entry) -> Entry:
+    """Return the runs that show a cell's cost. Online, the time of the last period holds that of the whole stream."""
+    if entry.first.track != "online":
+        return entry
+    return entry.on_targets({max(record.target for record in entry.records)})
 
 
 def question_text(question: Question) -> str:
