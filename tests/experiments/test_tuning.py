@@ -77,7 +77,8 @@ def test_the_shipped_settings_cover_the_leaderboard_with_one_budget_and_serve_th
     runs = [
         run for run in searched if run.method.group == "ablations" or (run.method.name, run.dataset.name) in shipped
     ]
-    assert {run.method.name for run in runs if not run.tuned} == {"blend", "trend-trees"}  # They validate as they fit.
+    validate_as_they_fit = {"blend", "trend-trees", "tuned-trees"}
+    assert {run.method.name for run in runs if not run.tuned} == validate_as_they_fit
     budgets = {(run.tuned.trials, run.forecast.target - run.tuned.validated_on) for run in runs if run.tuned}
     assert budgets == {(12, 1)}
     parents = {run.dataset: run.settings for run in runs if run.method.name == "ctot-sde"}
