@@ -136,8 +136,14 @@ class Entry:
         return replace(self, records=[record for record in self.records if record.target in targets])
 
     def median_seconds(self, stage: str = TOTAL) -> float | None:
-        """Processor time of the whole run, of its fit, of its prediction, or of one stage."""
-        times = [_seconds(record, stage) for record in self.records if record.ok]
+        """Return the processor time of a whole run, of its fit, of its prediction, or of one stage.
+
+        Online, each period's total holds the time of all before it, so that of the last is the stream's.
+        """
+        records = self.records
+        if stage == TOTAL and self.first.track == "online":
+            records = self.on_targets({max(record.target for record in records)}).records
+        times = [_seconds(record, stage) for record in records if record.ok]
         known = [seconds for seconds in times if seconds is not None]
         return float(np.median(known)) if known else None
 
@@ -184,6 +190,10 @@ class Board:
     @property
     def records(self) -> list[Record]:
         return [record for entry in self.entries for record in entry.records]
+
+    @property
+    def is_online(self) -> bool:
+        return any(entry.first.track == "online" for entry in self.entries)
 
     @property
     def has_periods(self) -> bool:

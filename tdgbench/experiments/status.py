@@ -61,8 +61,7 @@ class _Cell:
     @property
     def may_need_no_probe(self) -> bool:
         """Whether its method is unchanged, so that the same inputs would settle it however costly its fits are."""
-        unchanged = (record.fit_key and record.latest_code == run.method.code for run, record in self.doubtful.items())
-        return self.is_open and all(unchanged)
+        return self.is_open and not self.has_changed_method and all(record.fit_key for record in self.doubtful.values())
 
     @property
     def has_changed_method(self) -> bool:
@@ -85,9 +84,7 @@ class _Cell:
 
     def summary(self) -> CellStatus:
         """Return the cell's state, which is that of its worst run, with the weakest of the runs' evidence."""
-        verdicts = list(self.verdicts)
-        for run, record in self.doubtful.items():
-            verdicts.append(NOT_PROBED if record.latest_code == run.method.code else CHANGED_CODE)
+        verdicts = self.verdicts + [CHANGED_CODE if self.has_changed_method else NOT_PROBED] * len(self.doubtful)
         state, reason = max(verdicts, key=_doubt)
         seconds = self.probe_seconds if self.is_open else 0.0
         return CellStatus(self.folder, self.method, self.dataset, state, reason, len(verdicts), seconds)

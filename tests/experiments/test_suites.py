@@ -14,10 +14,9 @@ from tdgbench.store.suite_runs import test_of as place_of
 from tdgbench.store.suite_runs import tests_of as places_of
 
 ROOT = Path(__file__).parents[2]
-SHIPPED = suites.all_suites()
 
 
-@pytest.mark.parametrize("suite", SHIPPED.values(), ids=SHIPPED)
+@pytest.mark.parametrize("suite", suites.all_suites().values(), ids=suites.all_suites())
 def test_the_shipped_results_of_a_suite_test_just_what_it_asks(suite):
     records = read_records(package_folder("reference") / suite.folder)[0]
     asked = set(places_of(suite, Registry()))

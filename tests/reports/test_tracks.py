@@ -163,6 +163,8 @@ def test_the_cost_of_an_online_method_is_that_of_its_whole_stream(tmp_path):
                 put(tmp_path, method, error, dataset=dataset, cpu_seconds=seconds * horizon, **when, **online)
     tdgbench.report(tmp_path)
     assert "A fit of good with all its updates takes 9.0 processor seconds" in (tmp_path / "overall.md").read_text()
+    times = {row["method"]: float(row["cpu_seconds"]) for row in csv_rows(tmp_path / "times.csv")}
+    assert times == {"good": 9, "bad": 3}
 
 
 def put_rungs(root, errors, *, is_final, dataset="a", **fields):

@@ -21,7 +21,7 @@ from tdgbench.reports.sections.ladder import ladder_output
 from tdgbench.reports.sections.overall import usual_seconds
 from tdgbench.reports.sections.provenance import with_implementations_noted
 from tdgbench.reports.sections.scores import score_table
-from tdgbench.reports.sections.times import timed_elsewhere
+from tdgbench.reports.sections.times import UPDATES_NOTE, timed_elsewhere
 
 COST_NOTE = "Cost: processor seconds of one fit and its prediction, as a geometric mean over the data sets."
 BAR_NOTE = "A wide screen shows the ratios on a log scale from {:.2f} to {:.2f}, with a line at 1."
@@ -136,8 +136,8 @@ def ladder_table(ladder: Ladder) -> PageTable:
 def _with_cost(table: Table, board: Board, seconds: Mapping[str, float | None]) -> Table:
     """Return the table with a further column. `seconds` has each of its rows, in their order."""
     note = COST_NOTE
-    if board.entries[0].first.track == "online":
-        note += " It includes all the updates."
+    if board.is_online:
+        note += f" {UPDATES_NOTE}"
     if elsewhere := [board.rows[row] for row in timed_elsewhere(board)]:
         note += f" Timed wholly or partly on another processor than most: {', '.join(elsewhere)}."
     rows = [[*cells, seconds_text(cost)] for cells, cost in zip(table.rows, seconds.values(), strict=True)]

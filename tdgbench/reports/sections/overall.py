@@ -17,7 +17,7 @@ from tdgbench.reports.figures.scores import SHORTEST_SECONDS
 from tdgbench.reports.figures.style import Looks, looks_of
 from tdgbench.reports.sections.provenance import ROW_KEY, brief_conditions, key_notes, row_cell, row_key
 from tdgbench.reports.sections.scores import NOT_RUN
-from tdgbench.reports.sections.times import timed_elsewhere
+from tdgbench.reports.sections.times import UPDATES_NOTE, timed_elsewhere
 from tdgbench.stats.comparison import CONFIDENCE
 from tdgbench.stats.overall import FEWEST_DATASETS, Estimate, Ratio, Tested, datasets_needed, win_rate
 from tdgbench.stats.ranks import critical_difference, shared_ranks
@@ -79,16 +79,9 @@ def overall_output(
 
 def usual_seconds(entries: Iterable[Entry]) -> float | None:
     """Return the geometric mean of the cells' processor seconds for one run, or None if none was timed."""
-    times = [_timed_runs(entry).median_seconds() for entry in entries]
+    times = [entry.median_seconds() for entry in entries]
     known = [max(seconds, SHORTEST_SECONDS) for seconds in times if seconds is not None]
     return geometric_mean(known) if known else None
-
-
-def _timed_runs(entry: Entry) -> Entry:
-    """Return the runs that show a cell's cost. Online, the time of the last period holds that of the whole stream."""
-    if entry.first.track != "online":
-        return entry
-    return entry.on_targets({max(record.target for record in entry.records)})
 
 
 def question_text(question: Question) -> str:
@@ -173,6 +166,8 @@ def _figure(board: Board, lines: Sequence[Line], baseline: str, count: int, look
         remark = f"{worst.label}, at {rated.pop(worst).value:.2f}, is left out."
     if (judged := question_of(board)) not in (Question(1), Question(ALL_LATER)):
         remark = f"{question_text(judged).capitalize()}. {remark}"
+    if board.is_online:
+        remark = f"{UPDATES_NOTE} {remark}"
     elsewhere = timed_elsewhere(board)
     methods = []
     for line, ratio in rated.items():

@@ -71,7 +71,7 @@ def _cost(leader: str, baseline: str, board: Board) -> list[str]:
     seconds = {row: usual_seconds(entry for entry in board.entries if entry.row == row) for row in (leader, baseline)}
     if not seconds[leader]:
         return []
-    updates = " with all its updates" if board.entries[0].first.track == "online" else ""
+    updates = " with all its updates" if board.is_online else ""
     sentence = f"A fit of {board.rows[leader]}{updates} takes {seconds_text(seconds[leader])} processor seconds"
     if leader != baseline and seconds[baseline]:
         sentence += f", against {seconds_text(seconds[baseline])} for {board.rows[baseline]}"

@@ -13,6 +13,7 @@ from tdgbench.reports.sections.scores import NOT_RUN
 from tdgbench.store.records import OUTSIDE, Record
 
 MEGABYTE = 1e6
+UPDATES_NOTE = "The time of a fit includes all its updates."
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ def time_table(board: Board, timings: Timings) -> Table:
     note = "Median processor seconds of one run, fitting and predicting. A stage taken from the cache counts in full."
     if TIME_YARDSTICK in board.rows:
         note += f" In brackets: the ratio to {board.rows[TIME_YARDSTICK]}."
-    notes = [note]
+    notes = [note, UPDATES_NOTE] if board.is_online else [note]
     if devices := sorted({record.device for record in board.records if record.ok} - {"cpu", OUTSIDE}):
         notes.append(f"Some runs used {', '.join(devices)}, whose work processor seconds do not measure.")
     if elsewhere := timed_elsewhere(board):
