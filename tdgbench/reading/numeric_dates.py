@@ -57,7 +57,7 @@ def is_year_point_month(cells: pd.Series, usual_style: str = "") -> bool:
     months = set(np.unique(hundredths[is_known]))
     is_typed = not isinstance(cells[is_known].iloc[0], str)
     is_unpadded = months == _UNPADDED_QUARTERS or {11, 20} <= months <= _UNPADDED_MONTHS
-    if is_typed and is_unpadded and np.ptp(year[is_known]) > 0:
+    if is_unpadded and np.ptp(year[is_known]) > 0 and not _shows_october(cells[is_known]):
         raise TdgError(
             f"{first_of(cells, hundredths == 20)} may be a year with a month, a quarter or a fraction; "
             "write the column as 2024-02, as 2024Q2, or as dates"
@@ -86,6 +86,11 @@ def read_numeric_dates(values: np.ndarray, style: str) -> Dates:
         seconds = np.where((seconds > 0) & (seconds < 1e10), seconds, np.nan)
         return Dates(seconds, offsets=0.0, spelling=spelling, meaning=style)
     return Dates(np.full(len(values), np.nan))
+
+
+def _shows_october(cells: pd.Series) -> bool:
+    """Return whether a cell is text such as 2024.10, whose zero a number would have lost."""
+    return any(str(cell).strip().endswith("10") for cell in cells.unique())
 
 
 def _is_year(values: np.ndarray) -> np.ndarray:

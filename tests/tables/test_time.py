@@ -254,9 +254,15 @@ def test_a_model_of_years_point_months_takes_a_lone_october(tmp_path):
     assert [predict(model, {"date": cell}).period[0] for cell in (2021.1, "2021.1", "2021-10-05")] == ["2021-10"] * 3
 
 
+def test_months_with_no_zero_are_read_from_text_that_tells_october_from_january():
+    cells = [f"{year}.{month}" for year in (2020, 2021) for month in range(1, 13)]
+    assert times(cells) == pd.date_range("2020-01-01", periods=24, freq="MS").strftime("%Y-%m-%d").tolist()
+
+
+@pytest.mark.parametrize("spell", [float, lambda cell: str(float(cell))])
 @pytest.mark.parametrize("parts", [4, 12])
-def test_numbers_that_may_be_quarters_or_months_with_no_zero_are_asked_about(parts):
-    cells = [float(f"{year}.{part}") for year in (2020, 2021) for part in range(1, parts + 1)]
+def test_numbers_that_may_be_quarters_or_months_with_no_zero_are_asked_about(parts, spell):
+    cells = [spell(f"{year}.{part}") for year in (2020, 2021) for part in range(1, parts + 1)]
     with pytest.raises(TdgError, match=r"'2020\.2' may be a year with a month, a quarter or a fraction"):
         times(cells)
 
