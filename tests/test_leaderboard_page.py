@@ -142,7 +142,7 @@ def test_methods_that_lack_data_sets_stay_last_and_the_files_are_the_table_on_sc
         assert reader.find("[aria-sort]").get_attribute("aria-sort") == ("descending" if better_first else "ascending")
     lines = list(csv.DictReader(reader.download("overall", "csv").read_text(encoding="utf-8").splitlines()))
     assert [line["method"] for line in lines] == reader.methods()
-    rates = [float(line["win_rate"]) for line in lines if line["datasets"] == "9"]
+    rates = [round(float(line["win_rate"]), 9) for line in lines if line["datasets"] == "9"]  # Some are tied.
     assert rates == sorted(rates) and all(float(line["cpu_seconds"]) > 0 for line in lines)
     files = [reader.download("overall", "tex")]
     assert "& Cost" in files[0].read_text()
